@@ -1,0 +1,2 @@
+orderfs_library(base fmt::fmt Boost::headers Threads::Threads)
+target_compile_definitions(orderfs_base PUBLIC ORDERFS_VERSION="${PROJECT_VERSION}")

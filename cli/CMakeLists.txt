@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(orderfs ${sources})
+target_link_libraries(orderfs PRIVATE orderfs_fs orderfs_lab CLI11::CLI11)
+orderfs_sanitize(orderfs)
+set_source_files_properties(main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,41 @@
+// How a subcommand declares itself. Only main.cc sees the argument parser.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace orderfs::cli {
+
+struct Argument {
+  std::string name;  // "TRACE" is positional; "--json" and "-o,--output" are options
+  // A bool is a flag. An option into a vector may be repeated; a positional one takes the rest.
+  std::variant<bool*, std::string*, std::vector<std::string>*, std::optional<long>*> target;
+  std::string help;
+  std::string value_name;  // of an option, such as "FILE"
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Argument> arguments;
+  std::function<int()> run;  // returns the exit status, or throws Error; owns the targets
+};
+
+// A subcommand's file defines one of these at namespace scope.
+class Registration {
+ public:
+  explicit Registration(Command (*make)()) { all().push_back(make); }
+
+  static std::vector<Command (*)()>& all() {
+    static std::vector<Command (*)()> makers;
+    return makers;
+  }
+};
+
+}  // namespace orderfs::cli

@@ -1,0 +1,97 @@
+// Parses the command line, runs a subcommand, and turns its failure into an exit status.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace orderfs::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+void declare(CLI::App& app, const Argument& argument) {
+  if (auto* const* flag = std::get_if<bool*>(&argument.target)) {
+    app.add_flag(argument.name, **flag, argument.help);
+    return;
+  }
+  CLI::Option* option = nullptr;
+  if (auto* const* text = std::get_if<std::string*>(&argument.target)) {
+    option = app.add_option(argument.name, **text, argument.help);
+  } else if (auto* const* number = std::get_if<std::optional<long>*>(&argument.target)) {
+    option = app.add_option_function<long>(
+        argument.name, [target = *number](long value) { *target = value; }, argument.help);
+  } else {
+    // Taken from the raw results: CLI11's own conversion would drop a lone "{}".
+    auto* list = std::get<std::vector<std::string>*>(argument.target);
+    const auto store = [list](const CLI::results_t& values) {
+      *list = values;
+      return true;
+    };
+    option = app.add_option(argument.name, store, argument.help);
+    option->expected(1, -1)->take_all()->allow_extra_args(!argument.name.starts_with('-'));
+  }
+  option->type_name(argument.value_name)->required(argument.required);
+  if (!argument.choices.empty()) option->check(CLI::IsMember(argument.choices));
+}
+
+int run(int argc, char** argv) {
+  std::vector<Command> commands;
+  for (const auto make : Registration::all()) commands.push_back(make());
+  std::sort(commands.begin(), commands.end(),
+            [](const Command& a, const Command& b) { return a.name < b.name; });
+
+  CLI::App app("Records, holds and reorders a database's writes on a modelled machine.", "orderfs");
+  app.set_version_flag("--version", "orderfs " ORDERFS_VERSION);
+  app.require_subcommand(0, 1);
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    subcommand->footer("Example:\n  " + command.example);
+    for (const Argument& argument : command.arguments) declare(*subcommand, argument);
+    names.push_back(command.name);
+  }
+  app.footer("Example:\n  orderfs run quick -o results");
+
+  const std::string first = argc > 1 ? argv[1] : "";
+  const auto chosen = std::find(names.begin(), names.end(), first);
+  if (chosen == names.end() && !first.starts_with('-')) {
+    if (first.empty()) throw UsageError("no command given; see orderfs --help");
+    const std::string hint = suggestion(first, names);
+    throw UsageError("unknown command '{}'{}", first, hint.empty() ? "; see orderfs --help" : hint);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError("{}; see orderfs {}--help", error.what(),
+                     chosen == names.end() ? "" : first + " ");
+  }
+  if (chosen == names.end()) throw UsageError("no command given; see orderfs --help");
+  const int status = commands[chosen - names.begin()].run();
+  if (std::fflush(stdout) != 0) throw Error("cannot write the output: {}", errno_text(errno));
+  return status;
+}
+
+int complain(const std::exception& error, int status) {
+  std::fprintf(stderr, "orderfs: %s\n", printable(error.what()).c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace orderfs::cli
+
+int main(int argc, char** argv) {
+  using namespace orderfs::cli;
+  try {
+    return run(argc, argv);
+  } catch (const orderfs::UsageError& error) {
+    return complain(error, kWrongUsage);
+  } catch (const std::exception& error) {
+    return complain(error, kFailed);
+  }
+}

@@ -1,0 +1,1 @@
+orderfs_library(lab orderfs_scheduler orderfs_stats tomlplusplus::tomlplusplus)

@@ -1,0 +1,1 @@
+orderfs_library(postgres orderfs_trace)

@@ -1,0 +1,1 @@
+orderfs_library(scheduler orderfs_base tomlplusplus::tomlplusplus)

@@ -1,0 +1,1 @@
+orderfs_library(stats orderfs_postgres nlohmann_json::nlohmann_json)

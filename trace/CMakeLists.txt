@@ -1,0 +1,1 @@
+orderfs_library(trace orderfs_base PkgConfig::zstd)

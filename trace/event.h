@@ -1,0 +1,104 @@
+// What a trace holds: events in order of their start. Enumerators are stored by value: add to
+// them, and never renumber.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/io.h"
+
+namespace orderfs::trace {
+
+enum class Op : std::uint8_t {
+  // Definitions. Each comes before the first use of its id, and again when the name changes.
+  file,     // file; text: path relative to the mount ("." is the root); length: size
+  process,  // process; offset: pid; text: title (arguments joined by spaces)
+
+  // The application's calls.
+  read,
+  write,
+  fsync,
+  fdatasync,
+  syncfs,
+  hint,       // sync_file_range (detail: flags), or with kFadvise posix_fadvise (detail: advice);
+              // length 0 runs to the end of the file
+  truncate,   // offset: the new size
+  fallocate,  // detail: mode
+  create,
+  rename,  // text: the new path; `file` definitions for all that moved follow
+  unlink,
+  opendir,
+  remove,  // Machine::remove_file
+  land,    // Machine::land
+
+  // Notes.
+  mark,    // detail: orderfs_mark_kind; text
+  set,     // text: KEY=VALUE lines. The first event of a trace lists every setting, later ones
+           // list what changed
+  fault,   // an injected fault fired on `file`; text says which
+  crash,   // the power was cut
+  lost,    // length: how many events are missing here
+  sample,  // gauges
+
+  // The model's requests. detail: Cause.
+  device_read,
+  device_write,
+  device_flush,
+  destage,
+};
+
+enum Flag : std::uint8_t {
+  kShim = 1,         // came by the side channel
+  kDirect = 2,       // O_DIRECT
+  kSynchronous = 4,  // a write that was durable when it returned (WriteMode::sync)
+  kMapped = 8,       // the kernel's writeback of a shared mapping
+  kFadvise = 16,
+  kDirectory = 32,   // `file` is a directory
+  kUnfinished = 64,  // the trace ends before the outcome; set by the reader
+};
+
+// What is known only when a call or a request ends.
+struct Outcome {
+  Duration duration{};        // calls: measured, from arrival to reply; requests: from issue
+  Duration late{};            // calls that the model delayed: the reply's time less the model's
+  Duration service{};         // requests: the medium's time
+  Stage stage = Stage::none;  // calls: not `none` exactly when the model delayed it
+  std::uint8_t error = 0;     // errno
+};
+
+struct Event {
+  Time time;
+  Op op = Op::mark;
+  std::uint8_t flags = 0;
+  std::uint8_t detail = 0;
+  std::uint8_t device = 0;  // requests
+  ProcessId process = 0;    // for a request, its origin
+  FileId file = 0;
+  std::uint32_t parts = 0;  // requests
+  Bytes offset = 0;
+  Bytes length = 0;
+  Bytes address = 0;      // requests
+  Duration queue_wait{};  // requests: from entering the queue to `time`
+  Outcome outcome;
+
+  // Borrowed: the writer copies them, and a reader's last until its next event.
+  std::string_view text;
+  const Gauges* gauges = nullptr;
+};
+
+inline Event request_event(const DeviceRequest& request) {
+  constexpr Op kOps[] = {Op::device_read, Op::device_write, Op::device_flush, Op::destage};
+  return {.time = request.issued,
+          .op = kOps[static_cast<int>(request.kind)],
+          .detail = static_cast<std::uint8_t>(request.cause),
+          .device = request.device,
+          .process = request.origin,
+          .file = request.file,
+          .parts = request.parts,
+          .offset = request.range.offset,
+          .length = request.range.length,
+          .address = request.address,
+          .queue_wait = request.issued - request.queued};
+}
+
+}  // namespace orderfs::trace

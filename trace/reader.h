@@ -1,0 +1,33 @@
+// Reads a trace in order of time, with outcomes filled in, in bounded memory. Not thread-safe.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "trace/event.h"
+#include "trace/header.h"
+
+namespace orderfs::trace {
+
+class Reader {
+ public:
+  // Throws Error for a missing, foreign or newer file.
+  explicit Reader(const std::filesystem::path& path);
+  ~Reader();
+
+  const Header& header() const;
+
+  // The next event, valid until the next call; null after the last whole chunk. Throws Error for
+  // a damaged one.
+  const Event* next();
+
+  // After the last event: did the writer close the trace, and how many events did it lose?
+  bool complete() const;
+  std::uint64_t lost_events() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace orderfs::trace
