@@ -1,0 +1,72 @@
+#include "base/escape.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace orderfs {
+namespace {
+
+// The length of the well-formed character that `text` starts with, or 0 (RFC 3629, section 4).
+std::size_t character_length(std::string_view text) {
+  const auto within = [text](std::size_t i, unsigned low, unsigned high) {
+    return i < text.size() && static_cast<unsigned char>(text[i]) >= low &&
+           static_cast<unsigned char>(text[i]) <= high;
+  };
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return 1;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+  const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+  if (!within(1, low, high)) return 0;
+  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  for (std::size_t i = 2; i < length; ++i) {
+    if (!within(i, 0x80, 0xbf)) return 0;
+  }
+  return length;
+}
+
+bool starts_with_any(std::string_view text, std::string_view letters) {
+  return !text.empty() && letters.find(text.front()) != std::string_view::npos;
+}
+
+}  // namespace
+
+std::string valid_utf8(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const std::size_t length = character_length(text);
+    if (length == 0) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    result += text.substr(0, length);
+    text.remove_prefix(length == 0 ? 1 : length);
+  }
+  return result;
+}
+
+std::string csv_field(std::string_view text) {
+  std::string field = valid_utf8(text);
+  if (starts_with_any(trim(field), "=+-@") || starts_with_any(field, "'\t\r")) {
+    field.insert(0, 1, '\'');
+  }
+  // Spreadsheets also split at semicolons and tabs, depending on the locale.
+  if (field.find_first_of("\",;\t\r\n") == std::string::npos) return field;
+  std::string quoted = "\"";
+  for (const char letter : field) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string json_string(std::string_view text) {
+  std::string result = "\"";
+  for (const unsigned char letter : valid_utf8(text)) {
+    if (letter < 0x20 || letter == '<') {
+      result += fmt::format("\\u{:04x}", letter);
+      continue;
+    }
+    if (letter == '"' || letter == '\\') result += '\\';
+    result += static_cast<char>(letter);
+  }
+  return result + '"';
+}
+
+}  // namespace orderfs
