@@ -21,6 +21,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/io.h"
 #include "scheduler/settings.h"
@@ -105,6 +106,8 @@ class Machine {
 
   const Settings& settings() const;
   Gauges gauges() const;
+  // The segments that are issued or in a volatile cache and not yet durable, oldest first.
+  std::vector<SegmentId> in_flight() const;
 
  private:
   class Impl;

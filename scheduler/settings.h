@@ -1,4 +1,5 @@
-// Every setting of the machine, and its spelling as KEY=VALUE.
+// Every setting of the machine, and its spelling as KEY=VALUE. The defaults stand here; the names,
+// ranges and meanings in declarations.cc.
 #pragma once
 
 #include <span>
@@ -10,15 +11,124 @@
 
 namespace orderfs::scheduler {
 
-struct Settings {
+// Rates are in bytes a second.
+struct DeviceSettings {
+  std::string kind = "real";
+  double slowdown = 1;
+  Bytes capacity = kTiB;
+  std::uint32_t queue_depth = 32;
+  Bytes read_rate = 200 * kMiB;
+  Bytes write_rate = 200 * kMiB;
+  Duration read_latency = std::chrono::microseconds(100);
+  Duration write_latency = std::chrono::microseconds(100);
+  Duration flush{};
+
+  double rpm = 7200;
+  double inner_rate = 0.5;
+  Duration read_seek_track = std::chrono::microseconds(300);
+  Duration read_seek_average = std::chrono::microseconds(7400);
+  Duration read_seek_full = std::chrono::microseconds(17200);
+  Duration write_seek_track = std::chrono::microseconds(300);
+  Duration write_seek_average = std::chrono::microseconds(8200);
+  Duration write_seek_full = std::chrono::microseconds(18000);
+  std::uint32_t disks = 4;
+  Bytes stripe = 64 * kKiB;
+
+  double read_iops = 3000;
+  double write_iops = 3000;
+  Bytes merge = 256 * kKiB;
+
+  bool real() const { return kind == "real"; }
+  bool operator==(const DeviceSettings&) const = default;
+};
+
+struct ControllerSettings {
+  std::string mode = "auto";
+  Bytes cache = 0;
+  std::uint32_t entries = 0;
+  std::string destage = "sorted";
+  double watermark = 0.5;
+  Duration delay = std::chrono::seconds(4);
+  Duration latency = std::chrono::microseconds(100);
+  Bytes rate = 500 * kMiB;
+
+  bool operator==(const ControllerSettings&) const = default;
+};
+
+struct QueueSettings {
+  std::uint32_t size = 256;
+  std::uint32_t depth = 0;
+  Bytes max_request = 1280 * kKiB;
+  Duration read_expire = std::chrono::milliseconds(500);
+  Duration write_expire = std::chrono::seconds(5);
+  std::uint32_t batch = 16;
+  std::uint32_t writes_starved = 2;
+  Duration sync_slice = std::chrono::milliseconds(100);
+  Duration async_slice = std::chrono::milliseconds(40);
+  Duration idle = std::chrono::milliseconds(8);
+
+  bool operator==(const QueueSettings&) const = default;
+};
+
+struct LayoutSettings {
+  Bytes extent = 8 * kMiB;
+  double fragmentation = 0;
+  double spread = 1;
+  Bytes span = 0;
+
+  bool operator==(const LayoutSettings&) const = default;
+};
+
+// The stages below the page cache, which each device has for itself.
+struct Storage {
+  LayoutSettings layout;
+  QueueSettings queue;
+  ControllerSettings controller;
+  DeviceSettings device;
+
+  bool operator==(const Storage&) const = default;
+};
+
+// A further device, and the files on it. Its keys are route.NAME.paths and route.NAME.KEY.
+struct Route {
+  std::string name;
+  std::string paths;  // comma-separated, relative to the mount
+  Storage storage;
+
+  bool holds(std::string_view path) const;
+  bool operator==(const Route&) const = default;
+};
+
+inline constexpr std::size_t kMaxRoutes = 4;
+
+// Its Storage is the data device's.
+struct Settings : Storage {
+  std::string profile;  // a label only
   std::string policy = "passthrough";
+  bool coalesce = true;
   std::string durability = "host";  // or "backing-cache"
+  std::uint32_t seed = 1;
   struct Cache {
     Bytes size = 0;  // 0: unlimited, and reads never miss
+    Bytes dirty_background = 128 * kMiB;
     Bytes dirty_limit = 256 * kMiB;
+    Duration expire = std::chrono::seconds(30);
+    Duration flush_period = std::chrono::seconds(5);
+    Bytes chunk = 4 * kMiB;
+    std::string throttle = "gradual";
+    Bytes readahead = 128 * kKiB;
+    std::string journal = "none";
+    Duration journal_period = std::chrono::seconds(5);
+
+    // The two dirty thresholds as they act: each is kept below the one above it.
+    Bytes limit() const { return size != 0 && size < dirty_limit ? size : dirty_limit; }
+    Bytes background() const { return dirty_background < limit() ? dirty_background : limit() / 2; }
+    bool operator==(const Cache&) const = default;
   } cache;
+  std::vector<Route> routes;  // route i is device i + 1; the first that holds a path has it
 
   bool passthrough() const { return policy == "passthrough"; }
+  bool operator==(const Settings&) const = default;
 };
 
 struct Assignment {
@@ -30,7 +140,9 @@ struct Assignment {
 // Splits "KEY=VALUE". Throws UsageError.
 Assignment parse_assignment(std::string_view text);
 
-// `base` with the changes made in order, then checked as a whole. Throws UsageError.
+// `base` with the changes made in order, then checked as a whole. Routes come last, so a new one
+// starts as a copy of the finished data device. It opens no file: `profile` is only a label here,
+// and route.NAME.profile must be a built-in one. Throws UsageError.
 Settings with(Settings base, std::span<const Assignment> changes);
 
 // Every setting, spelt so that with(Settings{}, list(s)) gives s again.
@@ -40,7 +152,17 @@ std::vector<Assignment> list(const Settings& settings);
 // Throws UsageError.
 std::vector<Assignment> load_profile(const std::string& name_or_path);
 
+// Replaces each profile=X and route.NAME.profile=X by what X sets. Throws UsageError.
+std::vector<Assignment> expand_profiles(std::span<const Assignment> changes);
+
+// The machine with its sizes divided by `size` and its periods by `time`, its devices slowed by
+// size/time and its extents spread `size` times as far apart. Throws UsageError.
+Settings shrink(Settings settings, double size, double time);
+
 // The shortest time in which the data device can serve a request; 0 for the real device.
 Duration fastest_service(const Settings& settings);
+
+// A line for each setting that was changed and that the others leave without effect.
+std::vector<std::string> idle_settings(const Settings& settings);
 
 }  // namespace orderfs::scheduler
