@@ -1,0 +1,138 @@
+// The folder that `orderfs run` fills:
+//
+//   results.json       the experiment, and the comparison of the runs so far
+//   runs.csv           a row a run
+//   summary.txt        the comparison as plain text
+//   runs/ID/run.json   one run. It is written last: a folder without it is an unfinished run
+//   runs/ID/           also `trace`, `server.log` and pgbench's output
+//
+// Times are seconds on the run's trace's clock. Figures are as measured on the shrunken machine.
+// Both JSON files carry a version; fields are only ever added.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace orderfs::stats {
+
+using TextMap = std::map<std::string, std::string>;
+
+struct LatencyFigures {
+  double mean_ms = 0;
+  double p50_ms = 0;
+  double p90_ms = 0;
+  double p99_ms = 0;
+  double max_ms = 0;
+};
+
+// Transactions by the time at which they ended. Bin i starts at start_s + i * width_s.
+struct TransactionBins {
+  double start_s = 0;
+  double width_s = 0;
+  std::vector<double> tps;
+  std::vector<double> mean_latency_ms;  // 0 in an empty bin
+  std::vector<double> max_latency_ms;
+};
+
+struct ClientGroupResult {
+  std::string name;
+  double tps = 0;
+  LatencyFigures latency;
+};
+
+// A checkpoint that began in the measured window and ended, as the server logged it.
+struct LoggedCheckpoint {
+  double begin_s = 0;
+  std::string cause;  // "time", "wal", ...
+  std::uint64_t buffers = 0;
+  std::uint64_t files_synced = 0;
+  double write_s = 0;
+  double sync_s = 0;
+};
+
+struct RunFlag {
+  std::string name;  // "cpu-bound", "late-replies", "lost-events", "no-shim", ...
+  std::string text;  // one sentence, with the figure
+};
+
+struct RunResult {
+  std::string id;  // its folder's name under runs/
+  std::string arm;
+  int point = 0;   // an index into Results::points
+  int repeat = 0;  // from 1
+  std::uint64_t seed = 0;
+  std::string failure;  // if not empty the run failed, and has no figures
+  double shrink_size = 1;
+  double shrink_time = 1;
+
+  double begin_s = 0;  // the measured window
+  double end_s = 0;
+  double tps = 0;
+  LatencyFigures latency;
+  std::vector<ClientGroupResult> groups;
+  TransactionBins bins;        // the window, in bins of measure.bin (1 s), shrunk
+  TransactionBins ten_second;  // the window, in bins of 10 s, shrunk
+  std::vector<LoggedCheckpoint> checkpoints;
+  double checkpoint_spacing_s = 0;  // from begin to begin; 0 with fewer than two begins
+
+  // From the trace and the host, in the window, by name: ascending_share, adjacent_share,
+  // device_busy_share, cpu_busy_share, ... A figure that does not apply is absent.
+  std::map<std::string, double> figures;
+  std::vector<RunFlag> flags;
+
+  TextMap environment;  // versions, host, start time
+  TextMap server;       // settings as the server reported them, with units
+  TextMap machine;      // settings as the mount reported them
+
+  std::filesystem::path folder;  // set by the reader; it holds `trace`
+
+  bool ok() const { return failure.empty(); }
+  std::filesystem::path trace() const { return folder / "trace"; }
+};
+
+// One arm's TPS against the first arm's, paired by repeat.
+struct ArmComparison {
+  int point = 0;
+  std::string arm;
+  std::string baseline;
+  int pairs = 0;
+  double baseline_tps = 0;  // means over the pairs
+  double tps = 0;
+  double low = 0;  // the 95% interval of tps - baseline_tps; it needs two pairs
+  double high = 0;
+  std::string verdict;  // a phrase, such as "no detectable difference"
+};
+
+struct Results {
+  std::string name;
+  std::string title;
+  std::string note;
+  std::vector<std::string> arms;  // the first is the baseline
+  std::vector<std::string> swept;
+  // The values of the swept keys at each point. Without a sweep there is one, empty, point.
+  std::vector<std::vector<std::string>> points;
+  int repeats = 0;
+  TextMap definition;  // every key of the experiment, with its files' content
+  std::vector<ArmComparison> comparisons;
+  std::vector<std::string> warnings;  // about the comparison; each run has its own flags
+
+  std::vector<RunResult> runs;  // by point, repeat and arm
+  std::string summary;          // summary.txt
+
+  // "KEY=VALUE, KEY=VALUE", or "" without a sweep.
+  std::string point_label(int point) const;
+};
+
+bool is_results_folder(const std::filesystem::path& folder);
+
+// Throws Error for a foreign, damaged or newer folder.
+Results read_results(const std::filesystem::path& folder);
+
+// The content of results.json and of run.json.
+std::string manifest_json(const Results& results);
+std::string run_json(const RunResult& run);
+
+}  // namespace orderfs::stats
