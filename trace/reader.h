@@ -1,4 +1,5 @@
 // Reads a trace in order of time, with outcomes filled in, in bounded memory. Not thread-safe.
+// Times never fall, and every event is inside trace/limits.h. An id may lack its definition.
 #pragma once
 
 #include <filesystem>

@@ -17,10 +17,11 @@ class Writer {
   struct Options {
     Bytes size_limit = 0;  // events past it are counted as lost; 0: none
     // Wait for a slow disk instead of losing events, and write the same bytes for the same events.
+    // Also keeps the durations and lateness of calls exact; otherwise they are cut to 100 ns.
     bool lossless = false;
   };
   struct Totals {
-    std::uint64_t events = 0;
+    std::uint64_t events = 0;  // in the file or on their way
     std::uint64_t lost = 0;
     Bytes file_size = 0;
     std::string problem;  // why events were lost
@@ -32,7 +33,8 @@ class Writer {
   ~Writer();
 
   // These never throw, and unless lossless never wait for the disk. Definitions, settings and
-  // marks survive a slow disk, so that what follows a gap still has names.
+  // marks survive a slow disk, so that what follows a gap still has names. An event that
+  // is earlier than the one before takes that one's time; one outside trace/limits.h is lost.
   void append(const Event& event);
   // For an event whose outcome is still open.
   Handle begin(const Event& event);
