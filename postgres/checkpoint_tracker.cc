@@ -1,0 +1,140 @@
+#include "postgres/checkpoint_tracker.h"
+
+#include <charconv>
+
+#include "base/protocol.h"
+
+namespace orderfs::postgres {
+namespace {
+
+using trace::Op;
+
+// The value of KEY=VALUE among a mark's words; empty if it is not there.
+std::string_view mark_value(std::string_view words, std::string_view key) {
+  constexpr std::size_t kLongestValue = 64;
+  while (!words.empty()) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    if (word.starts_with(key) && word.substr(key.size()).starts_with('=')) {
+      return word.substr(key.size() + 1, kLongestValue);
+    }
+    words.remove_prefix(std::min(word.size() + 1, words.size()));
+  }
+  return {};
+}
+
+std::optional<std::uint64_t> mark_number(std::string_view words, std::string_view key) {
+  const std::string_view text = mark_value(words, key);
+  std::uint64_t value = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && rest == text.end() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+Checkpoint CheckpointTracker::so_far(Time now) const {
+  Checkpoint checkpoint = current_;
+  if (phase_ < Phase::writing) checkpoint.write_begin = now;
+  if (phase_ < Phase::syncing) checkpoint.sync_begin = checkpoint.sync_end = now;
+  checkpoint.end = std::max(now, checkpoint.sync_end);
+  return checkpoint;
+}
+
+CheckpointTracker::Step CheckpointTracker::follow(const trace::Event& event, Role role,
+                                                  FileKind kind) {
+  if (event.op == Op::mark) return follow_mark(event);
+  const bool opens = event.op == Op::opendir;
+  if (opens && kind == FileKind::wal_directory && event.process == displaced_) {
+    several_servers_ = true;
+  }
+  const bool under_way = phase_ != Phase::idle && event.process == owner_;
+  if (opens && kind == FileKind::snapshots_directory && role == Role::checkpointer) {
+    return under_way && current_.marked ? Step::none : begin(event);
+  }
+  return under_way && event.outcome.error == 0 ? follow_call(event, kind) : Step::none;
+}
+
+CheckpointTracker::Step CheckpointTracker::follow_mark(const trace::Event& event) {
+  if (event.detail == ORDERFS_MARK_CHECKPOINT_BEGIN) {
+    begin(event);
+    current_.marked = true;
+    current_.cause = mark_value(event.text, "cause");
+    current_.kind = mark_value(event.text, "kind");
+    return Step::began;
+  }
+  if (phase_ == Phase::idle || event.process != owner_ || !current_.marked) return Step::none;
+  switch (event.detail) {
+    case ORDERFS_MARK_CHECKPOINT_WRITE:
+      reach(Phase::writing, event.time);
+      current_.server_buffers_chosen = mark_number(event.text, "buffers");
+      if (const std::string_view sorted = mark_value(event.text, "sorted"); !sorted.empty()) {
+        current_.sorted = sorted == "on";
+      }
+      return Step::none;
+    case ORDERFS_MARK_CHECKPOINT_SYNC:
+      reach(Phase::syncing, event.time);
+      return Step::none;
+    case ORDERFS_MARK_CHECKPOINT_END:
+      current_.server_buffers_written = mark_number(event.text, "written");
+      current_.server_files_synced = mark_number(event.text, "synced");
+      return end(event.time);
+    default:
+      return Step::none;
+  }
+}
+
+CheckpointTracker::Step CheckpointTracker::follow_call(const trace::Event& event, FileKind kind) {
+  const bool writes = event.op == Op::write;
+  const bool syncs = event.op == Op::fsync || event.op == Op::fdatasync;
+  const Time returned = event.time + event.outcome.duration;
+  if (kind == FileKind::relation || kind == FileKind::slru) {
+    if (writes) {
+      reach(Phase::writing, event.time);
+      if (kind == FileKind::slru) ++current_.slru_pages_written;
+      if (kind == FileKind::relation) relation_bytes_ += event.length;
+      current_.buffers_written = relation_bytes_ / kBlockSize;
+    } else if (syncs) {
+      reach(Phase::syncing, event.time);
+      ++current_.files_synced;
+      current_.sync_end = std::max(current_.sync_end, returned);
+      current_.longest_sync = std::max(current_.longest_sync, event.outcome.duration);
+    }
+    if (writes || syncs) control_written_.reset();
+    return Step::none;
+  }
+  if (current_.marked) return Step::none;
+  // The write counts by itself, because a server with fsync=off never syncs.
+  if (kind == FileKind::control && (writes || syncs)) {
+    control_written_ = returned;
+    return Step::may_end;
+  }
+  if (event.op == Op::opendir && kind == FileKind::wal_directory && control_written_) {
+    return end(*control_written_);
+  }
+  return Step::none;
+}
+
+CheckpointTracker::Step CheckpointTracker::begin(const trace::Event& event) {
+  if (phase_ != Phase::idle && event.process != owner_) displaced_ = owner_;
+  owner_ = event.process;
+  phase_ = Phase::preparing;
+  current_ = {.begin = event.time};
+  relation_bytes_ = 0;
+  control_written_.reset();
+  return Step::began;
+}
+
+CheckpointTracker::Step CheckpointTracker::end(Time when) {
+  current_ = so_far(when);
+  phase_ = Phase::idle;
+  return Step::ended;
+}
+
+void CheckpointTracker::reach(Phase phase, Time when) {
+  if (phase_ < Phase::writing) current_.write_begin = when;
+  if (phase_ < Phase::syncing && phase == Phase::syncing) {
+    current_.sync_begin = current_.sync_end = when;
+  }
+  phase_ = std::max(phase_, phase);
+}
+
+}  // namespace orderfs::postgres
