@@ -1,0 +1,70 @@
+#include "stats/export/export.h"
+
+#include <memory>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace orderfs::cli {
+namespace {
+
+struct ExportOptions {
+  std::string trace;
+  std::string format;
+  std::string output;
+  std::string directory;
+};
+
+std::vector<std::string> export_as(const ExportOptions& options, Output& output) {
+  if (options.format == "csv") return stats::export_csv(options.trace, output);
+  if (options.format == "perfetto") return stats::export_perfetto(options.trace, output);
+  if (options.format == "blktrace") return stats::export_blktrace(options.trace, output);
+  const std::string directory = options.directory.empty() ? "." : options.directory;
+  return stats::export_fio(options.trace,
+                           std::filesystem::weakly_canonical(std::filesystem::absolute(directory)),
+                           output);
+}
+
+int run_export(const ExportOptions& options) {
+  if (!options.directory.empty() && options.format != "fio") {
+    throw UsageError("--directory goes with --format fio only");
+  }
+  const std::filesystem::path inputs[] = {options.trace};
+  Output output(options.output, inputs);
+  const std::vector<std::string> notes = export_as(options, output);
+  output.commit();
+  for (const std::string& note : notes) fmt::print(stderr, "orderfs: {}\n", printable(note));
+  return 0;
+}
+
+Command export_command() {
+  const auto options = std::make_shared<ExportOptions>();
+  return {.name = "export",
+          .summary = "Write a trace as CSV, or for Perfetto, blkparse or fio",
+          .example = "orderfs export run.trace --format csv -o run.csv",
+          .arguments = {{.name = "TRACE",
+                         .target = &options->trace,
+                         .help = "A recorded or replayed trace",
+                         .required = true},
+                        {.name = "--format",
+                         .target = &options->format,
+                         .help = "What to write",
+                         .value_name = "FORMAT",
+                         .required = true,
+                         .choices = {"csv", "perfetto", "blktrace", "fio"}},
+                        {.name = "-o,--output",
+                         .target = &options->output,
+                         .help = "Where to write it (default: standard output)",
+                         .value_name = "FILE"},
+                        {.name = "--directory",
+                         .target = &options->directory,
+                         .help = "Where fio will make its scratch files (default: here)",
+                         .value_name = "DIR"}},
+          .run = [options] { return run_export(*options); }};
+}
+
+const Registration kExport(export_command);
+
+}  // namespace
+}  // namespace orderfs::cli

@@ -1,0 +1,31 @@
+#include "stats/export/named_reader.h"
+
+#include <fmt/core.h>
+
+namespace orderfs::stats {
+
+const trace::Event* NamedReader::next() {
+  while ((event_ = reader_.next()) != nullptr) {
+    if (event_->op != trace::Op::file && event_->op != trace::Op::process) break;
+    catalog_.add(*event_);
+    if (event_->op == trace::Op::file) sizes_[event_->file] = event_->length;
+  }
+  return event_;
+}
+
+std::string_view NamedReader::role() const {
+  return event_->process == 0 ? std::string_view() : postgres::role_name(process().role);
+}
+
+std::vector<std::string> NamedReader::caveats() const {
+  std::vector<std::string> lines;
+  if (!reader_.complete()) {
+    lines.emplace_back("the trace is still being written or was cut short; read up to the cut");
+  }
+  if (reader_.lost_events() > 0) {
+    lines.push_back(fmt::format("{} events were lost in recording", reader_.lost_events()));
+  }
+  return lines;
+}
+
+}  // namespace orderfs::stats
