@@ -115,6 +115,7 @@ CheckpointTracker::Step CheckpointTracker::follow_call(const trace::Event& event
 
 CheckpointTracker::Step CheckpointTracker::begin(const trace::Event& event) {
   if (phase_ != Phase::idle && event.process != owner_) displaced_ = owner_;
+  if (phase_ != Phase::idle) last_ = so_far(event.time);
   owner_ = event.process;
   phase_ = Phase::preparing;
   current_ = {.begin = event.time};
@@ -124,7 +125,7 @@ CheckpointTracker::Step CheckpointTracker::begin(const trace::Event& event) {
 }
 
 CheckpointTracker::Step CheckpointTracker::end(Time when) {
-  current_ = so_far(when);
+  last_ = so_far(when);
   phase_ = Phase::idle;
   return Step::ended;
 }

@@ -65,8 +65,8 @@ class CheckpointTracker {
   Phase phase() const { return phase_; }
   // The checkpoint under way, as if it ended at `now`.
   Checkpoint so_far(Time now) const;
-  // After `ended`, until the next `began`.
-  const Checkpoint& last() const { return current_; }
+  // The latest that is over: after `ended`, that one; after `began`, one that never ended.
+  const Checkpoint& last() const { return last_; }
   // A checkpointer went on after another had begun: more than one server uses the mount.
   bool saw_several_servers() const { return several_servers_; }
 
@@ -80,6 +80,7 @@ class CheckpointTracker {
 
   Phase phase_ = Phase::idle;
   Checkpoint current_;
+  Checkpoint last_;
   Bytes relation_bytes_ = 0;
   std::optional<Time> control_written_;
   ProcessId owner_ = 0;

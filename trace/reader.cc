@@ -52,6 +52,11 @@ class Reader::Impl {
     return &events_[index_++];
   }
 
+  void refresh() {
+    source_.refresh();
+    nothing_ahead_ = false;
+  }
+
   bool complete() const { return ended_ || position_ == source_.tally().closed_size; }
   std::uint64_t lost_events() const { return std::max(lost_, source_.tally().lost); }
 
@@ -137,6 +142,7 @@ Reader::~Reader() = default;
 
 const Header& Reader::header() const { return impl_->header(); }
 const Event* Reader::next() { return impl_->next(); }
+void Reader::refresh() { impl_->refresh(); }
 bool Reader::complete() const { return impl_->complete(); }
 std::uint64_t Reader::lost_events() const { return impl_->lost_events(); }
 

@@ -22,6 +22,10 @@ class Reader {
   // a damaged one.
   const Event* next();
 
+  // The reader sees the file as it was when opened. This lets next() go on into what has been
+  // written since.
+  void refresh();
+
   // After the last event: did the writer close the trace, and how many events did it lose?
   bool complete() const;
   std::uint64_t lost_events() const;

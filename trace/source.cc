@@ -47,13 +47,7 @@ void Source::read_preamble() {
   if (version == 0) throw damage_at(kMagic.size());
   if (size_ < kDescriptionOffset + 4) throw cut_short();
 
-  // A live writer may be rewriting the tally at this moment.
-  std::optional<Tally> tally;
-  for (int attempt = 0; attempt < 3 && !tally; ++attempt) {
-    tally = decode_tally(read(kTallyOffset, kTallySize));
-  }
-  if (!tally) throw damage_at(kTallyOffset);
-  tally_ = *tally;
+  read_tally();
 
   const std::uint64_t size = Cursor(read(kDescriptionOffset, 4)).fixed(4);
   if (size > kLargestDescription) throw damage_at(kDescriptionOffset);
@@ -62,6 +56,22 @@ void Source::read_preamble() {
   const std::optional<Description> description = decode_description(read(kDescriptionOffset, size));
   if (!description) throw damage_at(kDescriptionOffset);
   description_ = *description;
+}
+
+void Source::read_tally() {
+  // A live writer may be rewriting it at this moment.
+  std::optional<Tally> tally;
+  for (int attempt = 0; attempt < 3 && !tally; ++attempt) {
+    tally = decode_tally(read(kTallyOffset, kTallySize));
+  }
+  if (!tally) throw damage_at(kTallyOffset);
+  tally_ = *tally;
+}
+
+void Source::refresh() {
+  read_tally();
+  struct stat status {};
+  if (::fstat(fd_.get(), &status) == 0) size_ = status.st_size;
 }
 
 std::optional<ChunkHead> Source::chunk_at(Bytes position) {

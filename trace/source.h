@@ -1,5 +1,5 @@
 // The reading end of a trace file: its preamble, and its chunks by position. It sees the file as
-// it was when opened, so a trace that is still being written reads like one that was cut short.
+// it last looked, so a trace that is still being written reads like one that was cut short.
 #pragma once
 
 #include <filesystem>
@@ -17,6 +17,9 @@ class Source {
   // Throws Error for a missing, foreign, newer or damaged file.
   explicit Source(const std::filesystem::path& path);
 
+  // Takes in the file's present size and tally.
+  void refresh();
+
   const Description& description() const { return description_; }
   const Tally& tally() const { return tally_; }
   Bytes first_chunk() const { return first_chunk_; }
@@ -32,6 +35,7 @@ class Source {
 
  private:
   void read_preamble();
+  void read_tally();
 
   std::string name_;
   Fd fd_;
