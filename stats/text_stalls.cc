@@ -46,16 +46,20 @@ std::string stall_headline(const Stall& stall) {
 }
 
 std::string stall_circumstances(const Stall& stall, const Summary& summary) {
-  std::string text = "The model didn't delay it";
-  if (stall.stage != Stage::none) {
-    text =
-        stall.late > stall.duration / 2
-            ? fmt::format("The host held it {} longer than the model", human_duration(stall.late))
-            : fmt::format("It waited mostly {}", stage_words(stall.stage));
-  }
+  std::string text;
   if (stall.checkpoint != 0) {
-    text +=
-        fmt::format(", during checkpoint {}'s {} phase", stall.checkpoint, phase_name(stall.phase));
+    append_listed(text, " ",
+                  fmt::format("Checkpoint {} was in its {} phase.", stall.checkpoint,
+                              phase_name(stall.phase)));
+  }
+  if (stall.late > stall.duration / 2) {
+    append_listed(
+        text, " ",
+        fmt::format("The host held it {} longer than the model did.", human_duration(stall.late)));
+  } else if (stall.stage != Stage::none) {
+    append_listed(text, " ", fmt::format("It waited mostly {}.", stage_words(stall.stage)));
+  } else if (summary.run.modelled) {
+    append_listed(text, " ", "The model didn't delay it.");
   }
   std::string writes;
   for (const Actor actor : kActors) {
@@ -67,8 +71,9 @@ std::string stall_circumstances(const Stall& stall, const Summary& summary) {
                               anonymous ? "" : fmt::format(" by {}", actor_name(actor)),
                               human_size(part.unsynced_bytes)));
   }
-  if (stall.op == trace::Op::syncfs) return text + ".";
-  return fmt::format("{}. It covered {}.", text, writes.empty() ? "no new write" : writes);
+  if (stall.op == trace::Op::syncfs) return text;
+  append_listed(text, " ", fmt::format("It covered {}.", writes.empty() ? "no new write" : writes));
+  return text;
 }
 
 std::string stall_company(const Stall& stall, const Summary& summary) {

@@ -1,0 +1,141 @@
+#include <catch2/catch.hpp>
+
+#include "stats/render.h"
+#include "tests/stats/scene.h"
+
+using namespace orderfs;
+using namespace std::chrono_literals;
+using stats::Actor;
+using test::Scene;
+
+TEST_CASE("a stock checkpoint ends at the last update of the control file") {
+  Scene scene;
+  scene.write(Scene::kCheckpointer, Scene::kTable, {0});
+  scene.update_control_file();  // as a shutdown checkpoint does before it begins
+  scene.begin_checkpoint();
+  scene.sync(Scene::kCheckpointer, "pg_logical/mappings", 5ms);
+  scene.write(Scene::kCheckpointer, "pg_xact/0000", {0});
+  scene.write(Scene::kCheckpointer, Scene::kTable, {1, 2});
+  scene.update_control_file();  // as a restartpoint does while it writes
+  scene.write(Scene::kCheckpointer, Scene::kTable, {7});
+  scene.write(Scene::kBackend, Scene::kIndex, {4});
+  scene.sync(Scene::kBackend, Scene::kIndex, 1ms);
+  scene.sync(Scene::kCheckpointer, Scene::kTable, 30ms);
+  scene.sync(Scene::kCheckpointer, "pg_xact/0000", 10ms);
+  scene.update_control_file();
+  scene.write(Scene::kBackend, Scene::kIndex, {5});
+  scene.scan_wal_directory();
+  const stats::Summary summary = scene.summary();
+
+  REQUIRE(summary.checkpoints.size() == 1);
+  const stats::CheckpointSummary& checkpoint = summary.checkpoints[0];
+  CHECK(checkpoint.buffers_written == 3);
+  CHECK(checkpoint.slru_pages_written == 1);
+  CHECK(checkpoint.files_synced == 2);
+  CHECK(checkpoint.write_time() == 6 * 100us + 2ms);
+  CHECK(checkpoint.sync_time() == 40ms);
+  CHECK(checkpoint.longest_sync == 30ms);
+  CHECK(checkpoint.end == checkpoint.sync_end + 100us + 1ms);
+  CHECK(checkpoint.order().ascending_share() == 1.0);
+  CHECK(checkpoint.order().adjacent_share() == 0.5);
+  CHECK(checkpoint.figures.actors[Actor::backends].written.count == 1);
+  CHECK_FALSE(checkpoint.marked);
+}
+
+TEST_CASE("a backend that opens the same directories makes no checkpoint") {
+  Scene scene;
+  const char* impostor = "postgres: checkpointer shop [local] SELECT";
+  scene->call(impostor, trace::Op::opendir, "pg_logical/snapshots");
+  scene.write(impostor, "global/pg_control", {0});
+  scene->call(impostor, trace::Op::opendir, "pg_wal");
+  const stats::Summary summary = scene.summary();
+  CHECK(summary.checkpoints.empty());
+  CHECK(summary.unfinished_checkpoints.empty());
+}
+
+TEST_CASE("marks bound a checkpoint, and the server's claims stand beside what was seen") {
+  Scene scene;
+  scene.mark("cause=wal kind=restartpoint", ORDERFS_MARK_CHECKPOINT_BEGIN);
+  scene.begin_checkpoint();
+  scene.mark("buffers=9 sorted=off", ORDERFS_MARK_CHECKPOINT_WRITE);
+  scene.write(Scene::kCheckpointer, Scene::kTable, {2, 1});
+  scene->wait(1s);
+  scene.mark("", ORDERFS_MARK_CHECKPOINT_SYNC);
+  scene.sync(Scene::kCheckpointer, Scene::kTable, 20ms);
+  scene.end_checkpoint();
+  scene.mark("written=5 synced=2", ORDERFS_MARK_CHECKPOINT_END);
+  const stats::Summary summary = scene.summary();
+
+  REQUIRE(summary.checkpoints.size() == 1);
+  CHECK(summary.unfinished_checkpoints.empty());
+  const stats::CheckpointSummary& checkpoint = summary.checkpoints[0];
+  CHECK(checkpoint.cause == "wal");
+  CHECK(checkpoint.kind == "restartpoint");
+  CHECK(checkpoint.sorted == false);
+  CHECK(checkpoint.server_buffers_chosen == 9U);
+  CHECK(checkpoint.server_buffers_written == 5U);
+  CHECK(checkpoint.buffers_written == 2);
+  CHECK(checkpoint.server_files_synced == 2U);
+  CHECK(checkpoint.files_synced == 1);
+  CHECK(checkpoint.write_time() == 1s + 200us);
+  CHECK(checkpoint.sync_time() == 20ms);
+  CHECK_THAT(test::warnings_of(summary), Catch::Contains("disagrees with the server"));
+}
+
+TEST_CASE("a checkpoint that never ends is listed apart") {
+  Scene scene;
+  scene.begin_checkpoint();
+  scene.write(Scene::kCheckpointer, Scene::kTable, {1, 2});
+  scene.begin_checkpoint();
+  scene.end_checkpoint();
+  scene.begin_checkpoint();
+  scene.sync(Scene::kCheckpointer, Scene::kTable, 1ms);
+  const stats::Summary summary = scene.summary();
+
+  REQUIRE(summary.checkpoints.size() == 1);
+  CHECK(summary.checkpoints[0].buffers_written == 0);
+  REQUIRE(summary.unfinished_checkpoints.size() == 2);
+  CHECK(summary.unfinished_checkpoints[0].buffers_written == 2);
+  CHECK(summary.phase == postgres::CheckpointTracker::Phase::syncing);
+}
+
+TEST_CASE("two servers that checkpoint at once are reported") {
+  Scene scene;
+  scene.begin_checkpoint();
+  scene->call("postgres: two: checkpointer", trace::Op::opendir, "two/pg_logical/snapshots");
+  scene.end_checkpoint();
+  CHECK_THAT(test::warnings_of(scene.summary()), Catch::Contains("several servers"));
+}
+
+TEST_CASE("files written before a checkpoint and unsynced at its end are listed") {
+  Scene scene;
+  for (const char* file : {"pg_subtrans/0000", "base/5/1", "base/5/2", "base/5/3", "base/5/4",
+                           "base/5/5", "base/5/5_init"}) {
+    scene.write(Scene::kBackend, file, {0});
+  }
+  scene.sync(Scene::kBackend, "base/5/5_init", 1ms);
+  scene.begin_checkpoint();
+  scene.sync(Scene::kCheckpointer, "base/5/2", 1ms);
+  scene.write(Scene::kBackend, "base/5/2", {1});
+  scene->call(Scene::kBackend, trace::Op::truncate, "base/5/3");
+  scene->call(Scene::kBackend, trace::Op::unlink, "base/5/4");
+  scene->add({.op = trace::Op::fsync, .file = scene->file("base/5/1"), .outcome = {.error = EIO}});
+  scene.end_checkpoint();
+  scene.begin_checkpoint();
+  scene->call(Scene::kBackend, trace::Op::syncfs, ".");
+  scene.end_checkpoint();
+  stats::Summary summary = scene.summary();
+
+  REQUIRE(summary.checkpoints.size() == 2);
+  std::string listed;
+  for (const stats::UnsyncedFile& file : summary.checkpoints[0].unsynced) {
+    listed += file.path + (file.suspect ? "! " : " ");
+  }
+  CHECK(listed == "base/5/1! pg_subtrans/0000 base/5/5 ");
+  CHECK(summary.checkpoints[1].unsynced_count == 0);
+  CHECK_THAT(test::warnings_of(summary), Catch::Contains("1 checkpoint left data files unsynced"));
+  CHECK(stats::unsynced_text(summary).empty());
+  summary.checkpoints.pop_back();
+  CHECK_THAT(stats::unsynced_text(summary), Catch::Contains("base/5/1"));
+  CHECK_THAT(stats::unsynced_json(summary), Catch::Contains(R"("path":"base/5/1")"));
+}
