@@ -1,0 +1,66 @@
+#include "scheduler/cache/dirty_set.h"
+
+namespace orderfs::scheduler {
+
+DirtySet::Added DirtySet::add(Range pages, Range existing, std::uint64_t age, ProcessId origin,
+                              Pool<DirtyRun>& pool) {
+  Added added;
+  auto next = first_past(by_offset_, pages.offset);
+  for (Bytes offset = pages.offset; offset < pages.end();) {
+    if (next != by_offset_.end() && next->range.offset <= offset) {
+      added.rewritten += overlap(next->range, existing).length;
+      offset = next->range.end();
+      ++next;
+      continue;
+    }
+    const Bytes end = next == by_offset_.end() ? pages.end() : next->range.offset;
+    DirtyRun& run = pool.make();
+    run.range = between(offset, std::min(end, pages.end()));
+    run.age = age;
+    run.origin = origin;
+    by_offset_.insert_before(next, run);
+    by_age_.push_back(run);
+    added.fresh += run.range.length;
+    offset = run.range.end();
+  }
+  return added;
+}
+
+DirtySet::Taken DirtySet::take(Range pages, Pool<DirtyRun>& pool) {
+  Taken taken;
+  if (pages.length == 0) return taken;
+  auto next = first_past(by_offset_, pages.offset);
+  while (next != by_offset_.end() && next->range.offset < pages.end()) {
+    DirtyRun& run = *next++;
+    const Range head = between(run.range.offset, pages.offset);
+    const Range tail = between(pages.end(), run.range.end());
+    const Bytes bytes = run.range.length - head.length - tail.length;
+    taken.bytes += bytes;
+    taken.origins.add(run.origin, bytes);
+    ++taken.runs;
+
+    if (head.length == 0 && tail.length == 0) {
+      unlink(by_offset_, run);
+      unlink(by_age_, run);
+      pool.recycle(run);
+      continue;
+    }
+    run.range = head.length > 0 ? head : tail;
+    if (head.length > 0 && tail.length > 0) {
+      DirtyRun& rest = pool.make();
+      rest.range = tail;
+      rest.age = run.age;
+      rest.origin = run.origin;
+      by_offset_.insert_before(next, rest);
+      by_age_.insert(std::next(by_age_.iterator_to(run)), rest);
+    }
+  }
+  return taken;
+}
+
+Range DirtySet::bounds() const {
+  if (empty()) return {};
+  return between(by_offset_.begin()->range.offset, by_offset_.rbegin()->range.end());
+}
+
+}  // namespace orderfs::scheduler

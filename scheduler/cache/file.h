@@ -1,0 +1,54 @@
+// What the page cache knows of a file.
+#pragma once
+
+#include <string>
+
+#include "scheduler/cache/dirty_set.h"
+#include "scheduler/cache/readahead.h"
+#include "scheduler/layout.h"
+
+namespace orderfs::scheduler {
+
+struct ByTurn {
+  using type = std::uint64_t;
+  template <typename T>
+  type operator()(const T& file) const {
+    return file.flush.turn;
+  }
+};
+
+struct File : TreeHook<ByTurn> {
+  FileId id = 0;
+  std::uint32_t segments = 0;  // that point here
+  std::string path;
+  Bytes size = 0;
+  Extents extents;
+
+  DirtySet dirty;
+  // A page is never written twice at once: it stays dirty while an older version is in `writes`.
+  // That is what keeps versions in order, whatever the queue and the device do.
+  Tree<Segment, ByOffset> writes;  // queued or issued
+  Tree<Segment, ByOffset> reads;   // the same, on their way into the page cache
+  List<Segment, Held> held;        // not yet durable, oldest first
+  Readahead readahead;
+
+  // The flusher's own.
+  struct {
+    std::uint64_t turn = 0;
+    std::uint64_t owed = 0;  // once expired: its runs up to this age must go
+    Time dirtied;
+    Bytes cursor = 0;
+    Bytes pass_end = 0;
+    bool listed = false;
+  } flush;
+
+  // Sequence numbers of the last changes that a journal must record.
+  std::uint64_t changed = 0;
+  std::uint64_t resized = 0;
+
+  std::uint8_t device = 0;
+  std::uint8_t routed_device = 0;  // what its path asks for; it moves when it holds nothing
+  bool removed = false;
+};
+
+}  // namespace orderfs::scheduler

@@ -1,0 +1,181 @@
+#include "scheduler/cache/page_cache.h"
+
+#include <cassert>
+
+namespace orderfs::scheduler {
+namespace {
+
+constexpr std::size_t kLongestBatch = 256;
+
+}  // namespace
+
+void PageCache::resize(Bytes size) {
+  size_ = size;
+  trim();
+}
+
+File* PageCache::find(FileId id) {
+  const auto entry = files_.find(id);
+  return entry == files_.end() ? nullptr : &entry->second;
+}
+
+File& PageCache::find_or_add(FileId id) {
+  File& file = files_[id];
+  file.id = id;
+  return file;
+}
+
+void PageCache::remove(File& file) {
+  assert(file.dirty.empty());
+  file.removed = true;
+  if (file.segments == 0) files_.erase(FileId{file.id});
+}
+
+void PageCache::dirty(File& file, Range range, std::uint64_t age, ProcessId origin) {
+  const Range pages = pages_touched(range);
+  const auto added = file.dirty.add(pages, overlap(range, {0, file.size}), age, origin, runs_);
+  dirty_ += added.fresh;
+  absorbed_ += added.rewritten;
+  if (size_ == 0) return;
+  clean_.erase(file.id, pages);
+  trim();
+}
+
+void PageCache::discard(File& file, Range pages) {
+  dirty_ -= file.dirty.take(pages, runs_).bytes;
+  clean_.erase(file.id, pages);
+}
+
+bool PageCache::has(File& file, Bytes page) {
+  const Range range{page, kPageSize};
+  return clean_.touch(file.id, page) || first_within(file.dirty.runs(), range) != nullptr ||
+         first_within(file.writes, range) != nullptr || first_within(file.reads, range) != nullptr;
+}
+
+Segment& PageCache::start(File* file, Request& request) {
+  Segment& segment = segments_.make();
+  segment.id = ++last_segment_;
+  segment.file = file;
+  segment.range = request.range;
+  segment.direct = request.cause == Cause::direct;
+  request.segments.push_back(segment);
+  if (file != nullptr) ++file->segments;
+  return segment;
+}
+
+Segment& PageCache::start_write(File& file, Request& request, bool ordered) {
+  const auto taken = file.dirty.take(request.range, runs_);
+  assert(taken.bytes == request.range.length);
+  request.parts = taken.runs;
+  request.origins = taken.origins;
+  dirty_ -= taken.bytes;
+  writeback_ += taken.bytes;
+
+  Segment& segment = start(&file, request);
+  segment.held = true;
+  file.held.push_back(segment);
+  if (ordered) {
+    assert(first_within(file.writes, segment.range) == nullptr);
+    segment.indexed = true;
+    file.writes.insert(segment);
+    pending_writes_.push_back(segment);
+  }
+  listener_.on_writeback(segment.id, file.id, segment.range);
+  return segment;
+}
+
+Segment& PageCache::start_read(File& file, Request& request) {
+  Segment& segment = start(&file, request);
+  segment.indexed = !segment.direct;
+  if (segment.indexed) file.reads.insert(segment);
+  return segment;
+}
+
+Segment& PageCache::start_other(Request& request) { return start(nullptr, request); }
+
+void PageCache::complete(Segment& segment, RequestKind kind) {
+  if (segment.file == nullptr) return;
+  File& file = *segment.file;
+  if (kind == RequestKind::write) writeback_ -= segment.range.length;
+  if (std::exchange(segment.indexed, false)) {
+    unlink(kind == RequestKind::write ? file.writes : file.reads, segment);
+    if (kind == RequestKind::write) unlink(pending_writes_, segment);
+  }
+  if (size_ == 0 || segment.direct) return;
+  clean_.insert(file.id, overlap(segment.range, {0, page_ceil(file.size)}));
+  trim();
+}
+
+void PageCache::recycle(Segment& segment) {
+  assert(!segment.held && !segment.indexed);
+  if (File* file = segment.file; file != nullptr && --file->segments == 0 && file->removed) {
+    files_.erase(FileId{file->id});
+  }
+  segments_.recycle(segment);
+}
+
+void PageCache::release(Segment& segment) {
+  segment.held = false;
+  unlink(segment.file->held, segment);
+  batch_.push_back(segment.id);
+}
+
+bool PageCache::make_durable(Request& request, std::uint64_t real_request) {
+  batch_.clear();
+  for (Segment& segment : request.segments) {
+    if (segment.held) release(segment);
+  }
+  if (!batch_.empty()) listener_.on_durable(request.file, batch_, real_request);
+  return !batch_.empty();
+}
+
+void PageCache::make_durable(std::span<File* const> files) {
+  std::vector<Segment*> held;
+  for (File* file : files) {
+    for (Segment& segment : file->held) held.push_back(&segment);
+  }
+  std::sort(held.begin(), held.end(), [](Segment* a, Segment* b) { return a->id < b->id; });
+  batch_.clear();
+  for (std::size_t i = 0; i < held.size(); ++i) {
+    release(*held[i]);
+    const bool continued = i + 1 < held.size() && held[i + 1]->file == held[i]->file &&
+                           held[i + 1]->range.offset == held[i]->range.end();
+    if (continued && batch_.size() < kLongestBatch) continue;
+    listener_.on_durable(held[i]->file->id, batch_, 0);
+    batch_.clear();
+  }
+}
+
+void PageCache::write_through(FileId file, Range pages) {
+  const SegmentId segment = ++last_segment_;
+  listener_.on_writeback(segment, file, pages);
+  listener_.on_durable(file, {&segment, 1}, 0);
+}
+
+void PageCache::clear_segments() {
+  std::erase_if(files_, [](const auto& entry) { return entry.second.removed; });
+  for (auto& [id, file] : files_) {
+    assert(file.held.empty());
+    file.writes.clear();
+    file.reads.clear();
+    file.segments = 0;
+  }
+  pending_writes_.clear();
+  segments_.clear();
+  writeback_ = 0;
+}
+
+std::vector<SegmentId> PageCache::in_flight() const {
+  std::vector<SegmentId> result;
+  for (const auto& [id, file] : files_) {
+    for (const Segment& segment : file.held) {
+      if (segment.issued) result.push_back(segment.id);
+    }
+  }
+  std::sort(result.begin(), result.end());
+  return result;
+}
+
+void PageCache::trim() { clean_.trim(size_ - std::min(size_, dirty_ + writeback_)); }
+
+}  // namespace orderfs::scheduler

@@ -1,0 +1,83 @@
+// The books: which pages of which files are dirty, being written, durable or cached. It decides
+// nothing about when or in what order.
+#pragma once
+
+#include <unordered_map>
+
+#include "scheduler/cache/file.h"
+#include "scheduler/cache/page_lru.h"
+
+namespace orderfs::scheduler {
+
+class PageCache {
+ public:
+  explicit PageCache(Listener& listener) : listener_(listener) {}
+  // 0: unlimited.
+  void resize(Bytes size);
+
+  File* find(FileId id);
+  File& find_or_add(FileId id);
+  // In order of id.
+  template <typename Predicate>
+  std::vector<File*> files(Predicate wanted) {
+    std::vector<File*> result;
+    for (auto& [id, file] : files_) {
+      if (wanted(file)) result.push_back(&file);
+    }
+    std::sort(result.begin(), result.end(), [](File* a, File* b) { return a->id < b->id; });
+    return result;
+  }
+  // The file, which is clean, goes when its last segment has.
+  void remove(File& file);
+
+  // Call it before the file's size grows.
+  void dirty(File& file, Range range, std::uint64_t age, ProcessId origin);
+  void discard(File& file, Range pages);
+  void drop_clean(File& file, Range pages) { clean_.erase(file.id, pages); }
+  // Whether a read of the page needs no new request. It counts as a use.
+  bool has(File& file, Bytes page);
+
+  // Each puts a new segment for its range into `request`. A write's pages are all dirty. It is
+  // `ordered` unless the caller makes it durable at once, and then overlaps none of file.writes.
+  Segment& start_write(File& file, Request& request, bool ordered);
+  Segment& start_read(File& file, Request& request);
+  Segment& start_other(Request& request);
+  void complete(Segment& segment, RequestKind kind);
+  void recycle(Segment& segment);
+
+  // Reports those of the request's segments that are still held. False if there were none.
+  bool make_durable(Request& request, std::uint64_t real_request);
+  // The same for all that the files hold, oldest first.
+  void make_durable(std::span<File* const> files);
+  // Writes and forgets `pages` in one go, for `passthrough`.
+  void write_through(FileId file, Range pages);
+  // Forgets every segment. None is held.
+  void clear_segments();
+
+  std::vector<SegmentId> in_flight() const;
+  List<Segment, Pending>& pending_writes() { return pending_writes_; }
+  SegmentId last_segment() const { return last_segment_; }
+  Bytes dirty_bytes() const { return dirty_; }
+  Bytes writeback_bytes() const { return writeback_; }
+  Bytes absorbed_bytes() const { return absorbed_; }
+
+ private:
+  Segment& start(File* file, Request& request);
+  void release(Segment& segment);
+  void trim();
+
+  Listener& listener_;
+  Bytes size_ = 0;
+  Pool<DirtyRun> runs_;
+  Pool<Segment> segments_;
+  std::unordered_map<FileId, File> files_;
+  PageLru clean_;
+  List<Segment, Pending> pending_writes_;  // all that are in some file.writes, oldest first
+  std::vector<SegmentId> batch_;
+  SegmentId last_segment_ = 0;
+  Bytes dirty_ = 0;
+  Bytes writeback_ = 0;
+  Bytes absorbed_ = 0;
+};
+
+}  // namespace orderfs::scheduler
