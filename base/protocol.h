@@ -35,6 +35,13 @@ struct orderfs_call {
 
 #define ORDERFS_IOC_CALL _IOW(ORDERFS_IOC_MAGIC, 1, struct orderfs_call)
 
+/*
+ * The ioctl returns this plus the call's errno, which is 0 for success. So a sync that failed is
+ * never mistaken for a filesystem that does not know the ioctl, nor the other way round.
+ */
+#define ORDERFS_CALL_ANSWERED 0x4F460000
+#define ORDERFS_CALL_ERRNO_MASK 0xFFFF
+
 /* A note in the trace. The text of a checkpoint mark is KEY=VALUE words. */
 enum orderfs_mark_kind {
   ORDERFS_MARK_USER = 0,

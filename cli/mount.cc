@@ -1,0 +1,164 @@
+#include <fmt/chrono.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "fs/daemon.h"
+#include "fs/mount_table.h"
+#include "fs/preflight.h"
+#include "fs/status.h"
+#include "postgres/data_directory.h"
+
+namespace orderfs::cli {
+namespace {
+
+struct MountArguments {
+  std::string directory;
+  std::string mountpoint;
+  std::string trace;
+  std::string trace_limit;
+  std::string profile;
+  std::vector<std::string> settings;
+  std::string reads;
+  bool allow_other = false;
+  bool foreground = false;
+};
+
+constexpr Bytes kDefaultTraceLimit = kGiB;
+
+std::filesystem::path default_trace(const std::filesystem::path& mountpoint) {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home != '/') {
+    const passwd* user = ::getpwuid(::geteuid());
+    home = user != nullptr ? user->pw_dir : "/";
+  }
+  const std::filesystem::path folder = state != nullptr && *state == '/'
+                                           ? std::filesystem::path(state)
+                                           : std::filesystem::path(home) / ".local/state";
+  return folder / "orderfs" /
+         fmt::format("{}-{:%Y%m%d-%H%M%S}-{}.trace", mountpoint.filename().native().substr(0, 100),
+                     fmt::localtime(std::time(nullptr)), ::getpid());
+}
+
+scheduler::Settings settings_of(const MountArguments& arguments) {
+  std::vector<scheduler::Assignment> changes;
+  if (!arguments.profile.empty()) changes.push_back({"profile", arguments.profile});
+  for (const std::string& text : arguments.settings)
+    changes.push_back(scheduler::parse_assignment(text));
+  return scheduler::with({}, scheduler::expand_profiles(changes));
+}
+
+fs::MountOptions options_of(const MountArguments& arguments) {
+  fs::MountOptions options{.settings = settings_of(arguments)};
+  const bool limited_cache = options.settings.cache.size != 0;
+  if (limited_cache && arguments.reads == "cached") {
+    throw UsageError(
+        "a limited cache.size needs --reads traced; drop --reads, or set cache.size=0");
+  }
+  options.trace_reads = limited_cache || arguments.reads == "traced";
+  options.allow_other = arguments.allow_other || ::geteuid() == 0;
+  options.trace_limit = !arguments.trace_limit.empty() ? parse_size(arguments.trace_limit)
+                        : arguments.trace.empty()      ? kDefaultTraceLimit
+                                                       : 0;
+  options.directory = fs::mountable_directory(arguments.directory);
+  options.mountpoint = arguments.mountpoint.empty() ? options.directory
+                                                    : fs::mountable_directory(arguments.mountpoint);
+  const std::filesystem::path trace = arguments.trace.empty()
+                                          ? default_trace(options.mountpoint)
+                                          : std::filesystem::absolute(arguments.trace);
+  std::error_code error;
+  options.trace = std::filesystem::weakly_canonical(trace, error);
+  if (error) throw Error("cannot use {} for the trace: {}", trace.native(), error.message());
+  return options;
+}
+
+// Its open files would bypass the mount, and its new ones would not.
+void refuse_running_server(const std::filesystem::path& directory) {
+  if (const auto server = postgres::running_server(directory)) {
+    throw Error("a server (pid {}) is running in {}; stop it, mount, and start it again",
+                server->pid, server->directory.native());
+  }
+}
+
+void announce_mount(const fs::MountOptions& options) {
+  const std::string limit =
+      options.trace_limit == 0 ? "" : fmt::format(" (up to {})", exact_size(options.trace_limit));
+  fmt::print("mounted {}, policy {}\ntrace: {}{}\n", printable(options.mountpoint.native()),
+             options.settings.policy, printable(options.trace.native()), limit);
+  if (options.trace_reads) {
+    fmt::print(
+        "--reads traced: shared mmap fails with ENODEV, except of *-shm and *shmem/* files\n");
+  }
+  std::fflush(stdout);
+}
+
+int run_mount(const MountArguments& arguments) {
+  const fs::MountOptions options = options_of(arguments);
+  fs::check_arrangement(options);
+  refuse_running_server(options.directory);
+  refuse_running_server(options.mountpoint);
+  if (arguments.trace.empty()) {
+    std::error_code error;
+    std::filesystem::create_directories(options.trace.parent_path(), error);
+    if (error) {
+      throw Error("cannot create {}: {}; give --trace a file", options.trace.parent_path().native(),
+                  error.message());
+    }
+  }
+
+  std::vector<std::string> warnings = fs::warnings_about(options.settings);
+  for (const postgres::Symlink& link : postgres::symlinked_storage(options.directory)) {
+    // A relative link is followed from the mountpoint.
+    const auto target = (options.mountpoint / link.path).parent_path() / link.target;
+    if (fs::is_within(target.lexically_normal(), options.mountpoint)) continue;
+    warnings.push_back(fmt::format(
+        "{} is a symlink to {}, outside the mount: its writes are not recorded, held or cut by a "
+        "crash; mount a directory that covers both",
+        link.path.native(), link.target.native()));
+  }
+  const auto mounted = [&] {
+    announce_mount(options);
+    for (const std::string& warning : warnings)
+      fmt::print(stderr, "warning: {}\n", printable(warning));
+  };
+  if (arguments.foreground) {
+    fs::serve_mount(options, mounted);
+  } else {
+    fs::spawn_mount(options);
+    mounted();
+  }
+  return 0;
+}
+
+const Registration kMount([] {
+  const auto given = std::make_shared<MountArguments>();
+  return Command{
+      "mount",
+      "Mount a directory, over itself or elsewhere, and start recording",
+      "orderfs mount pgdata --profile hdd-7200 --set policy=deadline --trace run.trace",
+      {{"DIR", &given->directory, "The backing directory", "", true},
+       {"MOUNTPOINT", &given->mountpoint, "Where it appears (default: over DIR)"},
+       {"--trace", &given->trace, "Record here (default: in ~/.local/state/orderfs)", "FILE"},
+       {"--trace-limit", &given->trace_limit,
+        "Count events as lost past this size (default: 1GB, or none with --trace)", "SIZE"},
+       {"--profile", &given->profile, "The machine to model; see orderfs profiles", "NAME|FILE"},
+       {"--set", &given->settings, "Change a setting; see orderfs settings", "KEY=VALUE"},
+       {"--reads",
+        &given->reads,
+        "Let the kernel serve reads (cached, the default) or record each",
+        "",
+        false,
+        {"cached", "traced"}},
+       {"--allow-other", &given->allow_other, "Let other users in (always so for root)"},
+       {"-f,--foreground", &given->foreground, "Stay in the foreground until unmounted"}},
+      [given] { return run_mount(*given); }};
+});
+
+}  // namespace
+}  // namespace orderfs::cli

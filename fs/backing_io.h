@@ -1,0 +1,32 @@
+// Reads and writes of backing files. They return 0 or an errno value.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/io.h"
+#include "fs/page.h"
+
+namespace orderfs::fs {
+
+// A path that names the same inode as `fd`, even an O_PATH or unlinked one.
+std::string path_of_descriptor(int fd);
+
+struct Transfer {
+  Bytes bytes = 0;
+  int error = 0;
+};
+
+Transfer write_at(int fd, Bytes offset, std::span<const char> bytes);
+
+// Stops short at the end of the file. Calls `before_waiting` if the host has to read its disk.
+Transfer read_at(int fd, Bytes offset, std::span<char> out, void (*before_waiting)());
+
+// Writes the pages in list order, neighbours in one call. With `direct`, whole pages go past the
+// host's cache, where its filesystem allows that.
+int write_pages(int fd, const PageList& pages, bool direct);
+
+// Allocates blocks without changing the size. Fails only for want of space.
+int reserve_blocks(int fd, Range range);
+
+}  // namespace orderfs::fs

@@ -1,0 +1,26 @@
+// What a mount is made with.
+#pragma once
+
+#include <filesystem>
+
+#include "scheduler/settings.h"
+
+namespace orderfs::fs {
+
+// The paths are absolute and free of symlinks.
+struct MountOptions {
+  std::filesystem::path directory;
+  std::filesystem::path mountpoint;
+  std::filesystem::path trace;
+  Bytes trace_limit = 0;  // 0: none
+  scheduler::Settings settings;
+  bool trace_reads = false;
+  bool allow_other = false;
+};
+
+// Where a daemon that has to exit with unwritten bytes names their files.
+inline std::filesystem::path unwritten_list_for(std::filesystem::path trace) {
+  return trace += ".unwritten";
+}
+
+}  // namespace orderfs::fs

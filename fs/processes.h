@@ -1,0 +1,49 @@
+// Which process a thread id belongs to, and its title. Not thread-safe, but for inspect().
+//
+// A process may retitle itself after its first call, and pids are reused, so an answer is checked
+// again at its 2nd, 4th, 8th... use and when it is a second old. Other calls never touch /proc.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "base/io.h"
+
+namespace orderfs::fs {
+
+class Processes {
+ public:
+  struct Identity {
+    pid_t pid = 0;
+    std::string started;  // tells a reused id from its last owner
+    std::string title;
+    friend bool operator==(const Identity&, const Identity&) = default;
+  };
+  struct Update {
+    ProcessId id = 0;
+    bool changed = false;  // the trace needs a definition
+  };
+
+  // Nothing if it is time to inspect() the thread and update().
+  std::optional<ProcessId> find(pid_t thread, Time now);
+
+  static Identity inspect(pid_t thread);
+  Update update(pid_t thread, const Identity& identity, Time now);
+
+ private:
+  struct Entry {
+    ProcessId id = 0;
+    std::uint64_t uses = 0;
+    Time checked;
+    Identity identity;
+  };
+
+  std::unordered_map<pid_t, Entry> entries_;
+  std::size_t sweep_at_ = 1024;
+  ProcessId last_id_ = 0;
+};
+
+}  // namespace orderfs::fs
