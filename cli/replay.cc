@@ -1,0 +1,84 @@
+#include "lab/replay/replay.h"
+
+#include <memory>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cli/command.h"
+#include "lab/replay/comparison.h"
+#include "lab/replay/variants.h"
+
+namespace orderfs::cli {
+namespace {
+
+struct ReplayOptions {
+  std::string trace;
+  std::string profiles;
+  std::vector<std::string> assignments;
+  std::string what_ifs;
+  std::string output;
+  bool json = false;
+};
+
+lab::ReplayResult replay_into(const std::filesystem::path& path, const std::filesystem::path& trace,
+                              const lab::ReplayVariant& variant) {
+  Output output(path, {&trace, 1});
+  lab::ReplayResult result = lab::replay(trace, variant, output.duplicate());
+  output.commit();
+  return result;
+}
+
+int run_replay(const ReplayOptions& options) {
+  if (options.output == "-") throw UsageError("standard output takes the figures; give -o a file");
+  const std::vector<lab::ReplayVariant> variants =
+      lab::replay_variants(options.profiles, options.assignments, options.what_ifs);
+  for (const lab::ReplayVariant& variant : variants) lab::check_variant(options.trace, variant);
+
+  std::vector<lab::ReplayResult> results;
+  for (const lab::ReplayVariant& variant : variants) {
+    if (options.output.empty()) {
+      results.push_back(lab::replay(options.trace, variant, Fd()));
+    } else if (variants.size() == 1) {
+      results.push_back(replay_into(options.output, options.trace, variant));
+    } else {
+      results.push_back(
+          replay_into(lab::variant_path(options.output, variant), options.trace, variant));
+    }
+  }
+  fmt::print("{}", options.json ? lab::replay_json(results) : lab::replay_table(results));
+  return 0;
+}
+
+Command replay_command() {
+  const auto options = std::make_shared<ReplayOptions>();
+  return {
+      .name = "replay",
+      .summary = "Run a trace through other settings in virtual time, and compare the device work",
+      .example = "orderfs replay run.trace --profile hdd-15k --set policy=noop,deadline",
+      .arguments =
+          {{.name = "TRACE", .target = &options->trace, .help = "The recording", .required = true},
+           {.name = "--profile",
+            .target = &options->profiles,
+            .help = "The machine (default: the recorded one); a list compares several",
+            .value_name = "NAME|FILE"},
+           {.name = "--set",
+            .target = &options->assignments,
+            .help = "A setting for the whole replay; KEY=A,B compares the values",
+            .value_name = "KEY=VALUE"},
+           {.name = "--what-if",
+            .target = &options->what_ifs,
+            .help = "Rewrite the checkpoints: none, sorted, combined, sorted+combined, "
+                    "or a list",
+            .value_name = "CHANGE"},
+           {.name = "-o,--output",
+            .target = &options->output,
+            .help = "Write the replay as a trace; with lists, one for each row",
+            .value_name = "FILE"},
+           {.name = "--json", .target = &options->json, .help = "Print the figures as JSON"}},
+      .run = [options] { return run_replay(*options); }};
+}
+
+const Registration kReplay(replay_command);
+
+}  // namespace
+}  // namespace orderfs::cli

@@ -1,0 +1,190 @@
+#include "lab/replay/replay.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.h"
+#include "lab/replay/virtual_mount.h"
+#include "trace/limits.h"
+
+namespace orderfs::lab {
+namespace {
+
+std::vector<scheduler::Assignment> assignments_in(std::string_view lines) {
+  std::vector<scheduler::Assignment> assignments;
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    if (!line.empty()) assignments.push_back(scheduler::parse_assignment(line));
+    lines.remove_prefix(std::min(lines.size(), line.size() + 1));
+  }
+  return assignments;
+}
+
+// The KEY=VALUE lines of `settings`, less those in `before`.
+std::string setting_lines(const scheduler::Settings& settings,
+                          const std::vector<scheduler::Assignment>& before = {}) {
+  std::string lines;
+  for (const scheduler::Assignment& setting : scheduler::list(settings)) {
+    if (std::find(before.begin(), before.end(), setting) != before.end()) continue;
+    lines += fmt::format("{}={}\n", setting.key, setting.value);
+  }
+  return lines;
+}
+
+bool needs_file(trace::Op op) {
+  using trace::Op;
+  return op == Op::file || op == Op::read || op == Op::write || op == Op::fsync ||
+         op == Op::fdatasync || op == Op::hint || op == Op::truncate || op == Op::fallocate ||
+         op == Op::remove;
+}
+
+[[noreturn]] void refuse_real_device() {
+  throw UsageError(
+      "device=real cannot be replayed, since only the real disk knows its timing; choose a "
+      "modelled one with --profile NAME (see orderfs profiles)");
+}
+
+class Replayer {
+ public:
+  Replayer(const std::filesystem::path& trace, const ReplayVariant& variant, Fd output)
+      : variant_(variant), events_(trace, variant.what_if) {
+    if (!output) return;
+    trace::Header header = events_.original().header();
+    header.program_version = ORDERFS_VERSION;
+    header.replayed = true;
+    writer_.emplace(std::move(output), header, trace::Writer::Options{.lossless = true});
+  }
+
+  // Takes the trace's settings, and returns the event after them.
+  const trace::Event* start() {
+    const trace::Event* event = events_.next();
+    const bool has_settings = event != nullptr && event->op == trace::Op::set;
+    mount(has_settings ? event->text : "");
+    return has_settings ? events_.next() : event;
+  }
+
+  ReplayResult run() {
+    const trace::Event* event = start();
+    for (; event != nullptr && event->op != trace::Op::crash; event = events_.next()) take(*event);
+    if (!modelled_) refuse_real_device();
+
+    if (event == nullptr) {
+      mount_->unmount();
+      warn_of_gaps();
+    } else {
+      mount_->wait_for_turn(*event);
+      mount_->perform(*event);
+    }
+    if (writer_) close_output();
+    result_.replayed = mount_->tally();
+    result_.name = variant_.name;
+    for (std::string& line : scheduler::idle_settings(mount_->settings())) {
+      result_.warnings.push_back(std::move(line));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  enum class FileState : std::uint8_t { unnamed, named, removed };
+
+  void mount(std::string_view recorded_settings) {
+    const scheduler::Settings settings = follow(recorded_settings);
+    if (writer_) {
+      const std::string lines = setting_lines(settings);
+      writer_->append({.op = trace::Op::set, .text = lines});
+    }
+    mount_.emplace(settings, writer_ ? &*writer_ : nullptr);
+  }
+
+  // The settings to replay with, once the recording has made these changes.
+  scheduler::Settings follow(std::string_view changes) {
+    recorded_settings_ = scheduler::with(recorded_settings_, assignments_in(changes));
+    scheduler::Settings settings = scheduler::with(recorded_settings_, variant_.pinned);
+    const bool real = scheduler::fastest_service(settings) == Duration::zero();
+    if (real && !settings.passthrough()) refuse_real_device();
+    modelled_ = modelled_ || !real;
+    cache_limited_ = cache_limited_ || settings.cache.size != 0;
+    return settings;
+  }
+
+  void take(const trace::Event& event) {
+    result_.recorded.add(event);
+    if (event.op == trace::Op::sample || trace::is_request(event.op)) return;
+    result_.most_behind = std::max(result_.most_behind, mount_->wait_for_turn(event) - event.time);
+    if (event.op == trace::Op::set) {
+      change_settings(event.text);
+    } else if (file_is_usable(event)) {
+      mount_->perform(event);
+    }
+  }
+
+  void change_settings(std::string_view recorded_changes) {
+    const scheduler::Settings settings = follow(recorded_changes);
+    const std::string changes = setting_lines(settings, scheduler::list(mount_->settings()));
+    if (!changes.empty()) mount_->apply(settings, changes);
+  }
+
+  // The model takes only files that it knows, and a trace with gaps may name others.
+  bool file_is_usable(const trace::Event& event) {
+    using trace::Op;
+    if (event.file == 0) return !needs_file(event.op);
+    if (event.file >= files_.size()) files_.resize(event.file + 1);
+    FileState& state = files_[event.file];
+    if (state == FileState::removed) return false;
+    if (state == FileState::unnamed && event.op != Op::file) {
+      mount_->perform({.op = Op::file, .file = event.file});
+    }
+    state = event.op == Op::remove ? FileState::removed : FileState::named;
+    return true;
+  }
+
+  void warn_of_gaps() {
+    const trace::Reader& reader = events_.original();
+    std::vector<std::string>& warnings = result_.warnings;
+    if (!reader.complete()) {
+      warnings.emplace_back(
+          "the trace is still being written or was cut short; the replay wrote out what was held "
+          "at the cut, which the recording does not show");
+    }
+    if (reader.lost_events() > 0) {
+      warnings.push_back(fmt::format("the recording lost {} events, so their work is missing",
+                                     reader.lost_events()));
+    }
+    if (cache_limited_ && !reader.header().reads_traced) {
+      warnings.emplace_back(
+          "cache.size is limited, but the recording lacks the reads that the kernel served; "
+          "record with --reads traced");
+    }
+    if (variant_.what_if.any() && events_.checkpoints_rewritten() == 0) {
+      warnings.emplace_back("no PostgreSQL checkpointer wrote, so the what-if changed nothing");
+    }
+  }
+
+  void close_output() {
+    writer_->close();
+    const std::string problem = writer_->totals().problem;
+    if (!problem.empty()) throw Error("cannot write the replayed trace: {}", problem);
+  }
+
+  const ReplayVariant& variant_;
+  RewrittenTrace events_;
+  std::optional<trace::Writer> writer_;
+  std::optional<VirtualMount> mount_;
+  scheduler::Settings recorded_settings_;
+  std::vector<FileState> files_;
+  bool modelled_ = false;
+  bool cache_limited_ = false;
+  ReplayResult result_;
+};
+
+}  // namespace
+
+void check_variant(const std::filesystem::path& trace, const ReplayVariant& variant) {
+  Replayer(trace, variant, Fd()).start();
+}
+
+ReplayResult replay(const std::filesystem::path& trace, const ReplayVariant& variant, Fd output) {
+  return Replayer(trace, variant, std::move(output)).run();
+}
+
+}  // namespace orderfs::lab

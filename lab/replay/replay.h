@@ -1,0 +1,43 @@
+// Drives the machine model with a trace's calls, on a virtual clock.
+//
+// Calls start in their recorded order, each at its recorded time, unless its process is still
+// waiting for a call that had returned by then in the recording. Then it starts when that call
+// returns, and all later calls wait behind it until the replay has caught up. So on the recorded
+// machine nothing moves, and on a slower one work cannot pile up that no application would have
+// had outstanding.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "lab/replay/tally.h"
+#include "lab/replay/what_if.h"
+#include "scheduler/settings.h"
+
+namespace orderfs::lab {
+
+struct ReplayVariant {
+  std::string name;
+  // These keep their values throughout; all other settings change as they did in the recording.
+  std::vector<scheduler::Assignment> pinned;
+  WhatIf what_if;
+};
+
+struct ReplayResult {
+  std::string name;
+  Tally recorded;
+  Tally replayed;
+  Duration most_behind{};  // the most that a call started after its recorded time
+  std::vector<std::string> warnings;
+};
+
+// Throws, without replaying, if the variant does not fit the trace's first settings.
+void check_variant(const std::filesystem::path& trace, const ReplayVariant& variant);
+
+// Writes the new trace to `output`, if that is open. Throws Error, and UsageError if the settings
+// leave no modelled device.
+ReplayResult replay(const std::filesystem::path& trace, const ReplayVariant& variant, Fd output);
+
+}  // namespace orderfs::lab

@@ -1,0 +1,60 @@
+#include "lab/replay/tally.h"
+
+#include <utility>
+
+#include "postgres/roles.h"
+#include "stats/figures.h"
+#include "trace/limits.h"
+
+namespace orderfs::lab {
+
+void Tally::add(const trace::Event& event) {
+  if (event.op == trace::Op::process) {
+    name_process(event);
+  } else if (trace::is_request(event.op)) {
+    add_request(event);
+    add_service(event.outcome.service, event.process);
+  } else {
+    add_call(event.op, event.process, event.outcome.duration);
+  }
+}
+
+void Tally::name_process(const trace::Event& definition) {
+  if (postgres::role_of(definition.text) == postgres::Role::checkpointer) {
+    checkpointers_.insert(definition.process);
+  } else {
+    checkpointers_.erase(definition.process);
+  }
+}
+
+void Tally::add_request(const trace::Event& request) {
+  if (request.op == trace::Op::device_read) {
+    ++figures_.reads;
+    figures_.read_bytes += request.length;
+  } else if (request.op == trace::Op::device_write) {
+    ++figures_.writes;
+    if (checkpointers_.contains(request.process)) ++figures_.checkpointer_writes;
+    figures_.written_bytes += request.length;
+  } else {
+    if (request.op == trace::Op::device_flush) ++figures_.flushes;
+    return;
+  }
+  const Bytes from = std::exchange(position_[request.device], request.address + request.length);
+  if (from == 0) return;
+  figures_.seek_bytes += std::max(from, request.address) - std::min(from, request.address);
+}
+
+void Tally::add_service(Duration service, ProcessId origin) {
+  stats::add_time(figures_.busy, service);
+  if (checkpointers_.contains(origin)) stats::add_time(figures_.checkpointer_busy, service);
+}
+
+void Tally::add_call(trace::Op op, ProcessId process, Duration duration) {
+  if (op == trace::Op::write && checkpointers_.contains(process)) ++figures_.checkpointer_calls;
+  if (op != trace::Op::fsync && op != trace::Op::fdatasync && op != trace::Op::syncfs) return;
+  ++figures_.syncs;
+  stats::add_time(figures_.sync_time, duration);
+  figures_.longest_sync = std::max(figures_.longest_sync, duration);
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,49 @@
+// The device work in a stream of events.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <unordered_set>
+
+#include "trace/event.h"
+
+namespace orderfs::lab {
+
+class Tally {
+ public:
+  struct Figures {
+    std::uint64_t reads = 0;  // requests that the queue issued
+    std::uint64_t writes = 0;
+    std::uint64_t flushes = 0;
+    Bytes read_bytes = 0;
+    Bytes written_bytes = 0;
+    double seek_bytes = 0;  // from the end of each read or write to the start of the device's next
+    Duration busy{};        // summed over the devices
+    std::uint64_t checkpointer_calls = 0;  // its write calls
+    std::uint64_t checkpointer_writes = 0;
+    Duration checkpointer_busy{};
+    std::uint64_t syncs = 0;
+    Duration sync_time{};
+    Duration longest_sync{};
+
+    std::uint64_t requests() const { return reads + writes + flushes; }
+  };
+
+  // A whole event of any kind.
+  void add(const trace::Event& event);
+
+  // Or its parts, as they become known. Requests come in order of issue.
+  void name_process(const trace::Event& definition);
+  void add_request(const trace::Event& request);
+  void add_service(Duration service, ProcessId origin);
+  void add_call(trace::Op op, ProcessId process, Duration duration);
+
+  const Figures& figures() const { return figures_; }
+
+ private:
+  Figures figures_;
+  std::unordered_set<ProcessId> checkpointers_;
+  std::array<Bytes, 256> position_{};  // by device; 0 before its first request
+};
+
+}  // namespace orderfs::lab

@@ -1,0 +1,65 @@
+// What the daemon is to a live run: it hands calls to the machine model and records what the model
+// does. There are no bytes, and the clock moves only when told. Not thread-safe.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "lab/replay/tally.h"
+#include "scheduler/machine.h"
+#include "trace/writer.h"
+
+namespace orderfs::lab {
+
+class VirtualMount : private scheduler::Listener {
+ public:
+  // `writer` may be null.
+  VirtualMount(const scheduler::Settings& settings, trace::Writer* writer);
+
+  // Moves the clock to the earliest time at which `event` may start (replay.h), and returns it.
+  Time wait_for_turn(const trace::Event& event);
+
+  // Each of these happens now. perform() takes any event but a request, a sample or a `set`.
+  void perform(const trace::Event& event);
+  void apply(const scheduler::Settings& settings, std::string_view changes);
+
+  // Lands what is held, and runs until the machine is at rest.
+  void unmount();
+
+  const scheduler::Settings& settings() const { return machine_.settings(); }
+  const Tally& tally() const { return tally_; }
+
+ private:
+  struct Pending {
+    scheduler::Ticket ticket;
+    trace::Writer::Handle handle;
+    trace::Op op;
+    ProcessId process;
+    Time started;
+    Time recorded_end;
+  };
+
+  void on_writeback(scheduler::SegmentId, FileId, Range) override {}
+  void on_durable(FileId, std::span<const scheduler::SegmentId>, std::uint64_t) override {}
+  void on_issue(const DeviceRequest& request) override;
+  void on_complete(const DeviceRequest& request, Time when, Duration service) override;
+  void on_done(scheduler::Ticket ticket, Time when, Stage waited_for) override;
+
+  bool must_wait(const trace::Event& event) const;
+  void advance(Time until);
+  void sample(Time time);
+  void start_call(const trace::Event& event);
+  void record(trace::Event event);
+
+  trace::Writer* writer_;
+  Time now_;
+  Time next_sample_;
+  Gauges sampled_;
+  scheduler::Ticket last_ticket_ = 0;
+  std::vector<Pending> pending_;  // by ticket
+  std::unordered_map<std::uint64_t, trace::Writer::Handle> open_requests_;
+  Tally tally_;
+  scheduler::Machine machine_;
+};
+
+}  // namespace orderfs::lab
