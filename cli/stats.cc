@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "cli/command.h"
+#include "fs/client.h"
 #include "stats/render.h"
 #include "stats/summarize.h"
 
@@ -22,7 +23,10 @@ int run_stats(const StatsOptions& options) {
   if (!options.to.empty()) wanted.to_mark = options.to;
   if (!options.names.empty()) wanted.names = postgres::RelationNames(options.names);
 
-  const std::filesystem::path trace = options.source;
+  std::error_code ignored;
+  const bool live = std::filesystem::is_directory(options.source, ignored);
+  const std::filesystem::path trace =
+      live ? fs::flush_trace(options.source) : std::filesystem::path(options.source);
   const stats::Summary summary = stats::summarize(trace, std::move(wanted));
   Output output("-");
   output.write(options.json ? stats::to_json(summary) : stats::to_text(summary));
