@@ -64,6 +64,13 @@ bool is_results_folder(const std::filesystem::path& folder) {
   return std::filesystem::is_regular_file(folder / "results.json", ignored);
 }
 
+RunResult read_run(const std::filesystem::path& folder) {
+  auto run = read_versioned<RunResult>(folder / "run.json");
+  run.id = folder.filename();
+  run.folder = folder;
+  return run;
+}
+
 Results read_results(const std::filesystem::path& folder) {
   if (!is_results_folder(folder)) {
     throw Error("{} holds no results.json; give a folder that `orderfs run` made", folder.string());
@@ -84,13 +91,11 @@ Results read_results(const std::filesystem::path& folder) {
   std::error_code no_runs_yet;
   for (const auto& entry : std::filesystem::directory_iterator(folder / "runs", no_runs_yet)) {
     if (!std::filesystem::exists(entry.path() / "run.json")) continue;
-    auto run = read_versioned<RunResult>(entry.path() / "run.json");
+    RunResult run = read_run(entry.path());
     if (arm_index(run) == std::ssize(results.arms) || run.point < 0 ||
         run.point >= std::ssize(results.points)) {
       throw Error("{} is not a run of this experiment", entry.path().string());
     }
-    run.id = entry.path().filename();
-    run.folder = entry.path();
     results.runs.push_back(std::move(run));
   }
   const auto place = [&](const RunResult& run) {

@@ -130,6 +130,8 @@ bool is_results_folder(const std::filesystem::path& folder);
 
 // Throws Error for a foreign, damaged or newer folder.
 Results read_results(const std::filesystem::path& folder);
+// One of the folders under runs/.
+RunResult read_run(const std::filesystem::path& folder);
 
 // The content of results.json and of run.json.
 std::string manifest_json(const Results& results);

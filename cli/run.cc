@@ -1,0 +1,132 @@
+#include <cstdio>
+#include <memory>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "lab/results/store.h"
+#include "lab/run/runner.h"
+
+namespace orderfs::cli {
+namespace {
+
+struct RunArguments {
+  std::vector<std::string> names;
+  std::string output;
+  std::vector<std::string> sets;
+  std::string arms;
+  std::string pg_bin;
+  std::string work_directory = "/var/tmp";
+  std::optional<long> job;
+  bool dry_run = false;
+  bool list = false;
+  bool show = false;
+  bool list_jobs = false;
+  bool merge = false;
+};
+
+void list_experiments() {
+  for (const EmbeddedFile& file : lab::shipped_experiments()) {
+    const lab::Plan plan = lab::make_plan(lab::parse_definition(file.content, file.name));
+    fmt::print("{:<20} {}\n", plan.outline.name, plan.outline.title);
+  }
+}
+
+lab::Definition adjusted_definition(const RunArguments& arguments) {
+  if (arguments.names.size() != 1) {
+    throw UsageError(
+        "give one experiment, by name or file; orderfs run --list names the shipped ones");
+  }
+  lab::Definition definition = lab::load_definition(arguments.names.front());
+  for (const std::string& assignment : arguments.sets) definition.set(assignment);
+  if (!arguments.arms.empty()) definition.keep_arms(lab::split_list(arguments.arms));
+  if (arguments.pg_bin == "stock" || arguments.pg_bin == "patched") {
+    definition.set("pg_bin=" + arguments.pg_bin);
+  } else if (!arguments.pg_bin.empty()) {
+    definition.set("pg_bin=" + std::filesystem::absolute(arguments.pg_bin).string());
+  }
+  return definition;
+}
+
+void dry_run(const lab::Plan& plan, const RunArguments& arguments) {
+  try {
+    lab::check_with_servers(plan, arguments.work_directory);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    fmt::print(stderr, "orderfs: the server settings are unchecked: {}\n", printable(error.what()));
+  }
+  fmt::print("{}", lab::describe_plan(plan));
+}
+
+int run_or_describe(const RunArguments& arguments) {
+  if (arguments.list + arguments.show + arguments.list_jobs + arguments.merge + arguments.dry_run >
+      1) {
+    throw UsageError("give only one of --list, --show, --dry-run, --list-jobs and --merge");
+  }
+  if (arguments.list) {
+    list_experiments();
+    return 0;
+  }
+  if (arguments.merge) {
+    if (arguments.names.empty() || arguments.output.empty()) {
+      throw UsageError("--merge takes results folders, and -o for the merged one");
+    }
+    fmt::print("{}", lab::merge_results({arguments.names.begin(), arguments.names.end()},
+                                        arguments.output));
+    return 0;
+  }
+  const lab::Plan plan = lab::make_plan(adjusted_definition(arguments));
+  if (arguments.job && (*arguments.job < 1 || *arguments.job > plan.jobs())) {
+    throw UsageError("there is no job {}; {} has jobs 1 to {}", *arguments.job, plan.outline.name,
+                     plan.jobs());
+  }
+  if (arguments.show) {
+    fmt::print("{}", plan.source);
+  } else if (arguments.list_jobs) {
+    for (int job = 1; job <= plan.jobs(); ++job) fmt::print("{}\n", job);
+  } else if (arguments.dry_run) {
+    dry_run(plan, arguments);
+  } else {
+    const std::string folder =
+        arguments.output.empty() ? "results/" + plan.outline.name : arguments.output;
+    const lab::RunOutcome outcome =
+        lab::run_experiment(plan, {folder, arguments.work_directory, arguments.job});
+    fmt::print(stderr, "Results are in {0}. For charts: orderfs report {0} -o report.html\n\n",
+               printable(folder));
+    fmt::print("{}", outcome.summary);
+    std::fflush(stdout);
+    if (outcome.failed_runs > 0) {
+      throw Error("{} of the runs failed; the same command tries them again", outcome.failed_runs);
+    }
+  }
+  return 0;
+}
+
+Command run_command() {
+  auto a = std::make_shared<RunArguments>();
+  return {"run",
+          "Run an experiment on a real PostgreSQL, and compare its arms",
+          "orderfs run quick -o results",
+          {{"EXPERIMENT", &a->names, "A shipped experiment's name, or a TOML file"},
+           {"-o,--output", &a->output,
+            "The results folder (default results/NAME). An unfinished one is resumed", "RESULTS"},
+           {"--set", &a->sets, "Change a key of the experiment, such as repeats=5", "KEY=VALUE"},
+           {"--arms", &a->arms, "Run only these arms; the first is the baseline", "A,B"},
+           {"--pg-bin", &a->pg_bin, "The server's bin directory, or stock or patched", "DIR"},
+           {"--work-dir", &a->work_directory, "Where the clusters go (default /var/tmp)", "DIR"},
+           {"--dry-run", &a->dry_run,
+            "Check it, and print the derived sizes and the expected duration"},
+           {"--list", &a->list, "List the shipped experiments"},
+           {"--show", &a->show, "Print the experiment's file, to start your own from"},
+           {"--list-jobs", &a->list_jobs, "Print the job numbers, for GNU parallel"},
+           {"--job", &a->job, "Run only this job: all arms of one repeat at one point", "N"},
+           {"--merge", &a->merge,
+            "Merge the results folders given instead of EXPERIMENT into RESULTS"}},
+          [a] { return run_or_describe(*a); }};
+}
+
+const Registration kRun(run_command);
+
+}  // namespace
+}  // namespace orderfs::cli

@@ -1,0 +1,45 @@
+// An experiment file as a flat list of dotted keys, before anything in it has a meaning.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/embedded.h"
+
+namespace orderfs::lab {
+
+struct DefinedKey {
+  std::string key;                  // "server.shared_buffers", "arms.sorted.machine.policy"
+  std::vector<std::string> values;  // one, unless it was an array
+  std::string origin;               // "FILE:LINE" or "--set", for messages
+
+  // The values, joined by commas.
+  std::string text() const;
+};
+
+struct Definition {
+  std::string name;
+  std::string source;               // the file's text
+  std::filesystem::path directory;  // relative paths start here
+  std::vector<std::string> arms;    // in the file's order
+  std::vector<DefinedKey> keys;     // in the file's order
+
+  // Applies KEY=VALUE. Setting a swept key ends its sweep. Throws UsageError.
+  void set(std::string_view assignment);
+  // Keeps the named arms, in that order. Throws UsageError.
+  void keep_arms(const std::vector<std::string>& names);
+};
+
+std::span<const EmbeddedFile> shipped_experiments();
+
+// A shipped experiment's name, or a file. These throw UsageError.
+Definition load_definition(const std::string& name_or_path);
+Definition parse_definition(std::string_view toml, const std::filesystem::path& path);
+
+// "a, b" as {"a", "b"}.
+std::vector<std::string> split_list(std::string_view text);
+
+}  // namespace orderfs::lab

@@ -1,0 +1,110 @@
+// What --dry-run prints.
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "lab/experiment/plan.h"
+
+namespace orderfs::lab {
+namespace {
+
+using DerivedLines = std::vector<std::pair<std::string, std::string>>;
+
+// Restoring, starting, stopping and checking a cluster, at a modest disk's speed.
+Duration run_overhead(const DataSpec& data) {
+  const auto copied = static_cast<double>(data.approximate_size + data.wal_reserve);
+  return from_seconds(2 + copied / (200.0 * kMiB));
+}
+
+std::string describe_group(const ClientGroup& group) {
+  std::string text = fmt::format("{} x", group.clients);
+  for (const Script& script : group.scripts) text += " " + script.name;
+  if (group.rate > 0) text += fmt::format(", at most {:.1f} TPS", group.rate);
+  if (group.think_time > Duration::zero()) text += ", thinking " + human_duration(group.think_time);
+  return text;
+}
+
+DerivedLines derived_lines(const RunSpec& spec) {
+  DerivedLines lines;
+  lines.emplace_back("shrink",
+                     spec.shrink.none()
+                         ? "none"
+                         : fmt::format("sizes / {}, periods / {}, devices {:.3g}x slower",
+                                       spec.shrink.size, spec.shrink.time, spec.shrink.slowdown()));
+  std::string data =
+      fmt::format("{}, about {}", spec.data.kind, human_size(spec.data.approximate_size));
+  for (const auto& [name, count] : spec.data.variables) data += fmt::format(", {} {}", name, count);
+  lines.emplace_back("data", data);
+  for (const ClientGroup& group : spec.groups) {
+    lines.emplace_back("workload." + group.name, describe_group(group));
+  }
+  for (const auto& [name, value] : spec.server) lines.emplace_back("server." + name, value);
+  if (!spec.pg_bin.empty()) lines.emplace_back("pg_bin", spec.pg_bin);
+
+  // The machine, as far as it differs from its profile.
+  const auto stock = scheduler::list(
+      scheduler::with({}, spec.profile.empty() ? std::vector<scheduler::Assignment>{}
+                                               : scheduler::load_profile(spec.profile)));
+  for (const scheduler::Assignment& setting : scheduler::list(spec.machine)) {
+    const bool always = setting.key == "policy" || setting.key == "device" ||
+                        (setting.key == "profile" && !setting.value.empty());
+    if (always || std::count(stock.begin(), stock.end(), setting) == 0) {
+      lines.emplace_back("machine." + setting.key, setting.value);
+    }
+  }
+  const Measure& measure = spec.measure;
+  lines.emplace_back("warm-up", fmt::format("prewarm {}, then {} of load", measure.prewarm,
+                                            human_duration(measure.warmup)));
+  lines.emplace_back("measured",
+                     measure.checkpoints == 0
+                         ? human_duration(measure.duration)
+                         : fmt::format("{} checkpoint cycles of about {}", measure.checkpoints,
+                                       human_duration(measure.cycle)));
+  lines.emplace_back("TPS bins", human_duration(measure.bin));
+  return lines;
+}
+
+}  // namespace
+
+std::string rough_duration(Duration duration) {
+  const double minutes = to_seconds(duration) / 60;
+  if (minutes < 1.5) return fmt::format("{:.0f} s", minutes * 60);
+  return minutes < 120 ? fmt::format("{:.0f} min", minutes) : fmt::format("{:.1f} h", minutes / 60);
+}
+
+std::string describe_plan(const Plan& plan) {
+  std::vector<std::pair<std::string, DerivedLines>> sections;
+  for (int point = 0; point < std::ssize(plan.specs); ++point) {
+    for (int arm = 0; arm < std::ssize(plan.specs[point]); ++arm) {
+      sections.emplace_back(plan.label(point, arm), derived_lines(plan.specs[point][arm]));
+    }
+  }
+  const auto has = [](const DerivedLines& lines, const auto& line) {
+    return std::count(lines.begin(), lines.end(), line) != 0;
+  };
+  DerivedLines common = sections.front().second;
+  for (const auto& section : sections) {
+    std::erase_if(common, [&](const auto& line) { return !has(section.second, line); });
+  }
+  for (auto& section : sections) {
+    std::erase_if(section.second, [&](const auto& line) { return has(common, line); });
+  }
+  sections.emplace(sections.begin(), "Every run", common);
+
+  const stats::Results& outline = plan.outline;
+  std::string text = printable(outline.name + (outline.title.empty() ? "" : ": " + outline.title));
+  for (const auto& [heading, lines] : sections) {
+    text += "\n\n" + printable(heading);
+    for (const auto& [name, value] : lines) {
+      text += fmt::format("\n  {:<36} {}", name, printable(value));
+    }
+  }
+  Duration total{};
+  for (const PlannedRun& run : plan.runs) {
+    total += plan.spec(run).expected_duration() + run_overhead(plan.spec(run).data);
+  }
+  return text + fmt::format("\n\n{} runs in {} jobs; expected duration about {}\n",
+                            plan.runs.size(), plan.jobs(), rough_duration(total));
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,46 @@
+// The keys in force for one arm at one point of a sweep. Reading a key makes it known, so what is
+// left at the end is a typo. Every method throws UsageError, naming the key's file and line.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "lab/experiment/definition.h"
+
+namespace orderfs::lab {
+
+class Keys {
+ public:
+  // Replaces an earlier key of the same name.
+  void put(DefinedKey key);
+
+  const DefinedKey* find(const std::string& key);
+  // All keys under `prefix`, with the prefix removed.
+  std::vector<DefinedKey> section(const std::string& prefix);
+  // The names N for which some key starts with `prefix` N and a dot.
+  std::vector<std::string> tables(const std::string& prefix) const;
+
+  std::string text(const std::string& key, const std::string& otherwise = "");
+  // The first choice is the default.
+  std::string choice(const std::string& key, const std::vector<std::string>& choices);
+  bool flag(const std::string& key, bool otherwise);
+  double number(const std::string& key, double otherwise, double least, double most);
+  int integer(const std::string& key, int otherwise, int least, int most);
+  Duration duration(const std::string& key, Duration otherwise);
+  Bytes size(const std::string& key, Bytes otherwise);
+
+  [[noreturn]] void reject(const std::string& key, const std::string& reason);
+  void reject_unknown() const;
+
+ private:
+  std::vector<DefinedKey> keys_;
+  std::set<std::string> known_;
+};
+
+// Whether `name` can be a folder's name and a column's: letters, digits, '-' and '_'.
+bool is_plain_name(std::string_view name);
+
+}  // namespace orderfs::lab

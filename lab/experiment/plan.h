@@ -1,0 +1,44 @@
+// An experiment, checked and expanded into its runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lab/experiment/definition.h"
+#include "lab/experiment/spec.h"
+#include "stats/results.h"
+
+namespace orderfs::lab {
+
+struct PlannedRun {
+  std::string id;
+  int point = 0;
+  int arm = 0;
+  int repeat = 0;  // from 1
+  // One repeat at one point is a job, so that the arms of a pair meet the same host. From 1.
+  int job = 0;
+  std::uint64_t seed = 0;  // the same for all arms of a repeat
+};
+
+struct Plan {
+  stats::Results outline;                   // with no runs yet
+  std::string source;                       // the experiment file
+  std::vector<std::vector<RunSpec>> specs;  // by point, then by arm
+  std::vector<PlannedRun> runs;             // in the order to run them
+
+  const RunSpec& spec(const PlannedRun& run) const { return specs[run.point][run.arm]; }
+  int jobs() const { return runs.back().job; }
+  // "sorted", or "sorted (KEY=VALUE)" in a sweep.
+  std::string label(int point, int arm) const;
+};
+
+// Opens the files that the experiment names, and nothing else. Throws UsageError.
+Plan make_plan(const Definition& definition);
+
+// "40 s", "25 min", "3.9 h".
+std::string rough_duration(Duration duration);
+
+// The derived sizes and the expected duration, for --dry-run.
+std::string describe_plan(const Plan& plan);
+
+}  // namespace orderfs::lab

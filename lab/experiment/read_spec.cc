@@ -1,0 +1,187 @@
+#include "lab/experiment/read_spec.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "lab/experiment/read_workload.h"
+#include "lab/experiment/server_settings.h"
+
+namespace orderfs::lab {
+namespace {
+
+void read_machine(Keys& keys, NamedFiles& files, RunSpec& spec) {
+  std::vector<scheduler::Assignment> changes;
+  bool durability_given = false;
+  for (const DefinedKey& key : keys.section("machine.")) {
+    scheduler::Assignment change{key.key, key.text()};
+    if (change.key.ends_with(".kind")) {
+      change.key.resize(change.key.rfind('.'));
+    }
+    if (change.key.ends_with("profile") &&
+        (change.value.ends_with(".toml") || change.value.find('/') != std::string::npos)) {
+      files.read(change.value);
+      change.value = std::filesystem::absolute(files.directory / change.value);
+    }
+    durability_given |= change.key == "durability";
+    // A profile sets everything, so it goes first wherever it was written.
+    if (change.key == "profile") spec.profile = change.value;
+    changes.insert(change.key == "profile" ? changes.begin() : changes.end(), change);
+  }
+  try {
+    spec.machine = scheduler::with({}, scheduler::expand_profiles(changes));
+  } catch (const UsageError& error) {
+    throw UsageError("in [machine]: {}", error.what());
+  }
+  // The cluster is a throwaway, and a modelled device's timing must not depend on the host's disk.
+  if (spec.modelled() && !durability_given) spec.machine.durability = "backing-cache";
+  if (spec.shrink.none()) return;
+  if (!spec.modelled()) {
+    throw UsageError("only a modelled device can be shrunk; set shrink.size and shrink.time to 1");
+  }
+  spec.machine = scheduler::shrink(spec.machine, spec.shrink.size, spec.shrink.time);
+}
+
+// The tables that a workload's transactions spread over shrink. Those that they queue on do not.
+void size_tables(Keys& keys, double factor, DataSpec& data) {
+  const auto shrunk = [&](double rows, std::int64_t least) {
+    const std::int64_t count = std::llround(rows / factor);
+    if (count < least) keys.reject("shrink.size", "leaves too few rows; use a smaller factor");
+    return count;
+  };
+  data.variables["scale"] = data.scale;
+  if (data.kind == "pgbench") {
+    constexpr double kHeapBytesPerAccount = 8192.0 / 61;
+    constexpr double kIndexBytesPerAccount = 22.5;
+    const double accounts = 100'000.0 * data.scale;
+    data.variables["fillfactor"] = keys.integer("data.fillfactor", 100, 10, 100);
+    data.variables["accounts"] = shrunk(accounts, 1000);
+    // Expiry, fsync and the sync pause act per file, so each 1 GB segment stays a file.
+    data.variables["partitions"] =
+        data.shrunken ? std::llround(std::ceil(accounts * kHeapBytesPerAccount / kGiB)) : 1;
+    data.approximate_size =
+        std::llround(accounts / factor * (kHeapBytesPerAccount + kIndexBytesPerAccount));
+  } else if (data.kind == "order-entry") {
+    constexpr double kBytesPerWarehouse = 90.0 * kMiB;
+    data.variables["items"] = shrunk(100'000, 100);
+    data.variables["customers"] = shrunk(3000, 10);
+    data.approximate_size = std::llround(data.scale * kBytesPerWarehouse / factor);
+  }
+}
+
+DataSpec read_data(Keys& keys, NamedFiles& files, const RunSpec& spec) {
+  DataSpec data{.kind = keys.choice("data.kind", {"pgbench", "order-entry", "none"}),
+                .scale = keys.integer("data.scale", 1, 1, 1'000'000),
+                .shrunken = spec.shrink.size != 1};
+  size_tables(keys, spec.shrink.size, data);
+  data.wal_segment = keys.size("data.wal_segment_size", data.shrunken ? kMiB : 16 * kMiB);
+  if (!std::has_single_bit(data.wal_segment) || data.wal_segment < kMiB ||
+      data.wal_segment > kGiB) {
+    keys.reject("data.wal_segment_size", "must be a power of two from 1MB to 1GB");
+  }
+  if (max_wal_size(spec.server) < 2 * data.wal_segment) {
+    keys.reject("server.max_wal_size", "must hold two WAL segments; see data.wal_segment_size");
+  }
+  data.wal_reserve = keys.flag("data.reserve_wal", true) ? max_wal_size(spec.server) : 0;
+  data.checksums = keys.flag("data.checksums", false);
+  const std::string setup_file = keys.text("data.setup_file");
+  if (!setup_file.empty()) data.setup = files.read(setup_file) + "\n;\n";
+  data.setup += keys.text("data.setup");
+  return data;
+}
+
+Measure read_measure(Keys& keys, const RunSpec& spec) {
+  const auto period = [&](const char* key, Duration otherwise) {
+    return spec.shrink.period(keys.duration(key, otherwise));
+  };
+  Measure measure{.prewarm = keys.choice("measure.prewarm", {"random", "key-order", "none"}),
+                  .prewarm_cache = keys.flag("measure.prewarm_cache", true),
+                  .warmup = period("measure.warmup", Duration::zero()),
+                  .duration = period("measure.duration", Duration::zero()),
+                  .bin = period("measure.bin", std::chrono::seconds(1)),
+                  .cycle = period("measure.expected_cycle", Duration::zero())};
+  const bool timed = measure.duration > Duration::zero();
+  measure.checkpoints = keys.integer("measure.checkpoints", timed ? 0 : 2, 0, 10'000);
+  if (timed == (measure.checkpoints > 0)) {
+    keys.reject("measure.checkpoints", "or measure.duration must be above 0, but not both");
+  }
+  if (measure.bin < std::chrono::milliseconds(1)) {
+    keys.reject("measure.bin", "must be at least 1ms after shrinking");
+  }
+  const Duration timeout = checkpoint_timeout(spec.server);
+  if (measure.cycle == Duration::zero() || measure.cycle > timeout) measure.cycle = timeout;
+  // An overloaded device stretches a cycle far past the timeout.
+  measure.limit = period("measure.limit", Duration::zero());
+  if (measure.limit == Duration::zero()) {
+    measure.limit = measure.warmup + measure.duration + 5 * (measure.checkpoints + 1) * timeout +
+                    std::chrono::minutes(2);
+  }
+  return measure;
+}
+
+std::string default_check(const RunSpec& spec) {
+  if (spec.data.kind == "order-entry") return shipped_sql("order-entry-check.sql");
+  if (spec.data.kind != "pgbench") return "";
+  for (const ClientGroup& group : spec.groups) {
+    for (const Script& script : group.scripts) {
+      if (!script.text.empty()) return "";  // nothing says that a custom script keeps the books
+    }
+  }
+  return shipped_sql("pgbench-check.sql");
+}
+
+}  // namespace
+
+const std::string& NamedFiles::read(const std::string& name) {
+  if (!content.contains(name)) {
+    try {
+      std::string text = read_file(directory / name, kMiB);
+      if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+      content[name] = std::move(text);
+    } catch (const Error& error) {
+      throw UsageError("{}", error.what());
+    }
+  }
+  return content[name];
+}
+
+std::string shipped_sql(std::string_view name) {
+  for (const EmbeddedFile& file : shipped_sql()) {
+    if (file.name == name) return std::string(file.content);
+  }
+  throw Error("this build lacks lab/sql/{}", name);
+}
+
+Duration RunSpec::expected_duration() const {
+  if (measure.checkpoints == 0) return measure.warmup + measure.duration;
+  return (measure.warmup / measure.cycle + 1 + measure.checkpoints) * measure.cycle;
+}
+
+RunSpec read_spec(Keys& keys, NamedFiles& files) {
+  RunSpec spec{
+      .pg_bin = keys.text("pg_bin"),
+      .shrink = {keys.number("shrink.size", 1, 1, 1e6), keys.number("shrink.time", 1, 1, 1e6)}};
+  if (!spec.pg_bin.empty() && spec.pg_bin != "stock" && spec.pg_bin != "patched") {
+    spec.pg_bin = std::filesystem::absolute(files.directory / spec.pg_bin);
+  }
+  spec.server = read_server_settings(keys, spec.shrink);
+  if (checkpoint_timeout(spec.server) < std::chrono::seconds(1)) {
+    keys.reject("server.checkpoint_timeout", "must be at least 1s");
+  }
+  spec.data = read_data(keys, files, spec);
+  spec.groups = read_workload(keys, files, spec);
+  spec.check = keys.text("data.check", default_check(spec));
+  spec.measure = read_measure(keys, spec);
+  keys.section("machine.");
+  keys.reject_unknown();
+  read_machine(keys, files, spec);
+
+  int clients = 0;
+  for (const ClientGroup& group : spec.groups) clients += group.clients;
+  if (clients > 90) spec.server.try_emplace("max_connections", std::to_string(clients + 10));
+  return spec;
+}
+
+}  // namespace orderfs::lab

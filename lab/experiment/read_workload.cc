@@ -1,0 +1,118 @@
+#include "lab/experiment/read_workload.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace orderfs::lab {
+namespace {
+
+// The mix of the TPC-C specification, in percent.
+constexpr std::pair<const char*, int> kOrderEntryMix[] = {
+    {"new-order", 45}, {"payment", 43}, {"order-status", 4}, {"delivery", 4}, {"stock-level", 4}};
+
+// NAME or NAME@WEIGHT, as pgbench takes them.
+Script weighted_script(const std::string& item) {
+  Script script{.name = item};
+  const std::size_t at = item.rfind('@');
+  if (at == std::string::npos) return script;
+  const char* end = item.data() + item.size();
+  const auto parsed = std::from_chars(item.data() + at + 1, end, script.weight);
+  if (parsed.ptr != end) return {.name = item};
+  if (parsed.ec != std::errc() || script.weight < 1 || script.weight > 1'000'000) {
+    throw UsageError("the weight in '{}' must be from 1 to 1000000", item);
+  }
+  script.name.resize(at);
+  return script;
+}
+
+void add_scripts(Script script, NamedFiles& files, const DataSpec& data, std::vector<Script>& out) {
+  const std::vector<std::string> shipped{"tpcb-like", "simple-update", "select-only",
+                                         "order-entry"};
+  if (std::count(shipped.begin(), shipped.end(), script.name) == 0) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(files.directory / script.name, ignored)) {
+      throw UsageError("'{}' is neither a built-in script nor a file{}", script.name,
+                       suggestion(script.name, shipped));
+    }
+    script.text = files.read(script.name);
+    if (trim(script.text).empty()) throw UsageError("{} is empty", script.name);
+    out.push_back(std::move(script));
+    return;
+  }
+  const std::string needs = script.name == "order-entry" ? "order-entry" : "pgbench";
+  if (data.kind != needs) throw UsageError("{} needs data.kind = \"{}\"", script.name, needs);
+  if (needs == "pgbench") {
+    out.push_back(std::move(script));
+    return;
+  }
+  for (const auto& [name, weight] : kOrderEntryMix) {
+    out.push_back({name, shipped_sql(fmt::format("{}.pgbench", name)), weight * script.weight});
+  }
+}
+
+bool counts_accounts_by_scale(std::string text) {
+  std::erase(text, ' ');
+  return text.find("100000*:scale") != std::string::npos ||
+         text.find(":scale*100000") != std::string::npos;
+}
+
+std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFiles& files,
+                                 const DataSpec& data) {
+  std::vector<Script> scripts;
+  const std::string sql = keys.text(prefix + "sql");
+  if (!sql.empty()) scripts.push_back({"sql", sql});
+  std::vector<std::string> items;
+  if (const DefinedKey* named = keys.find(prefix + "script")) {
+    items = split_list(named->text());
+  } else if (sql.empty()) {
+    items = {data.kind == "order-entry" ? "order-entry" : "tpcb-like"};
+  }
+  for (const std::string& item : items) {
+    try {
+      add_scripts(weighted_script(item), files, data, scripts);
+    } catch (const UsageError& error) {
+      keys.reject(prefix + "script", fmt::format("is wrong: {}", error.what()));
+    }
+  }
+  for (const Script& script : scripts) {
+    if (data.kind == "pgbench" && data.shrunken && counts_accounts_by_scale(script.text)) {
+      throw UsageError(
+          "the script '{}' would miss most rows of a shrunken table; write :accounts "
+          "for 100000 * :scale",
+          script.name);
+    }
+  }
+  return scripts;
+}
+
+ClientGroup read_group(Keys& keys, const std::string& name, const std::string& prefix,
+                       NamedFiles& files, const RunSpec& spec) {
+  ClientGroup group{.name = name,
+                    .scripts = read_scripts(keys, prefix, files, spec.data),
+                    .clients = keys.integer(prefix + "clients", 8, 1, 10'000)};
+  group.threads = std::min(group.clients, keys.integer(prefix + "threads", 1, 1, 10'000));
+  group.protocol = keys.choice(prefix + "protocol", {"prepared", "simple", "extended"});
+  group.rate = keys.number(prefix + "rate", 0, 0, 1e9) / spec.shrink.slowdown();
+  group.think_time = spec.shrink.latency(keys.duration(prefix + "think_time", Duration::zero()));
+  return group;
+}
+
+}  // namespace
+
+std::vector<ClientGroup> read_workload(Keys& keys, NamedFiles& files, const RunSpec& spec) {
+  const std::vector<std::string> names = keys.tables("workload.");
+  if (names.empty()) return {read_group(keys, "clients", "workload.", files, spec)};
+  std::vector<ClientGroup> groups;
+  for (const std::string& name : names) {
+    if (!is_plain_name(name)) {
+      throw UsageError("name the client group '{}' with letters, digits, - and _ only", name);
+    }
+    groups.push_back(read_group(keys, name, "workload." + name + ".", files, spec));
+  }
+  return groups;
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,23 @@
+// PostgreSQL's settings in an experiment: which may be given, and how each shrinks.
+#pragma once
+
+#include "lab/experiment/keys.h"
+#include "lab/experiment/spec.h"
+
+namespace orderfs::lab {
+
+// The [server] table, with the sizes and periods that it leaves at their defaults added when they
+// shrink. Throws UsageError.
+ServerSettings read_server_settings(Keys& keys, const Shrink& shrink);
+
+// As the server will have them, defaults included.
+Bytes max_wal_size(const ServerSettings& settings);
+Duration checkpoint_timeout(const ServerSettings& settings);
+
+// The first setting that only the patched server accepts, as "NAME = VALUE", or "".
+std::string patch_dependency(const ServerSettings& settings);
+
+// A server without the patch sleeps a fixed 100 ms, which is coarser but not wrong.
+inline constexpr const char* kNapSetting = "checkpoint_nap";
+
+}  // namespace orderfs::lab

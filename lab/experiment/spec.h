@@ -1,0 +1,87 @@
+// All that one arm needs to run at one point of a sweep. Every figure is already shrunk.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "scheduler/settings.h"
+
+namespace orderfs::lab {
+
+struct Shrink {
+  double size = 1;
+  double time = 1;
+
+  bool none() const { return size == 1 && time == 1; }
+  // Devices are this much slower, and TPS is this much lower.
+  double slowdown() const { return size / time; }
+  // What is measured against a checkpoint cycle, and what against a device's service time.
+  Duration period(Duration full) const { return from_seconds(to_seconds(full) / time); }
+  Duration latency(Duration full) const { return from_seconds(to_seconds(full) * slowdown()); }
+};
+
+using ServerSettings = std::map<std::string, std::string>;
+
+// Runs with equal DataSpecs on one server build start from copies of one cluster.
+struct DataSpec {
+  std::string kind;  // "pgbench", "order-entry" or "none"
+  int scale = 1;
+  bool shrunken = false;
+  // Row and partition counts, which psql and pgbench scripts see as variables.
+  std::map<std::string, std::int64_t> variables;
+  Bytes approximate_size = 0;
+  Bytes wal_segment = 16 * kMiB;
+  Bytes wal_reserve = 0;  // segments made beforehand, as a server in service has them
+  bool checksums = false;
+  std::string setup;  // SQL
+
+  bool operator==(const DataSpec&) const = default;
+};
+
+struct Script {
+  std::string name;
+  std::string text;  // empty for one of pgbench's own
+  int weight = 1;
+};
+
+struct ClientGroup {
+  std::string name;
+  std::vector<Script> scripts;
+  int clients = 1;
+  int threads = 1;
+  std::string protocol;
+  double rate = 0;  // transactions a second; 0: no limit
+  Duration think_time{};
+};
+
+struct Measure {
+  std::string prewarm;        // "random", "key-order" or "none"
+  bool prewarm_cache = true;  // read all the data once, if the modelled page cache can miss
+  Duration warmup{};
+  int checkpoints = 0;  // whole cycles; 0 to measure for `duration`
+  Duration duration{};
+  Duration bin{};
+  Duration cycle{};  // a guess, for the expected duration only
+  Duration limit{};  // a run that takes longer fails
+};
+
+struct RunSpec {
+  std::string pg_bin;  // a directory, "stock", "patched", or "" for the best at hand
+  Shrink shrink;
+  std::string profile;
+  scheduler::Settings machine;
+  ServerSettings server;
+  DataSpec data;
+  std::string check;  // SQL that must answer true after the run
+  std::vector<ClientGroup> groups;
+  Measure measure;
+
+  bool modelled() const { return !machine.passthrough() && !machine.device.real(); }
+  // From the start of the load to the end of the measurement.
+  Duration expected_duration() const;
+};
+
+}  // namespace orderfs::lab

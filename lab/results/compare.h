@@ -1,0 +1,36 @@
+// Compares arms. Failed runs take no part, and neither do their partners in a paired figure.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "stats/results.h"
+
+namespace orderfs::lab {
+
+// The runs of one arm at one point that succeeded, by repeat.
+struct ArmRuns {
+  ArmRuns(const stats::Results& results, int point, std::string name);
+
+  const stats::RunResult* repeat(int number) const;
+  std::vector<double> each(const std::function<double(const stats::RunResult&)>& figure) const;
+  // Of the runs that have this entry in RunResult::figures.
+  std::vector<double> each(const std::string& figure) const;
+  // Of all their checkpoints.
+  std::vector<double> each_checkpoint(
+      const std::function<double(const stats::LoggedCheckpoint&)>& figure) const;
+  // Of all their bins.
+  std::vector<double> bin_tps() const;
+
+  std::string arm;
+  std::vector<const stats::RunResult*> runs;
+};
+
+// Each arm against the first, at each point that has a pair.
+std::vector<stats::ArmComparison> compare_arms(const stats::Results& results);
+
+// What else differs between the arms, and could explain a difference in TPS.
+std::vector<std::string> comparison_warnings(const stats::Results& results);
+
+}  // namespace orderfs::lab

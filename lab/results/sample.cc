@@ -1,0 +1,54 @@
+#include "lab/results/sample.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace orderfs::lab {
+
+double mean_of(std::span<const double> values) {
+  if (values.empty()) return 0;
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double deviation_of(std::span<const double> values) {
+  if (values.size() < 2) return 0;
+  const double mean = mean_of(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return std::sqrt(squares / static_cast<double>(values.size() - 1));
+}
+
+std::optional<Interval> mean_interval(std::span<const double> values) {
+  if (values.size() < 2) return std::nullopt;
+  const auto count = static_cast<double>(values.size());
+  const double t = boost::math::quantile(boost::math::students_t(count - 1), 0.975);
+  const double margin = t * deviation_of(values) / std::sqrt(count);
+  return Interval{mean_of(values) - margin, mean_of(values) + margin};
+}
+
+std::string distribution_line(std::vector<double> values) {
+  if (values.empty()) return "avg over 0: the window is shorter than a bin";
+  std::sort(values.begin(), values.end());
+  const auto quantile = [&](double share) {
+    const double rank = share * static_cast<double>(values.size() - 1);
+    const auto below = static_cast<std::size_t>(rank);
+    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                     rank - std::floor(rank));
+  };
+  return fmt::format("avg over {}: {:.1f} ± {:.1f} [{:.1f}, {:.1f}, {:.1f}, {:.1f}, {:.1f}]",
+                     values.size(), mean_of(values), deviation_of(values), values.front(),
+                     quantile(0.25), quantile(0.5), quantile(0.75), values.back());
+}
+
+double percent_below(std::span<const double> values, double limit) {
+  if (values.empty()) return 0;
+  const auto below =
+      std::count_if(values.begin(), values.end(), [&](double v) { return v < limit; });
+  return 100.0 * static_cast<double>(below) / static_cast<double>(values.size());
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,30 @@
+// Statistics of a list of numbers.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace orderfs::lab {
+
+// 0 for an empty list.
+double mean_of(std::span<const double> values);
+// The sample standard deviation; 0 for fewer than two values.
+double deviation_of(std::span<const double> values);
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+// Student's 95% interval for the mean; it needs two values.
+std::optional<Interval> mean_interval(std::span<const double> values);
+
+// "avg over N: mean ± sd [min, q1, median, q3, max]". Quartiles are interpolated between ranks.
+std::string distribution_line(std::vector<double> values);
+
+// In percent.
+double percent_below(std::span<const double> values, double limit);
+
+}  // namespace orderfs::lab

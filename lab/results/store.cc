@@ -1,0 +1,188 @@
+#include "lab/results/store.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "lab/results/compare.h"
+#include "lab/results/render.h"
+
+namespace orderfs::lab {
+namespace {
+
+constexpr const char* kLockFile = ".lock";
+
+// Byte 0 of the lock file guards the derived files, and byte N job N. `length` 0 is all from
+// `start`. Returns no descriptor if the bytes are taken and `wait` is false.
+Fd lock_bytes(const std::filesystem::path& folder, int start, int length, bool wait) {
+  Fd file(::open((folder / kLockFile).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  struct flock range {};
+  range.l_type = F_WRLCK;
+  range.l_start = start;
+  range.l_len = length;
+  if (file && ::fcntl(file.get(), wait ? F_OFD_SETLKW : F_OFD_SETLK, &range) == 0) return file;
+  if (file && errno == EAGAIN) return {};
+  throw Error("cannot write in {}: {}", folder.string(), errno_text(errno));
+}
+
+void replace_whole(const std::filesystem::path& path, std::string_view content) {
+  Output output(path);
+  output.write(content);
+  output.commit();
+}
+
+// What makes them different experiments, or "".
+std::string first_difference(const stats::Results& a, const stats::Results& b) {
+  if (a.arms != b.arms) return "the arms";
+  stats::TextMap keys = a.definition;
+  keys.insert(b.definition.begin(), b.definition.end());
+  for (const auto& entry : keys) {
+    const std::string& key = entry.first;
+    if (key == "repeats" || key == "title" || key == "note") continue;
+    if (!a.definition.contains(key) || !b.definition.contains(key) ||
+        a.definition.at(key) != b.definition.at(key)) {
+      return key;
+    }
+  }
+  return a.swept == b.swept ? "" : "the order of the sweep";
+}
+
+void check_locked(const std::filesystem::path& folder, const stats::Results& outline) {
+  if (stats::is_results_folder(folder)) {
+    const std::string difference = first_difference(stats::read_results(folder), outline);
+    if (difference.empty()) return;
+    throw Error("{} holds another experiment ({} differs); choose another folder, or remove it",
+                folder.string(), difference);
+  }
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename() == kLockFile) continue;
+    throw Error("{} is not empty and holds no results; choose another folder", folder.string());
+  }
+}
+
+}  // namespace
+
+void Store::check(const std::filesystem::path& folder, const stats::Results& outline) {
+  if (!std::filesystem::exists(folder)) return;
+  if (!std::filesystem::is_directory(folder)) {
+    throw Error("{} is a file; results go into a folder", folder.string());
+  }
+  // Another job may be half-way through making the folder.
+  const Fd lock =
+      std::filesystem::exists(folder / kLockFile) ? lock_bytes(folder, 0, 1, true) : Fd();
+  check_locked(folder, outline);
+}
+
+Store::Store(std::filesystem::path folder, const stats::Results& outline, const std::string& source)
+    : folder_(std::move(folder)) {
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error) throw Error("cannot make {}: {}", folder_.string(), error.message());
+  const Fd lock = lock_bytes(folder_, 0, 1, true);
+  check_locked(folder_, outline);
+  stats::Results manifest = outline;
+  if (stats::is_results_folder(folder_)) {
+    const stats::Results before = stats::read_results(folder_);
+    manifest.repeats = std::max(manifest.repeats, before.repeats);
+    manifest.comparisons = before.comparisons;
+    manifest.warnings = before.warnings;
+  }
+  replace_whole(folder_ / "results.json", stats::manifest_json(manifest));
+  replace_whole(folder_ / "experiment.toml", source);
+  std::filesystem::create_directory(folder_ / "runs");
+}
+
+Fd Store::claim(std::optional<int> job) const {
+  Fd lock = lock_bytes(folder_, job.value_or(1), job ? 1 : 0, false);
+  if (!lock) throw Error("another orderfs run is at work in {}; wait for it", folder_.string());
+  return lock;
+}
+
+bool Store::succeeded(const std::string& id) const {
+  const std::filesystem::path run = folder_ / "runs" / id;
+  return std::filesystem::exists(run / "run.json") && stats::read_run(run).ok();
+}
+
+std::filesystem::path Store::clear_run(const std::string& id) const {
+  const Fd lock = lock_bytes(folder_, 0, 1, true);
+  std::filesystem::path run = folder_ / "runs" / id;
+  if (std::filesystem::exists(run / "run.json")) {
+    std::filesystem::create_directory(folder_ / "failed");
+    const auto place = [&](int n) { return folder_ / "failed" / fmt::format("{}.{}", id, n); };
+    int attempt = 1;
+    while (std::filesystem::exists(place(attempt))) ++attempt;
+    std::filesystem::rename(run, place(attempt));
+  }
+  std::filesystem::remove_all(run);
+  std::filesystem::create_directory(run);
+  return run;
+}
+
+void Store::add(const stats::RunResult& run) const {
+  replace_whole(folder_ / "runs" / run.id / "run.json", stats::run_json(run));
+  publish();
+}
+
+std::string Store::publish() const {
+  const Fd lock = lock_bytes(folder_, 0, 1, true);
+  stats::Results results = stats::read_results(folder_);
+  results.comparisons = compare_arms(results);
+  results.warnings = comparison_warnings(results);
+  std::error_code none_failed;
+  const auto retried =
+      std::distance(std::filesystem::directory_iterator(folder_ / "failed", none_failed), {});
+  if (retried > 0) {
+    results.warnings.push_back(fmt::format(
+        "{} earlier attempts failed and were tried again; their logs are in failed/", retried));
+  }
+  std::string summary = summary_text(results);
+  replace_whole(folder_ / "results.json", stats::manifest_json(results));
+  replace_whole(folder_ / "runs.csv", runs_csv(results));
+  replace_whole(folder_ / "summary.txt", summary);
+  return summary;
+}
+
+std::string merge_results(const std::vector<std::filesystem::path>& parts,
+                          const std::filesystem::path& folder) {
+  stats::Results outline = stats::read_results(parts.front());
+  std::vector<std::filesystem::path> sources = parts;
+  Store::check(folder, outline);
+  if (stats::is_results_folder(folder)) sources.insert(sources.begin(), folder);
+
+  std::map<std::string, stats::RunResult> chosen;
+  for (const std::filesystem::path& source : sources) {
+    const stats::Results part = stats::read_results(source);
+    const std::string difference = first_difference(outline, part);
+    if (!difference.empty()) {
+      throw Error("{} and {} hold different experiments ({} differs)", parts.front().string(),
+                  source.string(), difference);
+    }
+    outline.repeats = std::max(outline.repeats, part.repeats);
+    for (const stats::RunResult& run : part.runs) {
+      stats::RunResult& kept = chosen.try_emplace(run.id, run).first->second;
+      if (!run.ok()) continue;
+      if (!kept.ok()) kept = run;
+      if (stats::run_json(kept) != stats::run_json(run)) {
+        throw Error("{} and {} are two measurements of one run; merge only one of them",
+                    kept.folder.string(), run.folder.string());
+      }
+    }
+  }
+
+  const Store store(folder, outline, read_file(parts.front() / "experiment.toml"));
+  const Fd claim = store.claim(std::nullopt);
+  for (const auto& [id, run] : chosen) {
+    if (run.folder == folder / "runs" / id) continue;
+    const std::filesystem::path copy = store.clear_run(id);
+    for (const auto& entry : std::filesystem::directory_iterator(run.folder)) {
+      if (entry.path().filename() == "run.json") continue;
+      std::filesystem::copy(entry.path(), copy / entry.path().filename());
+    }
+    replace_whole(copy / "run.json", read_file(run.folder / "run.json", kGiB));
+  }
+  return store.publish();
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,43 @@
+// Writes a results folder (stats/results.h). Each run's folder is the record; runs.csv, the
+// comparison and the summary are made from those. Several jobs may share one folder.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "stats/results.h"
+
+namespace orderfs::lab {
+
+// Methods throw Error.
+class Store {
+ public:
+  // Throws unless `folder` is missing, empty, or holds this experiment with any number of repeats.
+  static void check(const std::filesystem::path& folder, const stats::Results& outline);
+
+  // `source` is the experiment file, which is kept with the results.
+  Store(std::filesystem::path folder, const stats::Results& outline, const std::string& source);
+
+  // Keeps other runners off one job, or off all, until the descriptor is closed.
+  Fd claim(std::optional<int> job) const;
+
+  bool succeeded(const std::string& id) const;
+  // An empty folder for the run. A failed attempt at it moves to failed/.
+  std::filesystem::path clear_run(const std::string& id) const;
+  void add(const stats::RunResult& run) const;
+
+  // Rewrites the derived files, and returns the summary.
+  std::string publish() const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+// Copies the runs of `parts`, which hold one experiment, into `folder`. Returns the summary.
+std::string merge_results(const std::vector<std::filesystem::path>& parts,
+                          const std::filesystem::path& folder);
+
+}  // namespace orderfs::lab

@@ -1,0 +1,158 @@
+#include "lab/run/bench.h"
+
+#include <sys/utsname.h>
+
+#include <ctime>
+#include <set>
+#include <sstream>
+#include <thread>
+
+#include "lab/experiment/read_spec.h"
+#include "lab/run/figures.h"
+#include "lab/server/cluster.h"
+#include "postgres/relation_names.h"
+
+namespace orderfs::lab {
+namespace {
+
+stats::TextMap describe_environment(const Installation& installation) {
+  utsname host{};
+  ::uname(&host);
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  char started[32];
+  std::strftime(started, sizeof started, "%FT%TZ", ::gmtime_r(&now, &utc));
+  return {{"orderfs", ORDERFS_VERSION},
+          {"server", installation.version() + (installation.patched() ? ", patched" : "")},
+          {"pg_bin", installation.bin()},
+          {"host", host.nodename},
+          {"kernel", fmt::format("{} {} {}", host.sysname, host.release, host.machine)},
+          {"cpus", std::to_string(std::thread::hardware_concurrency())},
+          {"started", started}};
+}
+
+// What was set, and whatever else shapes writing, in the server's own words and units.
+stats::TextMap read_back_settings(const Server& server) {
+  std::istringstream rows(server.sql(R"(
+      SELECT name || '=' || translate(current_setting(name), E'\n', ' ') FROM pg_settings
+       WHERE (source = 'command line' OR name ~ '^(checkpoint|bgwriter)_|flush|^wal_(segment|sync)'
+              OR name IN ('shared_buffers', 'max_wal_size', 'wal_buffers', 'fsync', 'autovacuum',
+                          'synchronous_commit', 'full_page_writes', 'data_checksums'))
+         AND name NOT IN ('unix_socket_directories', 'log_line_prefix', 'listen_addresses'))"));
+  stats::TextMap settings;
+  for (std::string row; std::getline(rows, row);) {
+    settings[row.substr(0, row.find('='))] = row.substr(row.find('=') + 1);
+  }
+  return settings;
+}
+
+}  // namespace
+
+const Installation& Bench::installation(const RunSpec& spec) {
+  const std::filesystem::path bin = Installation::locate(spec.pg_bin, spec.server);
+  return installations_.try_emplace(bin, bin).first->second;
+}
+
+void Bench::check(const Plan& plan) {
+  std::set<std::pair<const Installation*, ServerSettings>> checked;
+  for (int point = 0; point < std::ssize(plan.specs); ++point) {
+    for (int arm = 0; arm < std::ssize(plan.specs[point]); ++arm) {
+      const RunSpec& spec = plan.specs[point][arm];
+      try {
+        const Installation& server = installation(spec);
+        if (checked.emplace(&server, spec.server).second) server.check(spec.server);
+        Load::check_scripts(server, spec, workspace_.socket_directory());
+      } catch (const UsageError& error) {
+        throw UsageError("arm {}: {}", plan.label(point, arm), error.what());
+      }
+    }
+  }
+}
+
+// A copy, because the server's user may be unable to read the original.
+std::filesystem::path Bench::shim() {
+  std::filesystem::path copy = workspace_.socket_directory() / "shim.so";
+  if (workspace_.path().string().find_first_of(" :") == std::string::npos) {
+    copy = workspace_.path() / "shim.so";  // LD_PRELOAD splits there; but /tmp may be noexec
+  }
+  if (!std::filesystem::exists(copy)) {
+    std::filesystem::copy_file(capture({{own_program(), "exec", "--print-shim"}}), copy);
+    std::filesystem::permissions(copy, std::filesystem::perms(0755));
+  }
+  return copy;
+}
+
+const Bench::Cluster* Bench::find_cluster(const RunSpec& spec) {
+  for (const Cluster& cluster : clusters_) {
+    if (cluster.installation == &installation(spec) && cluster.data == spec.data) return &cluster;
+  }
+  return nullptr;
+}
+
+void Bench::prepare(const RunSpec& spec, Progress& progress) {
+  shim();
+  if (find_cluster(spec) != nullptr) return;
+  progress.show("making the cluster", 0);
+  const auto path = workspace_.path() / fmt::format("cluster-{}", clusters_.size() + 1);
+  make_cluster(installation(spec), spec.data, workspace_, path);
+  clusters_.push_back({&installation(spec), spec.data, path});
+}
+
+void Bench::run(const RunSpec& spec, stats::RunResult& result, Progress& progress) {
+  const Installation& build = installation(spec);
+  const std::filesystem::path& folder = result.folder;
+  const std::filesystem::path backing = workspace_.path() / "data";
+  result.environment = describe_environment(build);
+
+  progress.show("restoring the cluster", 0);
+  restore_cluster(find_cluster(spec)->path, backing, spec.machine.durability != "backing-cache");
+  RunMount mount(spec, backing, workspace_.mountpoint(), folder);
+  result.machine = mount.settings();
+  Server server(build, {.data = workspace_.mountpoint(),
+                        .socket_directory = workspace_.socket_directory(),
+                        .log = folder / "server.log",
+                        .settings = spec.server,
+                        .shim = shim()});
+  result.server = read_back_settings(server);
+  write_file(postgres::names_file_of(result.trace()),
+             fmt::format("{}{}\n", postgres::kNamesHeading,
+                         server.sql(std::string(postgres::kNamesQuery))));
+  if (spec.measure.prewarm_cache && spec.machine.cache.size != 0) {
+    progress.show("filling the page cache", 0);
+    server.sql(R"(SELECT sum(pg_prewarm(oid, 'read')) FROM pg_class
+                   WHERE oid >= 16384 AND relkind IN ('r', 'i', 'm', 't'))");
+  }
+  if (spec.measure.prewarm != "none") {
+    progress.show("filling the pool", 0);
+    server.sql(shipped_sql("prewarm.sql"),
+               {"prewarm=" + spec.measure.prewarm, fmt::format("seed={}", result.seed)});
+  }
+
+  Load load(build, server, spec, result.seed, folder);
+  const Window window = await_window(spec.measure, server, load, mount, progress);
+  progress.show("stopping", 1);
+  load.finish();
+  server.stop_immediately();
+  mount.unmount();
+
+  progress.show("checking the data", 1);
+  verify(spec, backing, folder);
+  add_figures(spec, window, result);
+  result.flags = judge_run(spec, result);
+}
+
+// Recovery on the bare directory shows that what went through the mount is whole.
+void Bench::verify(const RunSpec& spec, const std::filesystem::path& data,
+                   const std::filesystem::path& folder) {
+  if (spec.check.empty()) return;
+  ServerSettings settings = spec.server;
+  settings["fsync"] = "off";
+  const Server server(installation(spec), {.data = data,
+                                           .socket_directory = workspace_.socket_directory(),
+                                           .log = folder / "recovery.log",
+                                           .settings = settings});
+  const std::string answer = server.sql(spec.check, script_variables(spec.data));
+  if (answer != "t") throw Error("after recovery, data.check answers '{}' and not true", answer);
+}
+
+}  // namespace orderfs::lab

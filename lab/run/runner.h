@@ -1,0 +1,29 @@
+// `orderfs run`: the runs that a results folder still lacks.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "lab/experiment/plan.h"
+
+namespace orderfs::lab {
+
+struct RunOptions {
+  std::filesystem::path results;
+  std::filesystem::path work_directory;
+  std::optional<int> job;  // only this one
+};
+
+struct RunOutcome {
+  std::string summary;
+  int failed_runs = 0;  // of those asked for
+};
+
+// Nothing is written to the results before the servers have accepted the plan. A run that fails is
+// recorded, and the others go on. Throws UsageError, Error and Interrupted.
+RunOutcome run_experiment(const Plan& plan, const RunOptions& options);
+
+// The servers' part of that check alone. Throws UsageError and Error.
+void check_with_servers(const Plan& plan, const std::filesystem::path& work_directory);
+
+}  // namespace orderfs::lab

@@ -1,0 +1,69 @@
+#include "lab/run/window.h"
+
+#include "lab/run/cpu_meter.h"
+
+namespace orderfs::lab {
+namespace {
+
+double unix_now() { return to_seconds(std::chrono::system_clock::now().time_since_epoch()); }
+
+}  // namespace
+
+Window await_window(const Measure& measure, Server& server, Load& load, const RunMount& mount,
+                    Progress& progress) {
+  const double started = unix_now();
+  const double cycle = to_seconds(measure.cycle);
+  const double expected = to_seconds(measure.warmup + measure.duration) +
+                          (measure.checkpoints == 0 ? 0 : (measure.checkpoints + 1) * cycle);
+  CpuMeter cpu;
+  const auto await = [&](const std::string& activity, const std::function<bool()>& done) {
+    wait_until([&] {
+      server.log();
+      load.check();
+      cpu.poll();
+      const double elapsed = unix_now() - started;
+      if (elapsed > to_seconds(measure.limit)) {
+        throw Error(
+            "still {} after {}; see measure.limit, or use measure.duration for a load that "
+            "causes no checkpoints",
+            activity, human_duration(measure.limit));
+      }
+      progress.show(activity, elapsed / expected);
+      return done();
+    });
+  };
+  const auto& checkpoints = server.log().checkpoints();
+
+  mount.mark("warm-up begins");
+  await("warming up", [&] { return unix_now() - started >= to_seconds(measure.warmup); });
+  mount.mark(kWarmedUpMark);
+  const std::size_t first = server.log().checkpoints().size();
+
+  Window window;
+  if (measure.checkpoints == 0) {
+    window.begin = unix_now();
+    window.end = window.begin + to_seconds(measure.duration);
+    cpu = {};
+    await("measuring", [&] { return unix_now() >= window.end; });
+  } else {
+    await("waiting for a checkpoint", [&] { return checkpoints.size() > first; });
+    cpu = {};
+    for (int done = 1; done <= measure.checkpoints; ++done) {
+      await(fmt::format("in cycle {} of {}", done, measure.checkpoints),
+            [&] { return checkpoints.size() > first + done; });
+    }
+    window.begin = checkpoints[first].begin_s;
+    window.end = checkpoints[first + measure.checkpoints].begin_s;
+  }
+  mount.mark(kMeasuredMark);
+  window.cpu_busy_share = cpu.busy_share();
+  window.cpu_saturated_share = cpu.saturated_share();
+  for (const ServerLog::Checkpoint& checkpoint : checkpoints) {
+    if (checkpoint.begin_s >= window.begin && checkpoint.begin_s <= window.end) {
+      window.checkpoints.push_back(checkpoint);
+    }
+  }
+  return window;
+}
+
+}  // namespace orderfs::lab

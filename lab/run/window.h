@@ -1,0 +1,30 @@
+// Waits out a run's warm-up and its measurement.
+#pragma once
+
+#include <vector>
+
+#include "lab/run/progress.h"
+#include "lab/server/mount.h"
+#include "lab/workload/load.h"
+
+namespace orderfs::lab {
+
+// Exactly the measured checkpoints lie between these marks in the trace.
+inline constexpr const char* kWarmedUpMark = "warm-up ends";
+inline constexpr const char* kMeasuredMark = "measurement ends";
+
+// Times are Unix seconds.
+struct Window {
+  double begin = 0;
+  double end = 0;
+  std::vector<ServerLog::Checkpoint> checkpoints;  // that began in it, or at its end
+  double cpu_busy_share = 0;
+  double cpu_saturated_share = 0;
+};
+
+// Whole cycles run from the first checkpoint that begins after the warm-up to the beginning of a
+// later one. Throws Error if the server or the load ends, or the run outlasts its limit.
+Window await_window(const Measure& measure, Server& server, Load& load, const RunMount& mount,
+                    Progress& progress);
+
+}  // namespace orderfs::lab

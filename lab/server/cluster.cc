@@ -1,0 +1,109 @@
+#include "lab/server/cluster.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lab/experiment/read_spec.h"
+#include "lab/server/server.h"
+
+namespace orderfs::lab {
+namespace {
+
+void run_initdb(const Installation& installation, const DataSpec& data,
+                const std::filesystem::path& cluster) {
+  std::filesystem::create_directory(cluster);
+  give_to_server(cluster);
+  Launch launch{.argv = {installation.program("initdb"), "--no-sync", "--auth=trust", "--no-locale",
+                         "--encoding=UTF8", "--username=postgres",
+                         fmt::format("--wal-segsize={}", data.wal_segment / kMiB), cluster},
+                .account = server_account()};
+  if (data.checksums) {
+    launch.argv.emplace_back("--data-checksums");
+  } else if (capture({{launch.argv.front(), "--help"}}).find("--no-data-checksums") !=
+             std::string::npos) {
+    launch.argv.emplace_back("--no-data-checksums");  // they are on by default since 18
+  }
+  capture(launch);
+}
+
+void load_tables(const Server& server, const DataSpec& data) {
+  const std::vector<std::string> variables = script_variables(data);
+  if (data.kind == "order-entry") {
+    server.sql(shipped_sql("order-entry.sql"), variables);
+  } else if (data.kind == "pgbench" && data.shrunken) {
+    server.sql(shipped_sql("pgbench-shrunken.sql"), variables);
+  } else if (data.kind == "pgbench") {
+    capture(server.client("pgbench", {"-i", "-q", "-s", std::to_string(data.scale), "-F",
+                                      std::to_string(data.variables.at("fillfactor"))}));
+  }
+  try {
+    server.sql(data.setup, variables);
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error("data.setup: {}", error.what());
+  }
+  server.sql(R"(SELECT 'CREATE EXTENSION IF NOT EXISTS pg_prewarm'
+                  FROM pg_available_extensions WHERE name = 'pg_prewarm' \gexec
+                VACUUM (FREEZE, ANALYZE);)");
+}
+
+// A server in service recycles its WAL segments. A new one would zero-fill each in mid-run.
+void reserve_wal(const Server& server, const DataSpec& data) {
+  server.sql(R"(SELECT 'SELECT pg_logical_emit_message(false, '''', ''''), pg_switch_wal()'
+                  FROM generate_series(1, :segments) \gexec)",
+             {fmt::format("segments={}", data.wal_reserve / data.wal_segment)});
+}
+
+}  // namespace
+
+std::vector<std::string> script_variables(const DataSpec& data) {
+  std::vector<std::string> variables;
+  variables.reserve(data.variables.size());
+  for (const auto& [name, value] : data.variables) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
+}
+
+void make_cluster(const Installation& installation, const DataSpec& data,
+                  const Workspace& workspace, const std::filesystem::path& cluster) {
+  run_initdb(installation, data, cluster);
+  // The last checkpoint keeps min_wal_size of old segments for reuse, and no more than
+  // max_wal_size.
+  const std::string wal = exact_size(std::max(data.wal_reserve, 2 * data.wal_segment));
+  Server::Options options{
+      .data = cluster,
+      .socket_directory = workspace.socket_directory(),
+      .log = cluster.string() + ".load.log",
+      .settings = {{"fsync", "off"},
+                   {"autovacuum", "off"},
+                   {"maintenance_work_mem", "256MB"},
+                   {"min_wal_size", exact_size(2 * data.wal_segment)},
+                   {"max_wal_size", exact_size(std::max(kGiB, 2 * data.wal_segment))}}};
+  Server loading(installation, options);
+  load_tables(loading, data);
+  loading.shut_down();
+
+  options.log = cluster.string() + ".wal.log";
+  options.settings["min_wal_size"] = options.settings["max_wal_size"] = wal;
+  Server reserving(installation, options);
+  reserve_wal(reserving, data);
+  reserving.shut_down();
+}
+
+void restore_cluster(const std::filesystem::path& cluster, const std::filesystem::path& copy,
+                     bool flush) {
+  std::filesystem::remove_all(copy);
+  // Shared or missing blocks would make the first write to each page a different kind of write.
+  capture({{"cp", "--archive", "--reflink=never", "--sparse=never", cluster, copy}});
+  if (!flush) return;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(copy)) {
+    const Fd file(::open(entry.path().c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+    if (file && ::fsync(file.get()) != 0) {
+      throw Error("cannot sync {}: {}", entry.path().string(), errno_text(errno));
+    }
+  }
+}
+
+}  // namespace orderfs::lab

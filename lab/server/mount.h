@@ -1,0 +1,33 @@
+// The mount of one run. The daemon is this same program, as a child process.
+#pragma once
+
+#include <filesystem>
+
+#include "lab/experiment/spec.h"
+#include "lab/server/process.h"
+#include "stats/results.h"
+
+namespace orderfs::lab {
+
+// This program's file.
+std::string own_program();
+
+// Methods throw Error and Interrupted. The destructor ends the daemon.
+class RunMount {
+ public:
+  // Returns when the mount answers. The trace and the daemon's log go into `folder`.
+  RunMount(const RunSpec& spec, const std::filesystem::path& backing,
+           const std::filesystem::path& mountpoint, const std::filesystem::path& folder);
+
+  // As the daemon reports them.
+  stats::TextMap settings() const;
+  void mark(const std::string& text) const;
+  // Returns when all is in the backing directory, and the trace is complete.
+  void unmount();
+
+ private:
+  std::filesystem::path mountpoint_;
+  Process daemon_;
+};
+
+}  // namespace orderfs::lab

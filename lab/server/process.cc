@@ -1,0 +1,187 @@
+#include "lab/server/process.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "base/text.h"
+
+namespace orderfs::lab {
+namespace {
+
+constexpr Duration kPollPeriod = std::chrono::milliseconds(10);
+constexpr Duration kStopGrace = std::chrono::seconds(60);
+
+volatile std::sig_atomic_t interrupt_pending = 0;
+
+std::vector<char*> as_pointers(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> child_environment(std::vector<std::string> entries) {
+  entries.emplace_back("LC_ALL=C");
+  const std::size_t given = entries.size();
+  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+    const std::string_view entry = *inherited;
+    const std::string_view name = entry.substr(0, entry.find('=') + 1);
+    const auto same = [&](const std::string& other) { return other.starts_with(name); };
+    if (entry.starts_with("PG") || std::any_of(entries.begin(), entries.begin() + given, same)) {
+      continue;
+    }
+    entries.emplace_back(entry);
+  }
+  return entries;
+}
+
+// Between fork and exec. Returns only on failure, with errno set.
+void become(const Launch& launch, pid_t runner, int input, int output, char** argv, char** envp) {
+  sigset_t none;
+  sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
+  ::setsid();
+  if (::dup2(input, 0) < 0 || ::dup2(output, 1) < 0 || ::dup2(output, 2) < 0) return;
+  if (launch.account && (::setgroups(0, nullptr) != 0 || ::setgid(launch.account->gid) != 0 ||
+                         ::setuid(launch.account->uid) != 0 || ::chdir("/") != 0)) {
+    return;
+  }
+  // After setuid, which would clear it.
+  if (::prctl(PR_SET_PDEATHSIG, launch.stop_signal) != 0 || ::getppid() != runner) return;
+  ::execvpe(argv[0], argv, envp);
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto before = std::signal(number, [](int) { interrupt_pending = 1; });
+    if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);  // under nohup
+  }
+}
+
+bool wait_until(const std::function<bool()>& done, Duration limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  while (true) {
+    if (interrupt_pending != 0) throw Interrupted();
+    if (done()) return true;
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(kPollPeriod);
+  }
+}
+
+std::optional<Account> server_account() {
+  if (::geteuid() != 0) return std::nullopt;
+  const passwd* entry = ::getpwnam("nobody");
+  if (entry == nullptr) throw Error("there is no user 'nobody' to run the server as; add one");
+  return Account{entry->pw_name, entry->pw_uid, entry->pw_gid};
+}
+
+Process::Process(const Launch& launch)
+    : name_(std::filesystem::path(launch.argv.front()).filename()),
+      stop_signal_(launch.stop_signal),
+      output_(launch.log.empty()
+                  ? ::memfd_create("output", MFD_CLOEXEC)
+                  : ::open(launch.log.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+  const auto refuse = [&](int error) {
+    return Error("cannot run {}{}: {}", launch.argv.front(),
+                 launch.account ? " as " + launch.account->name : "", errno_text(error));
+  };
+  if (!output_) throw Error("cannot write {}: {}", launch.log.string(), errno_text(errno));
+  const Fd input(::memfd_create("input", MFD_CLOEXEC));
+  int ends[2];
+  if (!input || write_all(input.get(), launch.input) != 0 ||
+      ::lseek(input.get(), 0, SEEK_SET) != 0 || ::pipe2(ends, O_CLOEXEC) != 0) {
+    throw refuse(errno);
+  }
+  const Fd failures(ends[0]);
+  Fd report(ends[1]);
+  const std::vector<std::string> environment = child_environment(launch.environment);
+  std::vector<char*> argv = as_pointers(launch.argv);
+  std::vector<char*> envp = as_pointers(environment);
+
+  const pid_t runner = ::getpid();
+  pid_ = ::fork();
+  if (pid_ < 0) throw refuse(errno);
+  if (pid_ == 0) {
+    become(launch, runner, input.get(), output_.get(), argv.data(), envp.data());
+    const int error = errno;
+    write_all(report.get(), {reinterpret_cast<const char*>(&error), sizeof error});
+    ::_exit(127);
+  }
+  report.reset();
+  int error = 0;
+  if (::read(failures.get(), &error, sizeof error) > 0) {
+    ::waitpid(pid_, nullptr, 0);
+    throw refuse(error);
+  }
+}
+
+bool Process::running() {
+  if (status_) return false;
+  int status = 0;
+  if (::waitpid(pid_, &status, WNOHANG) == 0) return true;
+  status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return false;
+}
+
+void Process::signal(int number) {
+  if (running()) ::kill(pid_, number);
+}
+
+void Process::stop() {
+  for (const int number : {stop_signal_, SIGKILL}) {
+    signal(number);
+    for (Duration waited{}; running() && waited < kStopGrace; waited += kPollPeriod) {
+      std::this_thread::sleep_for(kPollPeriod);
+    }
+  }
+}
+
+int Process::wait(Duration limit) {
+  if (!wait_until([this] { return !running(); }, limit)) {
+    throw Error("{} did not finish in {}", name_, human_duration(limit));
+  }
+  return status_.value_or(0);
+}
+
+std::string Process::output() const {
+  struct stat status {};
+  ::fstat(output_.get(), &status);
+  std::string text(std::min<Bytes>(status.st_size, kMiB), '\0');
+  const ssize_t got =
+      ::pread(output_.get(), text.data(), text.size(), status.st_size - text.size());
+  text.resize(std::max<ssize_t>(got, 0));
+  return text;
+}
+
+std::string capture(const Launch& launch, Duration limit) {
+  Process process(launch);
+  if (process.wait(limit) != 0) {
+    throw Error("{} failed: {}", std::filesystem::path(launch.argv.front()).filename().string(),
+                last_lines(process.output()));
+  }
+  return std::string(trim(process.output()));
+}
+
+std::string last_lines(std::string_view output, int count) {
+  std::string joined;
+  for (output = trim(output); count > 0 && !output.empty(); --count) {
+    const std::size_t start = output.rfind('\n') + 1;  // 0 if there is none
+    joined.insert(0, std::string(trim(output.substr(start))) + (joined.empty() ? "" : " / "));
+    output = trim(output.substr(0, start));
+  }
+  return joined.empty() ? "it printed nothing" : joined;
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,68 @@
+#include "lab/server/server.h"
+
+namespace orderfs::lab {
+namespace {
+
+Launch server_launch(const Installation& installation, const Server::Options& options) {
+  ServerSettings settings = options.settings;
+  settings.try_emplace("checkpoint_warning", "0");
+  settings.try_emplace("restart_after_crash", "off");
+  settings.insert({{"listen_addresses", ""},
+                   {"unix_socket_directories", options.socket_directory},
+                   {"log_checkpoints", "on"},
+                   {"log_line_prefix", kLogLinePrefix}});
+  Launch launch{.argv = {installation.program("postgres"), "-D", options.data},
+                .account = server_account(),
+                .log = options.log,
+                .stop_signal = SIGQUIT};
+  for (std::string& word : installation.arguments(settings)) launch.argv.push_back(std::move(word));
+  if (!options.shim.empty()) launch.environment.push_back("LD_PRELOAD=" + options.shim.string());
+  return launch;
+}
+
+}  // namespace
+
+Launch client_launch(const Installation& installation,
+                     const std::filesystem::path& socket_directory, const char* name,
+                     std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), installation.program(name));
+  return {.argv = std::move(arguments),
+          .environment = {"PGHOST=" + socket_directory.string(), "PGUSER=postgres",
+                          "PGDATABASE=postgres"}};
+}
+
+Server::Server(const Installation& installation, const Options& options)
+    : installation_(installation),
+      socket_directory_(options.socket_directory),
+      process_(server_launch(installation, options)),
+      log_(options.log) {
+  wait_until([this] { return log().ready(); });
+}
+
+Launch Server::client(const char* name, std::vector<std::string> arguments) const {
+  return client_launch(installation_, socket_directory_, name, std::move(arguments));
+}
+
+std::string Server::sql(const std::string& script,
+                        const std::vector<std::string>& variables) const {
+  Launch launch = client("psql", {"-XqAt", "--set=ON_ERROR_STOP=1", "--file=-"});
+  for (const std::string& variable : variables) launch.argv.push_back("--set=" + variable);
+  // Notices would mix with the rows, and a workload's timeouts are not meant for these statements.
+  launch.environment.emplace_back("PGOPTIONS=-c client_min_messages=error -c statement_timeout=0");
+  launch.input = script;
+  return capture(launch);
+}
+
+const ServerLog& Server::log() {
+  if (!process_.running()) throw Error("the server stopped: {}", last_lines(process_.output()));
+  log_.catch_up();
+  return log_;
+}
+
+void Server::shut_down() {
+  process_.signal(SIGINT);
+  if (process_.wait() != 0)
+    throw Error("the server did not stop cleanly: {}", last_lines(process_.output()));
+}
+
+}  // namespace orderfs::lab

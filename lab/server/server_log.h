@@ -1,0 +1,39 @@
+// Follows a server's log, whose lines start with the Unix time and the pid.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "stats/results.h"
+
+namespace orderfs::lab {
+
+inline constexpr const char* kLogLinePrefix = "%n [%p] ";
+
+class ServerLog {
+ public:
+  struct Checkpoint : stats::LoggedCheckpoint {  // begin_s is Unix time here
+    bool complete = false;
+  };
+
+  explicit ServerLog(std::filesystem::path path) : path_(std::move(path)) {}
+
+  // Reads the whole lines that have been added.
+  void catch_up();
+
+  bool ready() const { return ready_; }
+  const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
+
+ private:
+  void read_line(const std::string& line);
+
+  std::filesystem::path path_;
+  std::ifstream file_;
+  std::string partial_line_;
+  bool ready_ = false;
+  std::vector<Checkpoint> checkpoints_;
+};
+
+}  // namespace orderfs::lab

@@ -1,0 +1,83 @@
+#include "lab/server/workspace.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lab/server/process.h"
+
+namespace orderfs::lab {
+namespace {
+
+// A shell, and not a fork of the runner, so that what ends every orderfs process spares it.
+constexpr const char* kJanitorScript = R"(
+trap '' HUP INT TERM
+read -r _
+fusermount3 -u -z "$1/mount" || umount -l "$1/mount"
+rm -rf --one-file-system "$1" "$2"
+)";
+
+std::filesystem::path make_unique_directory(const std::filesystem::path& parent, const char* stem) {
+  std::string path = std::filesystem::absolute(parent) / fmt::format("{}.XXXXXX", stem);
+  if (::mkdtemp(path.data()) == nullptr) {
+    throw Error("cannot make a directory in {}: {}", parent.string(), errno_text(errno));
+  }
+  return std::filesystem::canonical(path);
+}
+
+}  // namespace
+
+void give_to_server(const std::filesystem::path& directory) {
+  const std::optional<Account> account = server_account();
+  if (account && ::chown(directory.c_str(), account->uid, account->gid) != 0) {
+    throw Error("cannot give {} to {}: {}", directory.string(), account->name, errno_text(errno));
+  }
+}
+
+Workspace::Workspace(const std::filesystem::path& parent)
+    : path_(make_unique_directory(parent, "orderfs-run")) {
+  try {
+    socket_directory_ = make_unique_directory("/tmp", "orderfs-socket");
+    give_to_server(socket_directory_);
+    std::filesystem::permissions(path_, std::filesystem::perms(0755));
+    std::filesystem::create_directory(mountpoint());
+    start_janitor();
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+    std::filesystem::remove_all(socket_directory_, ignored);
+    throw;
+  }
+}
+
+void Workspace::start_janitor() {
+  int ends[2];
+  if (::pipe2(ends, O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", errno_text(errno));
+  const Fd watched(ends[0]);
+  lifeline_.reset(ends[1]);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, watched.get(), 0);
+  posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, 1, 2);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  const char* argv[] = {
+      "sh", "-c", kJanitorScript, "janitor", path_.c_str(), socket_directory_.c_str(), nullptr};
+  const int error =
+      ::posix_spawn(&janitor_, "/bin/sh", &actions, &attributes, const_cast<char**>(argv), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error("cannot run /bin/sh: {}", errno_text(error));
+  ::fcntl(lifeline_.get(), F_SETFD, 0);
+}
+
+Workspace::~Workspace() {
+  write_all(lifeline_.get(), "\n");
+  ::waitpid(janitor_, nullptr, 0);
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,40 @@
+// The scratch space of one `orderfs run`: clusters, the mountpoint and the server's socket.
+//
+// A janitor process removes it, and any mount left in it, once the runner and all the runner's
+// children are gone. That holds after SIGKILL too.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+#include "base/fd.h"
+
+namespace orderfs::lab {
+
+class Workspace {
+ public:
+  // Makes a directory in `parent`. Throws Error.
+  explicit Workspace(const std::filesystem::path& parent);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path mountpoint() const { return path_ / "mount"; }
+  // Apart from the rest, because a socket's path is short. Only the server's user may enter it.
+  const std::filesystem::path& socket_directory() const { return socket_directory_; }
+
+ private:
+  void start_janitor();
+
+  std::filesystem::path path_;
+  std::filesystem::path socket_directory_;
+  Fd lifeline_;  // every child inherits it; the janitor waits for the last copy to close
+  pid_t janitor_ = 0;
+};
+
+// Makes the server's user the owner of a directory. Throws Error.
+void give_to_server(const std::filesystem::path& directory);
+
+}  // namespace orderfs::lab

@@ -1,0 +1,115 @@
+#include "lab/workload/load.h"
+
+#include "lab/server/cluster.h"
+
+namespace orderfs::lab {
+namespace {
+
+// A transaction can wait out a whole stalled sync phase.
+constexpr Duration kLastTransaction = std::chrono::minutes(30);
+
+std::string log_prefix(const ClientGroup& group) { return "transactions-" + group.name; }
+
+// pgbench's own scripts take the number of accounts from :scale, which a shrunken table keeps.
+std::string builtin_script(const Installation& installation, const std::string& name) {
+  constexpr std::string_view kAccounts = "100000 * :scale";
+  std::string text = capture({{installation.program("pgbench"), "--show-script=" + name}});
+  const std::size_t at = text.find(kAccounts);
+  if (at == std::string::npos) throw Error("this pgbench's {} script is not the usual one", name);
+  return text.replace(at, kAccounts.size(), ":accounts");
+}
+
+// Writes the group's scripts into `folder`.
+std::vector<std::string> script_arguments(const Installation& installation, const DataSpec& data,
+                                          const ClientGroup& group,
+                                          const std::filesystem::path& folder) {
+  std::vector<std::string> words{"--no-vacuum", "--protocol=" + group.protocol};
+  for (const std::string& variable : script_variables(data))
+    words.push_back("--define=" + variable);
+  int number = 0;
+  for (const Script& script : group.scripts) {
+    std::string text =
+        script.text.empty() ? builtin_script(installation, script.name) : script.text;
+    if (group.think_time > Duration::zero()) {
+      // First, so that a transaction is logged when it ends.
+      text.insert(0,
+                  fmt::format("\\sleep {} us\n", group.think_time / std::chrono::microseconds(1)));
+    }
+    const auto file = folder / fmt::format("script-{}-{}.pgbench", group.name, ++number);
+    write_file(file, text + "\n");
+    words.push_back(fmt::format("--file={}@{}", file.string(), script.weight));
+  }
+  return words;
+}
+
+// pgbench ends with a summary, so its first complaint says more than its last lines.
+std::string first_complaint(const std::string& output) {
+  const std::size_t at = output.find("error: ");
+  if (at == std::string::npos) return last_lines(output);
+  const std::size_t start = at + std::string_view("error: ").size();
+  return output.substr(start, output.find('\n', start) - start);
+}
+
+}  // namespace
+
+Load::Load(const Installation& installation, const Server& server, const RunSpec& spec,
+           std::uint64_t seed, const std::filesystem::path& folder) {
+  for (const ClientGroup& group : spec.groups) {
+    Launch launch =
+        server.client("pgbench", script_arguments(installation, spec.data, group, folder));
+    launch.argv.insert(
+        launch.argv.end(),
+        {fmt::format("--client={}", group.clients), fmt::format("--jobs={}", group.threads),
+         fmt::format("--random-seed={}", seed + (groups_.size() << 32)),
+         fmt::format("--time={}", kNoLimit / std::chrono::seconds(1)), "--log",
+         "--log-prefix=" + (folder / log_prefix(group)).string()});
+    if (group.rate > 0) launch.argv.push_back(fmt::format("--rate={}", group.rate));
+    launch.log = folder / fmt::format("pgbench-{}.log", group.name);
+    groups_.emplace_back(launch);
+  }
+}
+
+void Load::check() {
+  for (Process& pgbench : groups_) {
+    if (!pgbench.running())
+      throw Error("pgbench ended early: {}", first_complaint(pgbench.output()));
+  }
+}
+
+void Load::finish() {
+  check();
+  // --time works by this signal, so pgbench ends in order and writes out its logs.
+  for (Process& pgbench : groups_) pgbench.signal(SIGALRM);
+  for (Process& pgbench : groups_) {
+    if (pgbench.wait(kLastTransaction) != 0) {
+      throw Error("pgbench failed: {}", first_complaint(pgbench.output()));
+    }
+  }
+}
+
+std::vector<std::filesystem::path> Load::logs(const ClientGroup& group,
+                                              const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> found;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with(log_prefix(group) + ".")) {
+      found.push_back(entry.path());
+    }
+  }
+  return found;
+}
+
+void Load::check_scripts(const Installation& installation, const RunSpec& spec,
+                         const std::filesystem::path& scratch) {
+  for (const ClientGroup& group : spec.groups) {
+    Process pgbench(client_launch(installation, scratch, "pgbench",
+                                  script_arguments(installation, spec.data, group, scratch)));
+    pgbench.wait();
+    // It connects only after it has parsed them all.
+    if (pgbench.output().find(".s.PGSQL.") == std::string::npos) {
+      throw UsageError("pgbench refuses a script of '{}': {}", group.name,
+                       first_complaint(pgbench.output()));
+    }
+  }
+}
+
+}  // namespace orderfs::lab

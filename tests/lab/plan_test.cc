@@ -1,0 +1,165 @@
+#include "lab/experiment/plan.h"
+
+#include <catch2/catch.hpp>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "tests/support/programs.h"
+#include "tests/support/temp_dir.h"
+
+namespace orderfs::lab {
+namespace {
+
+using Catch::Contains;
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+Plan plan_of(const std::string& toml, const std::vector<std::string>& sets = {}) {
+  Definition definition = parse_definition(toml, "test.toml");
+  for (const std::string& assignment : sets) definition.set(assignment);
+  return make_plan(definition);
+}
+
+std::vector<std::string> run_ids(const Plan& plan) {
+  std::vector<std::string> ids;
+  ids.reserve(plan.runs.size());
+  for (const PlannedRun& run : plan.runs) ids.push_back(run.id);
+  return ids;
+}
+
+TEST_CASE("arms keep the file's order, swap it each repeat, and share a repeat's seed") {
+  const Plan plan = plan_of("repeats = 3\nseed = 7\n[arms.zebra]\n[arms.ant]\n");
+  CHECK(run_ids(plan) ==
+        std::vector<std::string>{"zebra-1", "ant-1", "ant-2", "zebra-2", "zebra-3", "ant-3"});
+  for (const PlannedRun& run : plan.runs) {
+    CHECK(run.seed == static_cast<std::uint64_t>(6 + run.repeat));
+    CHECK(run.job == run.repeat);
+  }
+}
+
+TEST_CASE("a sweep has every combination, and an arm overrides what is common") {
+  const std::string toml = R"(
+      repeats = 2
+      server.work_mem = "1MB"
+      [sweep]
+      workload.clients = [1, 4, 16]
+      "machine.policy" = ["noop", "deadline"]
+      [arms.a]
+      [arms.b]
+      server.work_mem = "2MB")";
+  const Plan plan = plan_of(toml);
+  CHECK(plan.runs.size() == 3 * 2 * 2 * 2);
+  CHECK(plan.jobs() == 3 * 2 * 2);
+  CHECK(plan.outline.point_label(3) == "workload.clients=4, machine.policy=deadline");
+  CHECK(plan.specs[3][0].groups.front().clients == 4);
+  CHECK(plan.specs[3][0].machine.policy == "deadline");
+  CHECK(plan.specs[3][0].server.at("work_mem") == "1MB");
+  CHECK(plan.specs[3][1].server.at("work_mem") == "2MB");
+
+  CHECK(plan_of(toml, {"workload.clients=2"}).outline.points.size() == 2);
+  CHECK(plan_of(toml, {"sweep.workload.clients=2, 3"}).outline.points.size() == 4);
+}
+
+TEST_CASE("shrinking divides sizes and periods, and slows what is paced by the device") {
+  const RunSpec spec = plan_of(R"(
+      shrink = { size = 100, time = 20 }
+      machine = { profile = "raid10-bbu", controller.cache = "400MB" }
+      data.scale = 3000
+      measure.warmup = "1000s"
+      [workload]
+      rate = 1000
+      think_time = "2ms"
+      [server]
+      shared_buffers = 1280000
+      max_wal_size = "25GB"
+      checkpoint_timeout = 600
+      checkpoint_sync_pause = "3s"
+      checkpoint_flush_after = "256kB"
+      [arms.only])")
+                           .specs[0][0];
+
+  CHECK(spec.server.at("shared_buffers") == "100MB");
+  CHECK(spec.server.at("max_wal_size") == "256MB");
+  CHECK(spec.server.at("checkpoint_timeout") == "30s");
+  CHECK(spec.server.at("checkpoint_sync_pause") == "150ms");
+  CHECK(spec.server.at("checkpoint_nap") == "5ms");
+  CHECK(spec.server.at("checkpoint_flush_after") == "256kB");
+  // 100 pages in 200 ms at full size, and a fifth of that rate here.
+  CHECK(spec.server.at("bgwriter_lru_maxpages") == "1");
+  CHECK(spec.server.at("bgwriter_delay") == "10ms");
+
+  CHECK(spec.machine.controller.cache == 4 * kMiB);
+  CHECK(spec.machine.device.slowdown == 5);
+  CHECK(spec.data.variables.at("accounts") == 3'000'000);
+  CHECK(spec.data.variables.at("scale") == 3000);
+  CHECK(spec.data.variables.at("partitions") == 38);  // 4,918,033 pages, 131,072 to a segment
+  CHECK(spec.groups.front().rate == 200);
+  CHECK(spec.groups.front().think_time == milliseconds(10));
+  CHECK(spec.measure.warmup == seconds(50));
+  CHECK(spec.measure.bin == milliseconds(50));
+}
+
+TEST_CASE("an experiment that makes no sense is refused with the cause") {
+  const auto [toml, message] = GENERATE(table<std::string, std::string>({
+      {"repeets = 2", "test.toml:1: unknown key 'repeets'; did you mean 'repeats'?"},
+      {"[workload]\nclinets = 2", "test.toml:2: unknown key 'workload.clinets'; did you mean"},
+      {"[sever]\nfsync = true", "did you mean 'server.fsync'?"},
+      {"[sweep]\ndata.scael = [1, 2]", "did you mean 'data.scale'?"},
+      {"machine.polcy = 'noop'", "did you mean 'policy'?"},
+      {"server.shared_buffers = 96MB", "test.toml:1:"},
+      {"server.port = 1", "set by orderfs run itself"},
+      {"measure.warmup = 10", "it has no unit"},
+      {"workload.clients = [1, 2]", "a list belongs under [sweep]"},
+      {"workload.clients = 1.5", "whole number"},
+      {"workload.script = 'tpcb_like'", "did you mean 'tpcb-like'?"},
+      {"workload.script = 'order-entry'", "needs data.kind"},
+      {"measure = { checkpoints = 2, duration = '5s' }", "not both"},
+      {"shrink.size = 2", "only a modelled device"},
+      {"machine.profile = 'hdd-15k'\nshrink.time = 200", "checkpoint_timeout shrinks to 1.5"},
+      {"shrink.size = 2\nworkload.sql = '\\set aid random(1, 100000 * :scale)'", "write :accounts"},
+      {"sweep.data.scale = [1]\narms.x.data.scale = 2", "which is swept"},
+      {"[arms.'../x']", "letters, digits"},
+      {"version = 2", "newer than this orderfs"},
+  }));
+  CAPTURE(toml);
+  const std::string whole = toml + (toml.find("arms") == std::string::npos ? "\n[arms.a]" : "");
+  CHECK_THROWS_AS(plan_of(whole), UsageError);
+  CHECK_THROWS_WITH(plan_of(whole), Contains(message));
+}
+
+TEST_CASE("scripts are found beside the experiment, and are part of its definition") {
+  const test::TempDir dir;
+  write_file(dir / "mine.sql", "SELECT 1;");
+  write_file(dir / "mine.toml", "workload.script = ['mine.sql@3', 'select-only']\n[arms.a]");
+  const Plan plan = make_plan(load_definition(dir / "mine.toml"));
+  const std::vector<Script>& scripts = plan.specs[0][0].groups.front().scripts;
+  REQUIRE(scripts.size() == 2);
+  CHECK(scripts[0].text == "SELECT 1;");
+  CHECK(scripts[0].weight == 3);
+  CHECK(plan.outline.definition.at("file mine.sql") == "SELECT 1;");
+}
+
+TEST_CASE("the shipped experiments have their documented arms") {
+  for (const EmbeddedFile& file : shipped_experiments()) {
+    CAPTURE(file.name);
+    CHECK(make_plan(parse_definition(file.content, file.name)).outline.arms.size() >= 2);
+  }
+  CHECK(load_definition("quick").arms == std::vector<std::string>{"unsorted", "sorted"});
+  CHECK(load_definition("2015-test2").arms ==
+        std::vector<std::string>{"neither", "sort", "flush", "both"});
+}
+
+TEST_CASE("an experiment file of version 1 still opens") {
+  const Plan plan =
+      make_plan(load_definition(test::source_dir() / "tests/samples/experiment-v1.toml"));
+  CHECK(plan.runs.size() == 8);
+  const RunSpec& spec = plan.specs[1][1];
+  CHECK(spec.server.at("shared_buffers") == "16MB");
+  CHECK(spec.server.at("checkpoint_sort") == "off");
+  REQUIRE(spec.groups.size() == 2);
+  CHECK(spec.groups[0].name == "readers");
+  CHECK(spec.groups[0].rate == 50);
+}
+
+}  // namespace
+}  // namespace orderfs::lab

@@ -1,0 +1,195 @@
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "base/error.h"
+#include "lab/results/compare.h"
+#include "lab/results/render.h"
+#include "lab/results/sample.h"
+#include "lab/results/store.h"
+#include "lab/run/figures.h"
+#include "lab/workload/transactions.h"
+#include "tests/support/temp_dir.h"
+
+namespace orderfs::lab {
+namespace {
+
+using Catch::Contains;
+
+// The arms a and b, with a run for each TPS. A TPS of 0 is a run that failed.
+stats::Results two_arms(const std::vector<double>& a, const std::vector<double>& b) {
+  stats::Results results{
+      .name = "test", .arms = {"a", "b"}, .points = {{}}, .repeats = static_cast<int>(a.size())};
+  for (int i = 0; i < results.repeats; ++i) {
+    for (const std::string& arm : results.arms) {
+      const double tps = (arm == "a" ? a : b)[i];
+      results.runs.push_back({.id = fmt::format("{}-{}", arm, i + 1),
+                              .arm = arm,
+                              .repeat = i + 1,
+                              .failure = tps == 0 ? "it broke" : "",
+                              .tps = tps});
+    }
+  }
+  results.comparisons = compare_arms(results);
+  return results;
+}
+
+std::filesystem::path stored(const stats::Results& results, const std::filesystem::path& folder) {
+  const Store store(folder, results, "");
+  for (const stats::RunResult& run : results.runs) {
+    store.clear_run(run.id);
+    store.add(run);
+  }
+  return folder;
+}
+
+TEST_CASE("the summary line matches values worked out by hand") {
+  // The squares about the mean of 5 sum to 32, and the square root of 32 / 7 is 2.14.
+  CHECK(distribution_line({9, 2, 4, 4, 4, 5, 5, 7}) ==
+        "avg over 8: 5.0 ± 2.1 [2.0, 4.0, 4.5, 5.5, 9.0]");
+  CHECK(distribution_line({3}) == "avg over 1: 3.0 ± 0.0 [3.0, 3.0, 3.0, 3.0, 3.0]");
+  CHECK(percent_below(std::vector<double>{0, 9.9, 10, 50}, 10) == 50);
+}
+
+TEST_CASE("the interval is Student's, on the paired differences") {
+  // Differences 9, 10 and 11: sd 1, and the tables give t = 4.303 for two degrees of freedom.
+  const auto pair = two_arms({100, 200, 300}, {109, 210, 311}).comparisons.at(0);
+  CHECK(pair.low == Approx(10 - 4.303 / std::sqrt(3)).margin(0.001));
+  CHECK(pair.high == Approx(10 + 4.303 / std::sqrt(3)).margin(0.001));
+  CHECK(pair.verdict == "faster");
+  CHECK(two_arms({109, 210, 311}, {100, 200, 300}).comparisons.at(0).verdict == "slower");
+  CHECK(two_arms({100, 100, 100}, {101, 99, 102}).comparisons.at(0).verdict ==
+        "no detectable difference");
+  CHECK(two_arms({100}, {200}).comparisons.at(0).verdict == "one pair is too few to tell");
+}
+
+TEST_CASE("the interval covers the true difference 95 times in 100, though the host drifts") {
+  const int pairs = GENERATE(2, 3, 10);
+  const double truth = GENERATE(0.0, 25.0);
+  constexpr int kTrials = 2000;
+  std::mt19937 random(pairs + static_cast<int>(truth));
+  std::normal_distribution<double> noise(0, 10);
+  int covered = 0;
+  int called_equal = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    std::vector<double> a;
+    std::vector<double> b;
+    for (int i = 0; i < pairs; ++i) {
+      const double host = 1000 + 5 * noise(random);
+      a.push_back(host + noise(random));
+      b.push_back(host + truth + noise(random));
+    }
+    const auto pair = two_arms(a, b).comparisons.at(0);
+    covered += pair.low <= truth && truth <= pair.high ? 1 : 0;
+    called_equal += pair.verdict == "no detectable difference" ? 1 : 0;
+  }
+  // The count's own sd is 0.5% of the trials.
+  CHECK(100.0 * covered / kTrials == Approx(95).margin(1.5));
+  if (truth == 0) CHECK(called_equal == covered);
+}
+
+TEST_CASE("a failed run is reported, and neither it nor its partner is compared") {
+  const stats::Results results = two_arms({100, 900, 100}, {110, 0, 112});
+  CHECK(results.comparisons.at(0).pairs == 2);
+  CHECK(results.comparisons.at(0).baseline_tps == 100);
+  CHECK(results.comparisons.at(0).tps == 111);
+  CHECK_THAT(summary_text(results),
+             Contains("b-2 FAILED and is left out: it broke (logs in runs/b-2)"));
+  CHECK_THAT(runs_csv(results),
+             Catch::StartsWith("arm,repeat,tps,") && Contains("\nb,2,,b-2,failed,"));
+}
+
+TEST_CASE("unequal checkpoint counts and spacing are flagged") {
+  stats::Results results = two_arms({100}, {106});
+  for (stats::RunResult& run : results.runs) {
+    run.checkpoints.resize(2);
+    run.checkpoint_spacing_s = 900;
+  }
+  CHECK(comparison_warnings(results).empty());
+  results.runs[1].checkpoint_spacing_s = 935;
+  CHECK_THAT(comparison_warnings(results).at(0), Contains("spacing: 935.0 s in b, 900.0 s in a"));
+  results.runs[1].checkpoints.resize(1);
+  CHECK_THAT(comparison_warnings(results).at(0), Contains("counts: 1 a run in b, 2 in a"));
+}
+
+TEST_CASE("a run is flagged when the host and not the model set its pace") {
+  RunSpec spec{.groups = {{}}};
+  spec.machine.policy = "noop";
+  spec.machine.device.kind = "disk";
+  const auto flag = [&](const std::string& figure, double value) {
+    stats::RunResult run{.figures = {{"device_busy_share", 0.99}, {"cpu_busy_share", 0.2}}};
+    run.figures[figure] = value;
+    const auto flags = judge_run(spec, run);
+    return flags.empty() ? "" : flags.front().name;
+  };
+  CHECK(flag("late_share", 0.01).empty());
+  CHECK(flag("late_share", 0.3) == "late-replies");
+  CHECK(flag("cpu_busy_share", 0.95) == "cpu-bound");
+  CHECK(flag("cpu_saturated_share", 0.5) == "cpu-bound");
+  CHECK(flag("device_busy_share", 0.2) == "cpu-bound");
+  CHECK(flag("lost_events", 1) == "lost-events");
+  CHECK(flag("shim_missing", 1) == "no-shim");
+  spec.groups.front().rate = 10;
+  CHECK(flag("device_busy_share", 0.2).empty());
+
+  stats::Results results = two_arms({100, 100}, {200, 201});
+  results.runs[3].flags = {{"cpu-bound", "busy"}};
+  CHECK_THAT(summary_text(results), Contains("b against a: faster [cpu-bound]"));
+}
+
+TEST_CASE("transactions count where they end, without their thinking time") {
+  const test::TempDir dir;
+  write_file(dir / "log",
+             "0 1 9000 0 999 999999\n"
+             "0 2 2000 0 1000 100000\n"
+             "1 1 4000 0 1000 900000\n"
+             "1 2 failed 0 1001 0\n"
+             "0 3 7000 0 1002 400000\n"
+             "0 4 9000 0 1002 500000\n");
+  Transactions transactions(1000, 1002.5, {std::chrono::seconds(1)});
+  transactions.read_log(dir / "log", std::chrono::milliseconds(1));
+  CHECK(transactions.tps() == Approx(3 / 2.5));
+  CHECK(transactions.failed() == 1);
+  CHECK(transactions.latency().mean_ms == Approx(10.0 / 3));
+  CHECK(transactions.latency().p50_ms == 3);
+  CHECK(transactions.latency().p90_ms == 6);
+  CHECK(transactions.bins(0).tps == std::vector<double>{2, 0});
+  CHECK(transactions.bins(0).max_latency_ms == std::vector<double>{3, 0});
+}
+
+TEST_CASE("a folder that holds anything else is never written to") {
+  const test::TempDir dir;
+  stats::Results results = two_arms({100}, {110});
+  write_file(dir / "thesis.txt", "mine");
+  CHECK_THROWS_WITH(Store::check(dir.path(), results), Contains("not empty"));
+
+  results.definition = {{"data.scale", "1"}, {"repeats", "1"}};
+  const auto folder = stored(results, dir / "results");
+  results.definition["repeats"] = "5";
+  CHECK_NOTHROW(Store::check(folder, results));
+  results.definition["data.scale"] = "2";
+  CHECK_THROWS_WITH(Store(folder, results, ""), Contains("data.scale differs"));
+}
+
+TEST_CASE("a merge prefers a success to a failure, and refuses to choose between measurements") {
+  const test::TempDir dir;
+  const auto broken = stored(two_arms({100}, {0}), dir / "broken");
+  const auto whole = stored(two_arms({100}, {110}), dir / "whole");
+  merge_results({broken, whole}, dir / "merged");
+  CHECK(stats::read_results(dir / "merged").comparisons.at(0).tps == 110);
+
+  const auto other = stored(two_arms({100}, {150}), dir / "other");
+  CHECK_THROWS_WITH(merge_results({other}, dir / "merged"), Contains("two measurements"));
+  CHECK(stats::read_results(dir / "merged").comparisons.at(0).tps == 110);
+}
+
+TEST_CASE("two runners cannot claim the same job") {
+  const test::TempDir dir;
+  const Store store(dir / "results", two_arms({1}, {1}), "");
+  const Fd first = store.claim(1);
+  CHECK_NOTHROW(store.claim(2));
+  CHECK_THROWS_AS(store.claim(1), Error);
+  CHECK_THROWS_AS(store.claim(std::nullopt), Error);
+}
+
+}  // namespace
+}  // namespace orderfs::lab
