@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "stats/report/page_data.h"
+#include "stats/report/script_json.h"
+#include "stats/report/tables.h"
+
+namespace orderfs::stats::report {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t kMostNamedFiles = 2000;
+
+json axis_data(const Axis& axis) {
+  json data = {{"zones", json::array()}, {"files", json::array()}};
+  for (const Axis::Stretch& zone : axis.zones) {
+    data["zones"].push_back({{"label", zone.label},
+                             {"start", zone.start},
+                             {"pages", zone.pages},
+                             {"firstPage", zone.first_page},
+                             {"share", zone.share}});
+  }
+  std::vector<Axis::Stretch> files = axis.files;
+  std::stable_sort(files.begin(), files.end(), [](const Axis::Stretch& a, const Axis::Stretch& b) {
+    return a.pages > b.pages;
+  });
+  files.resize(std::min(files.size(), kMostNamedFiles));
+  for (const Axis::Stretch& file : files) {
+    data["files"].push_back(
+        {{"label", clipped(file.label)}, {"start", file.start}, {"pages", file.pages}});
+  }
+  return data;
+}
+
+json class_labels() {
+  Cells runs = {"1"};
+  for (std::size_t i = 1; i < Order::kRunClasses; ++i) runs.push_back(fmt::format("{}+", 1 << i));
+  Cells seeks;
+  for (std::size_t i = 0; i + 1 < Recording::kSeekClasses; ++i)
+    seeks.push_back(exact_size(seek_bound(i)));
+  Cells syncs;
+  for (std::size_t i = 0; i + 1 < Recording::kSyncClasses; ++i)
+    syncs.push_back(exact_duration(sync_bound(i)));
+  seeks.emplace_back("more");
+  syncs.emplace_back("more");
+  return {{"runs", runs}, {"seeks", seeks}, {"syncs", syncs}};
+}
+
+json run_line(const Subject& subject) {
+  json line = {
+      {"name", clipped(subject.name)}, {"flags", subject.flags}, {"figures", json::object()}};
+  if (subject.run != nullptr) {
+    line["arm"] = subject.run->arm;
+    line["point"] = subject.run->point;
+    line["repeat"] = subject.run->repeat;
+    line["id"] = subject.run->id;
+    if (subject.run->ok()) {
+      line["figures"] = {{"tps", subject.run->tps}, {"p99", subject.run->latency.p99_ms / 1000}};
+    }
+  }
+  if (!subject.recording) return line;
+  const Summary& summary = subject.recording->summary;
+  const Order order =
+      summary.checkpoints.empty() ? summary.run.all.written : summary.checkpoint_order();
+  const auto add = [&line](const char* name, std::optional<double> value) {
+    if (value) line["figures"][name] = *value;
+  };
+  add("checkpoints", summary.checkpoints.size());
+  add("ascending", order.ascending_share());
+  add("adjacent", order.adjacent_share());
+  if (!summary.run.devices.empty()) {
+    add("busy", share(to_seconds(summary.run.devices[0].busy), to_seconds(summary.run.duration())));
+  }
+  return line;
+}
+
+json experiment_data(const Results& results) {
+  json data = {{"name", results.name},       {"note", results.note},
+               {"arms", results.arms},       {"warnings", results.warnings},
+               {"summary", results.summary}, {"definition", results.definition},
+               {"points", json::array()},    {"comparisons", json::array()}};
+  for (std::size_t i = 0; i < results.points.size(); ++i) {
+    data["points"].push_back(results.point_label(static_cast<int>(i)));
+  }
+  for (const ArmComparison& comparison : results.comparisons) {
+    data["comparisons"].push_back({{"point", comparison.point},
+                                   {"arm", comparison.arm},
+                                   {"baseline", comparison.baseline},
+                                   {"pairs", comparison.pairs},
+                                   {"baselineTps", comparison.baseline_tps},
+                                   {"tps", comparison.tps},
+                                   {"low", comparison.low},
+                                   {"high", comparison.high},
+                                   {"verdict", comparison.verdict}});
+  }
+  return data;
+}
+
+}  // namespace
+
+std::string index_data(const std::string& title, const Results* results,
+                       const std::vector<Subject>& subjects, const Axes& axes) {
+  json data = {
+      {"title", title},
+      {"version", ORDERFS_VERSION},
+      {"runs", json::array()},
+      {"settings", settings_of(subjects.front())},
+      {"axes", {{"files", axis_data(axes.files())}, {"devices", axis_data(axes.devices())}}},
+      {"classes", class_labels()},
+      {"headings",
+       {{"actors", kActorHeadings},
+        {"checkpoints", kCheckpointHeadings},
+        {"stalls", kStallHeadings}}}};
+  for (const Subject& subject : subjects) data["runs"].push_back(run_line(subject));
+  if (results != nullptr) data["experiment"] = experiment_data(*results);
+  return script_json(data);
+}
+
+}  // namespace orderfs::stats::report

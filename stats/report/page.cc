@@ -1,0 +1,53 @@
+#include "stats/report/page.h"
+
+#include <fmt/core.h>
+
+#include "base/embedded.h"
+
+namespace orderfs::stats::report {
+
+std::span<const EmbeddedFile> page_files();  // stats/CMakeLists.txt lists them
+
+namespace {
+
+// The policy makes the browser itself refuse any request.
+constexpr std::string_view kPageHead = R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>orderfs report</title>
+)";
+
+void add_page_files(Output& output, std::string_view extension, std::string_view element) {
+  for (const EmbeddedFile& file : page_files()) {
+    if (!file.name.ends_with(extension)) continue;
+    // A browser's developer tools would go looking for the source map.
+    std::string_view content = file.content;
+    if (const auto map = content.rfind("# sourceMappingURL="); map != std::string_view::npos) {
+      content = content.substr(0, content.rfind('\n', map));
+    }
+    output.write(fmt::format("<{0}>\n{1}\n</{0}>\n", element, content));
+  }
+}
+
+}  // namespace
+
+void begin_page(Output& output) {
+  output.write(kPageHead);
+  add_page_files(output, ".css", "style");
+  output.write("<body>\n<noscript>This report draws itself with JavaScript.</noscript>\n");
+}
+
+void add_page_data(Output& output, std::string_view id, std::string_view json) {
+  output.write(fmt::format("<script type=\"application/json\" id=\"{}\">{}</script>\n", id, json));
+}
+
+void end_page(Output& output) {
+  add_page_files(output, ".js", "script");
+  output.write("</body>\n</html>\n");
+}
+
+}  // namespace orderfs::stats::report

@@ -1,0 +1,129 @@
+// Which series lie under the central picture.
+'use strict';
+
+/**
+ * @typedef {object} Line
+ * @property {string} name of a series
+ * @property {string} colour
+ * @property {string} [label] if not its name
+ * @property {'timeline' | 'transactions' | 'tenSeconds'} [from] if not the timeline
+ * @property {boolean} [peak] joined bins show their largest value, not their mean
+ * @property {boolean} [filled]
+ *
+ * @typedef {object} Track
+ * @property {string} title
+ * @property {string} remark
+ * @property {Line[]} lines
+ * @property {(value: number) => string} text
+ * @property {'binary' | 'log' | 'share'} [scale]
+ * @property {boolean} [stacked]
+ * @property {boolean} [showsDip]
+ */
+
+/**
+ * @param {Run[]} runs
+ * @returns {Track[]}
+ */
+function tracksFor(runs) {
+  const calls = basisOf(runs, 'callBasis');
+  const requests = basisOf(runs, 'requestBasis');
+  /** @param {string} prefix */
+  const byActor = (prefix) =>
+      Object.entries(ACTOR_COLOURS)
+          .reverse()
+          .map(([label, colour]) => ({name: `${prefix} ${label}`, label, colour, filled: true}));
+  const [dark, pale] = ['#40484f', '#aab1b8'];
+  /** @type {Track[]} */
+  const throughput = runs.some((run) => run.transactions) ?
+      [
+        {
+          title: 'Transactions a second',
+          remark: 'measured',
+          text: threeDigits,
+          showsDip: true,
+          lines: [
+            {name: 'tps', from: 'transactions', label: 'each bin', colour: pale, filled: true},
+            {name: 'tps', from: 'tenSeconds', label: 'ten-second mean', colour: INK}
+          ]
+        },
+      ] :
+      [
+        {
+          title: 'WAL flushes a second',
+          remark: `a trace has no record of transactions · ${calls}`,
+          text: threeDigits,
+          lines: [{name: 'WAL flushes', colour: pale, filled: true}]
+        },
+      ];
+  return [
+    ...throughput,
+    {
+      title: 'Data device busy',
+      remark: `for whoever dirtied or read the page · ${requests}`,
+      text: percentText,
+      scale: 'share',
+      stacked: true,
+      lines: byActor('busy')
+    },
+    {
+      title: 'Transaction latency',
+      remark: 'measured',
+      text: durationText,
+      scale: 'log',
+      lines: [
+        {name: 'longest latency', from: 'transactions', label: 'longest', colour: pale, peak: true},
+        {name: 'mean latency', from: 'transactions', label: 'mean', colour: INK}
+      ]
+    },
+    {
+      title: 'Longest sync',
+      remark: `where it ended · ${calls}`,
+      text: durationText,
+      scale: 'log',
+      showsDip: !runs.some((run) => run.transactions),
+      lines: [
+        {name: 'longest WAL flush', label: 'WAL', colour: ACTOR_COLOURS.WAL, peak: true},
+        {name: 'longest sync', label: 'other files', colour: dark, peak: true}
+      ]
+    },
+    {
+      title: 'Written a second',
+      remark: calls,
+      text: sizeText,
+      scale: 'binary',
+      stacked: true,
+      lines: byActor('written')
+    },
+    {
+      title: 'Page cache',
+      remark: 'modelled',
+      text: sizeText,
+      scale: 'binary',
+      stacked: true,
+      lines: [
+        {name: 'dirty', colour: pale, filled: true},
+        {name: 'writeback', label: 'under writeback', colour: dark, filled: true}
+      ]
+    },
+    {
+      title: 'Queue depth',
+      remark: 'requests queued or at a device · modelled',
+      text: threeDigits,
+      lines: [{name: 'queued', colour: pale, filled: true}]
+    },
+    {
+      title: 'Controller cache',
+      remark: 'awaiting destage · modelled',
+      text: sizeText,
+      scale: 'binary',
+      lines: [{name: 'controller', colour: pale, filled: true}]
+    },
+    {
+      title: 'Other devices busy',
+      remark: `summed · ${requests}`,
+      text: percentText,
+      scale: 'share',
+      lines: [{name: 'others busy', colour: pale, filled: true}]
+    },
+  ];
+}

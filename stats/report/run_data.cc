@@ -1,0 +1,223 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/report/findings.h"
+#include "stats/report/packed.h"
+#include "stats/report/page_data.h"
+#include "stats/report/script_json.h"
+#include "stats/report/tables.h"
+
+namespace orderfs::stats::report {
+namespace {
+
+using nlohmann::json;
+
+// A series holds whole multiples of its unit. It is null if they are all 0.
+json series_data(const std::vector<double>& values, double unit) {
+  constexpr double kLargest = 1e15;  // differences stay exact in JavaScript
+  std::vector<std::int64_t> steps;
+  steps.reserve(values.size());
+  for (const double value : values)
+    steps.push_back(std::llround(std::clamp(value / unit, 0.0, kLargest)));
+  if (std::all_of(steps.begin(), steps.end(), [](std::int64_t step) { return step == 0; })) {
+    return nullptr;
+  }
+  return {{"unit", unit}, {"values", packed(steps)}};
+}
+
+json timeline_data(const Subject& subject, const Timeline& timeline) {
+  using Bin = Timeline::Bin;
+  const double width = to_seconds(timeline.width());
+  json series = json::object();
+  const auto add = [&](const std::string& name, double unit, auto value_of) {
+    std::vector<double> values;
+    values.reserve(timeline.bins().size());
+    for (const Bin& bin : timeline.bins()) values.push_back(value_of(bin));
+    if (json data = series_data(values, unit); !data.is_null()) series[name] = std::move(data);
+  };
+  for (const Actor actor : kActors) {
+    const std::string name(actor_name(actor));
+    add("written " + name, 512 / width, [&](const Bin& bin) { return bin.written[actor] / width; });
+    add("busy " + name, 0.002, [&](const Bin& bin) { return bin.busy[actor] / width; });
+  }
+  add("others busy", 0.002, [&](const Bin& bin) { return bin.others_busy / width; });
+  add("dirty", kPageSize, [&](const Bin& bin) { return bin.dirty / width; });
+  add("writeback", kPageSize, [&](const Bin& bin) { return bin.writeback / width; });
+  add("controller", kPageSize, [&](const Bin& bin) { return bin.controller / width; });
+  add("queued", 0.1, [&](const Bin& bin) { return bin.queued / width; });
+  add("WAL flushes", 1 / width, [&](const Bin& bin) { return bin.wal_flushes / width; });
+  add("longest WAL flush", 1e-6, [](const Bin& bin) { return to_seconds(bin.longest_wal_flush); });
+  add("longest sync", 1e-6, [](const Bin& bin) { return to_seconds(bin.longest_sync); });
+  return {{"start", subject.seconds(timeline.begin())},
+          {"width", width},
+          {"count", timeline.bins().size()},
+          {"series", std::move(series)}};
+}
+
+// Neighbouring bins are joined until they are few enough.
+json transactions_data(const Subject& subject, const TransactionBins& bins, std::size_t most) {
+  const std::size_t count = bins.tps.size();
+  const std::size_t join = std::max<std::size_t>((count + most - 1) / most, 1);
+  std::vector<double> tps;
+  std::vector<double> mean;
+  std::vector<double> longest;
+  for (std::size_t first = 0; first < count; first += join) {
+    const std::size_t end = std::min(first + join, count);
+    double rate = 0;
+    double weighted_ms = 0;
+    double longest_ms = 0;
+    for (std::size_t i = first; i < end; ++i) {
+      rate += bins.tps[i];
+      if (i >= std::min(bins.mean_latency_ms.size(), bins.max_latency_ms.size())) continue;
+      weighted_ms += bins.tps[i] * bins.mean_latency_ms[i];
+      longest_ms = std::max(longest_ms, bins.max_latency_ms[i]);
+    }
+    tps.push_back(rate / (end - first));
+    mean.push_back(rate > 0 ? weighted_ms / rate / 1000 : 0);
+    longest.push_back(longest_ms / 1000);
+  }
+  return {{"start", subject.seconds(Time(from_seconds(bins.start_s)))},
+          {"width", bins.width_s * join},
+          {"count", tps.size()},
+          {"series",
+           {{"tps", series_data(tps, 0.1)},
+            {"mean latency", series_data(mean, 1e-6)},
+            {"longest latency", series_data(longest, 1e-6)}}}};
+}
+
+json clouds_data(const Subject& subject, const Recording& recording, const Axes& axes) {
+  constexpr const char* kKinds[] = {"written", "issued", "read"};
+  const Duration tick =
+      std::max<Duration>((recording.end - recording.begin) / 4'000'000, Duration(1000));
+  json clouds = json::array();
+  for (const Cloud& cloud : recording.clouds.all()) {
+    if (cloud.seen == 0) continue;
+    std::vector<std::int64_t> ticks;
+    std::vector<std::int64_t> pages;
+    for (const Cloud::Point& point : cloud.points) {
+      ticks.push_back((point.time - subject.origin) / tick);
+      pages.push_back(point.pages);
+    }
+    const bool written = cloud.kind == Cloud::Kind::written;
+    clouds.push_back(
+        {{"kind", kKinds[static_cast<int>(cloud.kind)]},
+         {"actor", cloud.kind == Cloud::Kind::read ? "reads" : actor_name(cloud.actor)},
+         {"seen", cloud.seen},
+         {"times", {{"unit", to_seconds(tick)}, {"values", packed(ticks)}}},
+         {"pages", packed(pages)},
+         {"files", packed(axes.file_positions(recording, cloud))},
+         {"devices", written ? "" : packed(axes.device_positions(cloud))}});
+  }
+  return clouds;
+}
+
+json histograms_data(const Recording& recording) {
+  const Summary& summary = recording.summary;
+  const bool checkpoints = !summary.checkpoints.empty();
+  const Order written = checkpoints ? summary.checkpoint_order() : summary.run.all.written;
+  return {{checkpoints ? "checkpointRuns" : "writtenRuns", written.runs_by_length},
+          {"seeks", recording.seeks},
+          {"walFlushes", recording.wal_flushes},
+          {"syncs", recording.other_syncs}};
+}
+
+void add_checkpoints(json& data, const Subject& subject, const Recording& recording,
+                     const Detail& detail) {
+  for (const postgres::Checkpoint& phases : recording.phases) {
+    data["phases"].push_back({subject.seconds(phases.begin), subject.seconds(phases.sync_begin),
+                              subject.seconds(phases.end)});
+  }
+  for (const CheckpointSummary& checkpoint : recording.summary.checkpoints) {
+    if (data["checkpoints"].size() == detail.checkpoints) {
+      data["warnings"].push_back(fmt::format(
+          "Only the first {} of its {} checkpoints are shaded and listed; --from and --to choose "
+          "others.",
+          detail.checkpoints, recording.summary.checkpoints.size()));
+      return;
+    }
+    data["checkpoints"].push_back({{"begin", subject.seconds(checkpoint.begin)},
+                                   {"end", subject.seconds(checkpoint.end)},
+                                   {"cells", checkpoint_row(subject, checkpoint)},
+                                   {"actors", actor_rows(checkpoint.figures)}});
+  }
+}
+
+void add_recording(json& data, const Subject& subject, const Recording& recording,
+                   const Detail& detail) {
+  const Summary& summary = recording.summary;
+  data["begin"] = subject.seconds(recording.begin);
+  data["end"] = subject.seconds(recording.end);
+  data["callBasis"] = summary.call_basis();
+  data["requestBasis"] = summary.request_basis();
+  data["warnings"] = summary.warnings;
+  data["timeline"] = timeline_data(subject, recording.timeline);
+  data["histograms"] = histograms_data(recording);
+  data["actors"] = actor_rows(summary.run);
+  add_checkpoints(data, subject, recording, detail);
+  for (const Recording::Note& note : recording.notes) {
+    data["notes"].push_back({{"time", subject.seconds(note.time)}, {"text", clipped(note.text)}});
+  }
+  if (recording.notes_left_out > 0) {
+    data["warnings"].push_back(
+        fmt::format("{} later marks are not drawn.", recording.notes_left_out));
+  }
+  for (const auto* stalls : {&summary.slowest_wal_flushes, &summary.slowest_syncs}) {
+    for (std::size_t i = 0; i < std::min(stalls->size(), detail.stalls); ++i) {
+      const Stall& stall = (*stalls)[i];
+      data["stalls"].push_back({{"begin", subject.seconds(stall.time)},
+                                {"end", subject.seconds(stall.time + stall.duration)},
+                                {"cells", stall_row(subject, stall)}});
+    }
+  }
+  if (const std::optional<Dip> dip = find_dip(subject)) {
+    data["dip"] = {{"begin", subject.seconds(dip->begin)},
+                   {"end", subject.seconds(dip->end)},
+                   {"text", dip->text}};
+  }
+}
+
+}  // namespace
+
+TextMap settings_of(const Subject& subject) {
+  TextMap settings;
+  const auto add = [&settings](const std::string& group, const TextMap& values) {
+    for (const auto& [key, value] : values) settings[group + ": " + clipped(key)] = clipped(value);
+  };
+  if (subject.run != nullptr) {
+    add("machine", subject.run->machine);
+    add("server", subject.run->server);
+    add("host", subject.run->environment);
+  } else if (subject.recording) {
+    add("machine", subject.recording->summary.settings);
+  }
+  return settings;
+}
+
+std::string run_data(const Subject& subject, const Axes& axes, const Detail& detail,
+                     const TextMap& common) {
+  json data = {{"begin", 0}, {"end", 0}, {"headlines", headline_rows(subject)}};
+  for (const char* list :
+       {"warnings", "clouds", "actors", "phases", "checkpoints", "notes", "stalls"}) {
+    data[list] = json::array();
+  }
+  data["histograms"] = data["settings"] = json::object();
+  TextMap settings = settings_of(subject);
+  for (const auto& [key, value] : common) settings.try_emplace(key);
+  for (const auto& [key, value] : settings) {
+    if (!common.contains(key) || common.at(key) != value) data["settings"][key] = value;
+  }
+  if (subject.run != nullptr && subject.run->ok()) {
+    data["end"] = subject.run->end_s - subject.run->begin_s;
+    data["transactions"] = transactions_data(subject, subject.run->bins, detail.bins);
+    data["tenSeconds"] = transactions_data(subject, subject.run->ten_second, detail.bins);
+  }
+  if (subject.recording) {
+    add_recording(data, subject, *subject.recording, detail);
+    data["clouds"] = clouds_data(subject, *subject.recording, axes);
+  }
+  return script_json(data);
+}
+
+}  // namespace orderfs::stats::report

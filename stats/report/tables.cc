@@ -1,0 +1,175 @@
+#include "stats/report/tables.h"
+
+#include <fmt/core.h>
+
+#include "base/escape.h"
+#include "stats/report/findings.h"
+#include "stats/words.h"
+
+namespace orderfs::stats::report {
+namespace {
+
+constexpr const char* kNoFigure = "-";
+
+std::string modelled_cell(const Figures& figures, const std::string& text) {
+  return figures.modelled ? text : kNoFigure;
+}
+
+void add_checkpoint_rows(const Summary& summary, std::vector<Cells>& rows) {
+  const std::string calls(summary.call_basis());
+  const std::string basis(summary.request_basis());
+  const Order order = summary.checkpoint_order();
+  rows.push_back({"checkpoint writes ascending", percent(order.ascending_share()), calls});
+  const Activity& checkpointer = summary.run.actors[Actor::checkpointer];
+  if (summary.run.modelled && checkpointer.written.bytes >= postgres::kBlockSize) {
+    const auto pages = static_cast<std::int64_t>(checkpointer.written.bytes / postgres::kBlockSize);
+    rows.push_back({"device time a checkpointer page",
+                    human_duration(checkpointer.device_time / pages), basis});
+    rows.push_back({"checkpointer's share of device time",
+                    percent(share(to_seconds(checkpointer.device_time),
+                                  to_seconds(summary.run.all.device_time))),
+                    basis});
+  }
+  rows.push_back({"checkpoint writes adjacent", percent(order.adjacent_share()), calls});
+  rows.push_back({"whole checkpoints", grouped(summary.checkpoints.size()), calls});
+  for (const Actor actor : {Actor::checkpointer, Actor::background_writer, Actor::backends}) {
+    rows.push_back({fmt::format("relation writes by {}", actor_name(actor)),
+                    grouped(summary.run.actors[actor].relation_written.count), calls});
+  }
+}
+
+void add_trace_rows(const Summary& summary, std::vector<Cells>& rows) {
+  const std::string calls(summary.call_basis());
+  const Activity& all = summary.run.all;
+  if (summary.checkpoints.empty()) {
+    rows.push_back({"writes ascending", percent(all.written.ascending_share()), calls});
+    rows.push_back({"writes adjacent", percent(all.written.adjacent_share()), calls});
+  } else {
+    add_checkpoint_rows(summary, rows);
+  }
+  rows.push_back({"written", human_size(all.written.bytes), calls});
+  if (summary.run.modelled) {
+    const std::string basis(summary.request_basis());
+    rows.push_back({"device time", human_duration(all.device_time), basis});
+    rows.push_back({"device writes", grouped(all.issued.count), basis});
+    rows.push_back({"writes merged into each", decimal(all.merge_ratio()), basis});
+    rows.push_back({"rewrites absorbed", human_size(summary.run.absorbed), basis});
+  }
+  const Latency& wal = summary.run.actors[Actor::wal].sync_latency;
+  const Latency& syncs = wal.count > 0 ? wal : all.sync_latency;
+  if (syncs.count > 0) {
+    const char* name = wal.count > 0 ? "WAL flush" : "sync";
+    rows.push_back({fmt::format("{}, median", name), human_duration(syncs.p50), calls});
+    rows.push_back({fmt::format("{}, 99th percentile", name), human_duration(syncs.p99), calls});
+  }
+  if (summary.lateness.count > 0) {
+    rows.push_back({"replies later than the model, 99th percentile",
+                    human_duration(summary.lateness.p99), "measured"});
+  }
+  rows.push_back({"lost events", grouped(summary.lost_events), "measured"});
+}
+
+}  // namespace
+
+const Cells kActorHeadings = {"role",           "writes",       "written",   "ascending",
+                              "adjacent",       "syncs",        "hints",     "device writes",
+                              "merged in each", "device reads", "mean seek", "device time"};
+const Cells kCheckpointHeadings = {
+    "checkpoint",    "begins",      "cause",           "pages",        "ascending",
+    "adjacent",      "write phase", "sync phase",      "files synced", "longest sync",
+    "device writes", "device time", "backends' writes"};
+const Cells kStallHeadings = {"file",
+                              "call",
+                              "by",
+                              "at",
+                              "took",
+                              "waited for",
+                              "writes to the file since its last sync",
+                              "meanwhile the device worked for"};
+
+std::vector<Cells> headline_rows(const Subject& subject) {
+  std::vector<Cells> rows;
+  const RunResult* run = subject.run != nullptr && subject.run->ok() ? subject.run : nullptr;
+  if (run != nullptr) {
+    rows.push_back({"transactions a second", fmt::format("{:.0f}", run->tps), "measured"});
+  }
+  if (subject.recording) add_trace_rows(subject.recording->summary, rows);
+  if (run != nullptr) {
+    for (const auto& [name, ms] : {std::pair("mean", run->latency.mean_ms),
+                                   std::pair("99th percentile", run->latency.p99_ms),
+                                   std::pair("longest", run->latency.max_ms)}) {
+      rows.push_back({fmt::format("transaction latency, {}", name),
+                      human_duration(from_seconds(ms / 1000)), "measured"});
+    }
+  }
+  return rows;
+}
+
+std::vector<Cells> actor_rows(const Figures& figures) {
+  std::vector<Cells> rows;
+  for (const Actor actor : kActors) {
+    const Activity& did = figures.actors[actor];
+    if (!did.has_calls() && !did.has_requests()) continue;
+    rows.push_back({std::string(actor_name(actor)), grouped(did.written.count),
+                    human_size(did.written.bytes), percent(did.written.ascending_share()),
+                    percent(did.written.adjacent_share()), grouped(did.syncs), grouped(did.hints),
+                    modelled_cell(figures, grouped(did.issued.count)), decimal(did.merge_ratio()),
+                    modelled_cell(figures, grouped(did.fetched.count)),
+                    mean_size(did.issued.mean_distance()),
+                    modelled_cell(figures, human_duration(did.device_time))});
+  }
+  return rows;
+}
+
+Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint) {
+  const Figures& figures = checkpoint.figures;
+  const Activity& checkpointer = figures.actors[Actor::checkpointer];
+  return {std::to_string(checkpoint.number),
+          fmt::format("{:.1f} s", subject.seconds(checkpoint.begin)),
+          checkpoint.cause.empty() ? kNoFigure : clipped(checkpoint.cause),
+          grouped(checkpoint.buffers_written),
+          percent(checkpoint.order().ascending_share()),
+          percent(checkpoint.order().adjacent_share()),
+          human_duration(checkpoint.write_time()),
+          human_duration(checkpoint.sync_time()),
+          grouped(checkpoint.files_synced),
+          human_duration(checkpoint.longest_sync),
+          modelled_cell(figures, grouped(checkpointer.issued.count)),
+          modelled_cell(figures, human_duration(checkpointer.device_time)),
+          grouped(figures.actors[Actor::backends].relation_written.count)};
+}
+
+Cells stall_row(const Subject& subject, const Stall& stall) {
+  std::string writers;
+  ByActor<double> seconds{};
+  for (const Actor actor : kActors) {
+    const Stall::Share& part = stall.shares[actor];
+    seconds[actor] = to_seconds(part.device_time);
+    if (part.unsynced_writes == 0) continue;
+    writers += fmt::format("{}{} {}", writers.empty() ? "" : ", ", actor_name(actor),
+                           grouped(part.unsynced_writes));
+  }
+  const std::string workers = time_shares(seconds);
+  return {clipped(stall.name),
+          std::string(trace::name(stall.op)),
+          std::string(postgres::role_name(stall.role)),
+          fmt::format("{:.2f} s", subject.seconds(stall.time)),
+          human_duration(stall.duration),
+          stall.stage == Stage::none ? kNoFigure : std::string(trace::name(stall.stage)),
+          writers.empty() ? kNoFigure : writers,
+          workers.empty() ? kNoFigure : workers};
+}
+
+std::string clipped(std::string_view text) {
+  constexpr std::size_t kHalf = 60;
+  const std::string whole = valid_utf8(text);
+  if (whole.size() <= 2 * kHalf) return whole;
+  const auto character_start = [&whole](std::size_t index) {
+    while ((whole[index] & 0xc0) == 0x80) --index;
+    return index;
+  };
+  return whole.substr(0, character_start(kHalf)) + "…" +
+         whole.substr(character_start(whole.size() - kHalf));
+}
+
+}  // namespace orderfs::stats::report

@@ -1,0 +1,27 @@
+// A run's figures as the cells of the page's tables.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stats/report/subject.h"
+
+namespace orderfs::stats::report {
+
+using Cells = std::vector<std::string>;
+
+// The headings of the tables below, which the page holds once.
+extern const Cells kActorHeadings;
+extern const Cells kCheckpointHeadings;
+extern const Cells kStallHeadings;
+
+// Rows of name, value and basis ("measured" or "modelled"), the most telling first.
+std::vector<Cells> headline_rows(const Subject& subject);
+std::vector<Cells> actor_rows(const Figures& figures);
+Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint);
+Cells stall_row(const Subject& subject, const Stall& stall);
+
+// Cuts users' text to a length that a page can show, from the middle.
+std::string clipped(std::string_view text);
+
+}  // namespace orderfs::stats::report

@@ -1,0 +1,110 @@
+#include "stats/report/report.h"
+
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+
+#include "stats/report/clouds.h"
+#include "stats/report/timeline.h"
+#include "tests/stats/report/experiment.h"
+#include "tests/support/programs.h"
+#include "tests/support/temp_dir.h"
+
+namespace orderfs::stats::report {
+namespace {
+
+using namespace std::chrono_literals;
+using Catch::Contains;
+
+std::string page_of(const test::TempDir& dir, const std::string& input,
+                    const Options& options = {}) {
+  Output output(dir / "page");
+  write({dir / input}, options, output);
+  output.commit();
+  return read_file(dir / "page");
+}
+
+std::string data_in(const std::string& page, const std::string& id) {
+  const std::size_t start = page.find('>', page.find("id=\"" + id + "\"")) + 1;
+  return page.substr(start, page.find("</script>", start) - start);
+}
+
+}  // namespace
+
+TEST_CASE("a sample stays bounded, spans the whole trace, and keeps all of a rare writer") {
+  Clouds clouds(1000);
+  for (int i = 0; i < 100'000; ++i) {
+    clouds.add({.time = Time(i * 1ms), .op = trace::Op::write},
+               i % 1000 == 0 ? Actor::checkpointer : Actor::backends);
+  }
+  const auto& rare = clouds.all()[static_cast<int>(Actor::checkpointer)].points;
+  const auto& busy = clouds.all()[static_cast<int>(Actor::backends)].points;
+  CHECK(rare.size() == 100);
+  CHECK(busy.size() <= 900);
+  REQUIRE(busy.size() > 400);
+  CHECK(to_seconds(busy[busy.size() / 2].time.time_since_epoch()) == Approx(50).margin(8));
+}
+
+TEST_CASE("a timeline keeps its totals as its bins widen") {
+  Timeline timeline(Time(), Time::max(), 64);
+  const Gauges gauges{.dirty = 1000};
+  timeline.add({.op = trace::Op::sample, .gauges = &gauges}, Actor::other);
+  for (int i = 0; i < 1000; ++i) {
+    timeline.add({.time = Time(i * 1s),
+                  .op = trace::Op::device_write,
+                  .outcome = {.duration = 900ms, .service = 250ms}},
+                 Actor::wal);
+  }
+  timeline.close(Time(1000s));
+  Timeline::Bin sum;
+  for (const Timeline::Bin& bin : timeline.bins()) sum += bin;
+  CHECK(timeline.bins().size() <= 64);
+  CHECK(timeline.bins().size() >= 32);
+  CHECK(sum.busy[Actor::wal] == Approx(250));
+  CHECK(sum.dirty == Approx(1000 * 1000));
+}
+
+TEST_CASE("a report says when throughput dipped, and what the device did meanwhile") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 1000);
+  const auto run = nlohmann::json::parse(data_in(page_of(dir, "results"), "run-0"));
+  CHECK(run["dip"]["text"] ==
+        "Throughput was lowest from 5.0 to 6.0 s, in a checkpoint's write phase: 0 tps against a "
+        "mean of 100. The data device was 50% busy, working for: checkpointer 100%.");
+}
+
+TEST_CASE("each run keeps to its share of the page, and a shorter stretch gets more detail") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 2, 5000);
+  const std::string page = page_of(dir, "results", {.data_limit = 80 * kKiB});
+  for (const char* id : {"run-0", "run-3"}) {
+    CHECK(data_in(page, id).size() <= 20 * kKiB);
+    CHECK(data_in(page, id).size() > 5 * kKiB);
+  }
+  const auto stretch = nlohmann::json::parse(data_in(
+      page_of(dir, "results", {.from = 4s, .to = 5s - 1ms, .runs = {"sorted-2"}}), "run-0"));
+  CHECK(stretch["begin"] == 4);
+  CHECK(stretch["clouds"][0]["seen"] == 500);
+}
+
+TEST_CASE("a run whose trace is gone is flagged, and other bad input is refused") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 10);
+  const auto report = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"report", "-o", dir / "page"});
+    const test::Finished finished = test::run_orderfs(arguments);
+    return std::to_string(finished.status) + " " + finished.err;
+  };
+  const std::string trace = dir / "results/sorted";
+  CHECK_THAT(report({dir / "missing"}), Catch::StartsWith("1 ") && Contains("missing"));
+  CHECK_THAT(report({dir / "results/runs"}), Catch::StartsWith("1 ") && Contains("results"));
+  CHECK_THAT(report({trace, "--from", "1h"}), Catch::StartsWith("1 ") && Contains("ends at"));
+  CHECK_THAT(report({trace, dir / "results"}), Catch::StartsWith("2 "));
+  CHECK_THAT(report({dir / "results", "--run", "sorted-2"}), Contains("did you mean 'sorted-1'"));
+  CHECK_FALSE(std::filesystem::exists(dir / "page"));
+
+  std::filesystem::remove(dir / "results/runs/sorted-1/trace");
+  CHECK_THAT(report({dir / "results"}), Catch::StartsWith("0 ") && Contains("without its trace"));
+  CHECK_THAT(data_in(read_file(dir / "page"), "index"), Contains("Its trace is not shown"));
+}
+
+}  // namespace orderfs::stats::report
