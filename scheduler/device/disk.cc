@@ -7,7 +7,7 @@ namespace orderfs::scheduler {
 namespace {
 
 // A command that has waited for this many rotations is served next.
-constexpr double kPatienceInRotations = 120;
+constexpr double kPatienceInRotations = 60;
 
 double stroke_time(const DeviceSettings& settings, Bytes outer_rate) {
   return seconds_for(settings.capacity, outer_rate) * 2 / (1 + settings.inner_rate) *
