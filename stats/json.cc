@@ -191,9 +191,10 @@ Object of_stall(const Stall& stall) {
       unsynced.add(actor_key(actor),
                    Object().add("writes", part.unsynced_writes).add("bytes", part.unsynced_bytes));
     }
-    if (part.writes + part.reads + part.flushes == 0) continue;
+    if (part.writes + part.destages + part.reads + part.flushes == 0) continue;
     completed.add(actor_key(actor), Object()
                                         .add("writes", part.writes)
+                                        .add("destages", part.destages)
                                         .add("reads", part.reads)
                                         .add("flushes", part.flushes)
                                         .add("bytes", part.bytes)

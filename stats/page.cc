@@ -28,6 +28,14 @@ std::size_t bytes_of(std::string_view text, std::size_t width) {
   return text.size();
 }
 
+// The last space up to `limit` that doesn't part a number from its unit; else `limit`.
+std::size_t break_before(std::string_view text, std::size_t limit) {
+  for (std::size_t at = limit; at > 0; --at) {
+    if (text[at] == ' ' && (text[at - 1] < '0' || text[at - 1] > '9')) return at;
+  }
+  return limit;
+}
+
 // Cuts out the middle: both ends of a path or a label tell something.
 std::string cut_to(const std::string& text, std::size_t width) {
   const std::size_t whole = width_of(text);
@@ -52,8 +60,7 @@ void TextPage::paragraph(std::string_view text, std::string_view lead) {
   std::string indent(lead);
   while (!rest.empty()) {
     std::size_t end = bytes_of(rest, room);
-    const std::size_t space = end < rest.size() ? rest.rfind(' ', end) : std::string_view::npos;
-    if (space != std::string_view::npos && space > 0) end = space;
+    if (end < rest.size()) end = break_before(rest, end);
     text_.append(indent).append(rest.substr(0, end)).append("\n");
     rest = trim(rest.substr(end));
     indent.assign(lead.size(), ' ');

@@ -17,10 +17,12 @@ void StallFinder::Watched::charge(const Request& request) {
     ++share.reads;
   } else if (request.op == trace::Op::device_flush) {
     ++share.flushes;
+  } else if (request.op == trace::Op::destage) {
+    ++share.destages;
   } else {
     ++share.writes;
   }
-  share.bytes += request.length;
+  if (request.op != trace::Op::destage) share.bytes += request.length;
   add_time(share.device_time, std::min(request.service, request.completed - stall.time));
 }
 
@@ -69,6 +71,7 @@ std::vector<Stall> StallFinder::slowest(List list, const Ledger& ledger) const {
         const Stall::Share& part = watched.by_device[device][actor];
         Stall::Share& share = stall.shares[actor];
         share.writes += part.writes;
+        share.destages += part.destages;
         share.reads += part.reads;
         share.flushes += part.flushes;
         share.bytes += part.bytes;

@@ -44,8 +44,9 @@ class Summarizer::Impl {
         add_request(event);
         break;
       case Op::mark:
-        if (event.detail == ORDERFS_MARK_USER) timeline_.add_user_mark(event.text);
-        timeline_.follow(event, catalog_.process(event.process).role, postgres::FileKind::other);
+        timeline_.follow(event, postgres::Role::other, postgres::FileKind::other, [&] {
+          if (event.detail == ORDERFS_MARK_USER) timeline_.add_user_mark(event.text);
+        });
         break;
       case Op::set:
         timeline_.add_settings(event.text);
@@ -99,20 +100,23 @@ class Summarizer::Impl {
   };
 
   void add_call(const trace::Event& event) {
-    using trace::Op;
     const Catalog::Process& process = catalog_.process(event.process);
     const Catalog::File& file = catalog_.file(event.file);
     const Call call{event, process, file, actor_of(process.role, file.info.kind)};
+    timeline_.follow(event, process.role, file.info.kind, [&] { count_call(call); });
+  }
+
+  void count_call(const Call& call) {
+    const trace::Event& event = call.event;
     const bool succeeded = event.outcome.error == 0;
     if (timeline_.inside()) check_instrument(call);
-    if (succeeded && event.op == Op::write) {
+    if (succeeded && event.op == trace::Op::write) {
       add_write(call);
     } else {
       timeline_.each_span([&](Span& span) { span.add_call(event, call.actor); });
       if (succeeded && is_sync(event.op)) add_sync(call);
       if (succeeded && changes_file(event.op)) ledger_.note_change(event);
     }
-    timeline_.follow(event, process.role, file.info.kind);
   }
 
   void check_instrument(const Call& call) {

@@ -51,7 +51,8 @@ struct Stall {
     std::uint64_t unsynced_writes = 0;  // to the file since its previous sync
     Bytes unsynced_bytes = 0;
     // The requests that the file's device completed during the wait:
-    std::uint64_t writes = 0;  // with destages
+    std::uint64_t writes = 0;
+    std::uint64_t destages = 0;
     std::uint64_t reads = 0;
     std::uint64_t flushes = 0;
     Bytes bytes = 0;

@@ -65,7 +65,9 @@ void add_calls_section(TextPage& page, const Summary& summary) {
       page, summary,
       {"<role", "writes", "bytes", "ascending", "adjacent", "mean run", "longest", "mean seek",
        "reads"},
-      [](const Activity& activity) { return activity.written.count + activity.reads != 0; },
+      [&](const Activity& activity) {
+        return activity.written.count != 0 || (summary.header.reads_traced && activity.reads != 0);
+      },
       [&](std::string name, const Activity& activity) -> TextPage::Row {
         const Order& order = activity.written;
         return {std::move(name),

@@ -86,9 +86,10 @@ std::string stall_company(const Stall& stall, const Summary& summary) {
     const Stall::Share& part = stall.shares[actor];
     std::string requests;
     if (part.writes != 0) append_listed(requests, ", ", counted(part.writes, "write"));
+    if (part.destages != 0) append_listed(requests, ", ", counted(part.destages, "destage"));
     if (part.reads != 0) append_listed(requests, ", ", counted(part.reads, "read"));
     if (part.flushes != 0) append_listed(requests, ", ", counted(part.flushes, "flush"));
-    if (requests.empty()) continue;
+    if (part.device_time == Duration::zero() && part.writes == 0) continue;
     const bool only_program = actor == Actor::other && !summary.postgres;
     append_listed(list, "; ",
                   fmt::format("{} {} ({})", only_program ? "application" : actor_name(actor),

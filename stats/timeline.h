@@ -30,9 +30,13 @@ class Timeline {
   void add_settings(std::string_view lines);
   void add_sample(const Gauges& gauges);
   void add_loss(std::uint64_t events);
-  // And last, after it has been added to the spans, here.
-  void follow(const trace::Event& event, postgres::Role role, postgres::FileKind kind) {
+  // Follows the checkpoints through a call or a mark. `count` adds it to the spans: it finds the
+  // phase that the event begins, and runs before the event ends a checkpoint.
+  template <typename Count>
+  void follow(const trace::Event& event, postgres::Role role, postgres::FileKind kind,
+              Count count) {
     const Step step = tracker_.observe(event, role, kind);
+    count();
     if (step != Step::none) take(step, event);
   }
 

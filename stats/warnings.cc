@@ -66,7 +66,8 @@ void add_warnings(Summary& summary) {
   }
   const std::optional<double> late =
       share(summary.lateness.total.count(), summary.delayed_time.count());
-  if (late > kTolerableLateness) {
+  // On the real device alone, the host's time is what is being measured.
+  if (late > kTolerableLateness && summary.modelled_device) {
     warnings.push_back(fmt::format(
         "Late replies make up {} of the delayed calls' time, so the host's {} shaped the timing as "
         "well as the model.",

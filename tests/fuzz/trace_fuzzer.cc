@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "stats/render.h"
 #include "stats/summarize.h"
 #include "trace/encoder.h"

@@ -40,6 +40,7 @@ TEST_CASE("a stock checkpoint ends at the last update of the control file") {
   CHECK(checkpoint.order().adjacent_share() == 0.5);
   CHECK(checkpoint.figures.actors[Actor::backends].written.count == 1);
   CHECK_FALSE(checkpoint.marked);
+  CHECK(summary.slowest_syncs.at(0).phase == postgres::CheckpointTracker::Phase::syncing);
 }
 
 TEST_CASE("a backend that opens the same directories makes no checkpoint") {

@@ -170,6 +170,7 @@ TEST_CASE("each reason for doubt is given, and none without cause") {
 
   Scene scene("policy=fifo\ndurability=backing-cache\n");
   scene->call(Scene::kBackend, trace::Op::fdatasync, Scene::kWal);
+  scene.issue(Scene::kBackend, Scene::kWal, {0, 8192}, 1ms);
   scene->add({.op = trace::Op::lost, .length = 7});
   scene->add({.op = trace::Op::write,
               .outcome = {.duration = 4ms, .late = 1ms, .stage = Stage::throttle}});
