@@ -17,6 +17,7 @@ namespace orderfs::fs {
 namespace {
 
 constexpr Duration kTitleLifetime = std::chrono::seconds(1);
+constexpr std::uint64_t kEarlyUses = 8;
 constexpr std::size_t kLongestTitle = 256;
 
 std::string read_proc(pid_t thread, const char* name, std::size_t limit) {
@@ -40,7 +41,9 @@ std::optional<ProcessId> Processes::find(pid_t thread, Time now) {
   const auto found = entries_.find(thread);
   if (found == entries_.end()) return std::nullopt;
   Entry& entry = found->second;
-  if (std::has_single_bit(++entry.uses) || now - entry.checked >= kTitleLifetime) {
+  ++entry.uses;
+  if (entry.uses <= kEarlyUses || std::has_single_bit(entry.uses) ||
+      now - entry.checked >= kTitleLifetime) {
     return std::nullopt;
   }
   return entry.id;

@@ -1,7 +1,8 @@
 // Which process a thread id belongs to, and its title. Not thread-safe, but for inspect().
 //
 // A process may retitle itself after its first call, and pids are reused, so an answer is checked
-// again at its 2nd, 4th, 8th... use and when it is a second old. Other calls never touch /proc.
+// again at its first 8 uses, at the 16th, 32nd... and when it is a second old. Other calls never
+// touch /proc.
 #pragma once
 
 #include <sys/types.h>

@@ -26,6 +26,6 @@ foreach(folder base scheduler trace fs postgres stats lab cli)
     target_link_libraries(test_${folder} PRIVATE orderfs_${folder})
   endif()
   orderfs_sanitize(test_${folder})
-  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: "
+  catch_discover_tests(test_${folder} TEST_PREFIX ${folder}/
                        PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()

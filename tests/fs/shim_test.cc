@@ -1,0 +1,147 @@
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "base/protocol.h"
+#include "tests/fs/files.h"
+#include "tests/support/trace_file.h"
+
+using namespace orderfs;
+using namespace orderfs::test;
+
+namespace {
+
+// The shim's own function, as a preloaded program would get it.
+template <typename Function>
+Function* shimmed(const char* name) {
+  static void* const shim = ::dlopen((build_dir() / "liborderfs-shim.so").c_str(), RTLD_NOW);
+  if (shim == nullptr) throw Error("cannot load the shim: {}", ::dlerror());
+  return reinterpret_cast<Function*>(::dlsym(shim, name));
+}
+#define SHIMMED(name) shimmed<decltype(::name)>(#name)
+
+// Another process's fsync that is waiting for the disk.
+struct SlowSync {
+  explicit SlowSync(const std::vector<std::string>& command) {
+    put(fd, 0, "x");
+    std::vector<std::string> words = command;
+    words.push_back(mount / "f");
+    sync = std::async(std::launch::async, [words] { return run(words); });
+    REQUIRE(eventually([&] { return is_parked(); }));
+  }
+  bool is_parked() const { return mount.status().at("parked_calls") == 1; }
+  std::future<off_t> append() const {
+    return std::async(std::launch::async, [this] {
+      put(fd, 200 * kMiB, "y");
+      return ::lseek(fd.get(), 0, SEEK_END);
+    });
+  }
+
+  Mount mount{stalled_disk()};
+  Fd fd = open_file(mount / "f");
+  std::future<Finished> sync;
+};
+
+}  // namespace
+
+TEST_CASE("with the shim a slow fsync stalls neither another writer nor SEEK_END") {
+  SlowSync slow({orderfs_path(), "exec", "--", "sync"});
+  CHECK(slow.append().get() == 200 * kMiB + 1);
+  CHECK(slow.is_parked());
+  slow.mount.set({"policy=passthrough"});
+  CHECK(slow.sync.get().status == 0);
+}
+
+TEST_CASE("without the shim a slow fsync stalls the file's other writers") {
+  SlowSync slow({"sync"});
+  auto append = slow.append();
+  CHECK(append.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout);
+  CHECK_THAT(slow.mount.command("status").out, Catch::Contains("orderfs exec"));
+  slow.mount.set({"policy=passthrough"});
+  CHECK(append.get() == 200 * kMiB + 1);
+}
+
+TEST_CASE("the shim's calls are recorded in order with the writes") {
+  Mount mount(under("elevator"));
+  {
+    const Fd fd = open_file(mount / "f");
+    put(fd, 0, "a");
+    must(SHIMMED(sync_file_range)(fd.get(), 0, 8192, SYNC_FILE_RANGE_WRITE));
+    put(fd, 1, "b");
+    must(SHIMMED(fdatasync)(fd.get()));
+    CHECK(read_file(mount.backing() / "f") == "ab");
+    CHECK(SHIMMED(posix_fadvise64)(fd.get(), 4096, 0, POSIX_FADV_DONTNEED) == 0);
+    must(SHIMMED(fsync)(fd.get()));
+    put(fd, 2, "c");
+    must(SHIMMED(syncfs)(open_file(mount.path(), O_RDONLY).get()));
+    CHECK(read_file(mount.backing() / "f") == "abc");
+  }
+  mount.unmount();
+
+  using trace::Op;
+  using Seen = std::tuple<Op, int, int, Bytes, Bytes>;
+  std::vector<Seen> seen;
+  for (const LoadedTrace loaded(mount.trace()); const trace::Event& event : loaded.events) {
+    if (event.op < Op::write || event.op > Op::hint) continue;
+    seen.emplace_back(event.op, event.flags, event.detail, event.offset, event.length);
+  }
+  CHECK(seen ==
+        std::vector<Seen>{{Op::write, 0, 0, 0, 1},
+                          {Op::hint, trace::kShim, SYNC_FILE_RANGE_WRITE, 0, 8192},
+                          {Op::write, 0, 0, 1, 1},
+                          {Op::fdatasync, trace::kShim, 0, 0, 0},
+                          {Op::hint, trace::kShim | trace::kFadvise, POSIX_FADV_DONTNEED, 4096, 0},
+                          {Op::fsync, trace::kShim, 0, 0, 0},
+                          {Op::write, 0, 0, 2, 1},
+                          {Op::syncfs, trace::kShim | trace::kDirectory, 0, 0, 0}});
+}
+
+TEST_CASE("a sync through the shim covers pages dirtied through mmap") {
+  const Mount mount(under(GENERATE("passthrough", "elevator")));
+  const Fd fd = open_file(mount / "f");
+  must(::ftruncate(fd.get(), kMiB));
+  void* mapping = ::mmap(nullptr, kMiB, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+  REQUIRE(mapping != MAP_FAILED);
+  std::memset(mapping, 'm', kMiB);
+  must(SHIMMED(fsync)(fd.get()));
+  CHECK((read_file(mount.backing() / "f") == std::string(kMiB, 'm')));
+  ::munmap(mapping, kMiB);
+}
+
+TEST_CASE("off the mount the shim makes the real call") {
+  const TempDir dir;
+  write_file(dir / "f", "x");
+  const Finished traced =
+      run({"env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-qq", "-e",
+           "trace=fsync,sync_file_range", orderfs_path(), "exec", "--", "sync", dir / "f"});
+  CHECK_THAT(traced.err, Catch::Matches(R"(fsync\(\d+\) += 0\n)"));
+  CHECK(error_of(SHIMMED(fsync)(-1)) == EBADF);
+  CHECK(SHIMMED(posix_fadvise)(open_file(dir / "f").get(), 0, 0, 99) == EINVAL);
+}
+
+TEST_CASE("the shim passes on a failed sync") {
+  const Mount mount(under("elevator"));
+  output_of(mount.command("fault", {"--on", "sync", "--error", "ENOSPC", "--times", "1"}));
+  CHECK(error_of(SHIMMED(fsync)(open_file(mount / "f").get())) == ENOSPC);
+}
+
+TEST_CASE("version 1 of the side channel keeps its numbers and refuses nonsense") {
+  STATIC_REQUIRE(ORDERFS_IOC_CALL == 0x4020d701);
+  STATIC_REQUIRE(ORDERFS_IOC_MARK == 0x4400d702);
+  STATIC_REQUIRE(ORDERFS_IOC_CONTROL == 0xfe90d703);
+  const Mount mount(under("elevator"));
+  const Fd fd = open_file(mount / "f");
+  const auto send = [&](unsigned long number, auto message) {
+    return ::ioctl(fd.get(), number, &message);
+  };
+  CHECK(send(ORDERFS_IOC_CALL, orderfs_call{1, ORDERFS_CALL_FSYNC}) == 0x4F460000);
+  CHECK(error_of(send(ORDERFS_IOC_CALL, orderfs_call{99, ORDERFS_CALL_FSYNC})) == EPROTO);
+  CHECK(error_of(send(ORDERFS_IOC_CALL, orderfs_call{1, 77})) == EINVAL);
+  CHECK(error_of(send(ORDERFS_IOC_MARK, orderfs_mark{1, 0, 5000})) == EINVAL);
+  CHECK(error_of(send(_IOW('x', 1, int), 0)) == ENOTTY);
+  orderfs_control garbled{1, ORDERFS_COMMAND_SET, 0, 2, "{["};
+  must(::ioctl(fd.get(), ORDERFS_IOC_CONTROL, &garbled));
+  CHECK(garbled.status == 2);
+}
