@@ -48,7 +48,8 @@ TEST_CASE("a format 1 trace and its names file give the checkpoints that its ser
   REQUIRE(summary.checkpoints.size() == log.size());
   for (std::size_t i = 0; i < log.size(); ++i) {
     const stats::CheckpointSummary& checkpoint = summary.checkpoints[i];
-    CHECK(checkpoint.buffers_written + checkpoint.slru_pages_written == log[i].buffers);
+    CHECK(checkpoint.server_buffers_written == log[i].buffers);
+    CHECK(checkpoint.server_buffers_chosen == checkpoint.buffers_written);
     CHECK(checkpoint.files_synced == log[i].files);
     CHECK(to_seconds(checkpoint.write_time()) == Approx(log[i].write_s).margin(0.002));
     CHECK(to_seconds(checkpoint.sync_time()) == Approx(log[i].sync_s).margin(0.002));
