@@ -58,7 +58,7 @@ std::string device_during(const Recording& recording, Time begin, Time end) {
                      100 * std::min(use, 1.0), time_shares(sum.busy));
 }
 
-std::optional<Dip> lowest_throughput(const Subject& subject) {
+Finding lowest_throughput(const Subject& subject) {
   const TransactionBins& bins = subject.run->bins;
   const Recording& recording = *subject.recording;
   const auto edge = [&bins](std::size_t i) {
@@ -78,10 +78,14 @@ std::optional<Dip> lowest_throughput(const Subject& subject) {
     lowest = sum;
   }
   const double tps = std::max(lowest / length, 0.0);
-  if (!worst || tps >= kDipBelow * subject.run->tps) return std::nullopt;
+  if (!worst) return {};
+  if (tps >= kDipBelow * subject.run->tps) {
+    return {.text = fmt::format("Throughput had no deep dip: its lowest was {:.0f} tps.{}", tps,
+                                device_during(recording, recording.begin, recording.end))};
+  }
   const Time begin = edge(*worst);
   const Time end = edge(*worst + length);
-  return Dip{
+  return {
       begin, end,
       fmt::format("Throughput was lowest from {:.1f} to {:.1f} s{}: {:.0f} tps against a "
                   "mean of {:.0f}.{}",
@@ -89,28 +93,27 @@ std::optional<Dip> lowest_throughput(const Subject& subject) {
                   tps, subject.run->tps, device_during(recording, begin, end))};
 }
 
-std::optional<Dip> slowest_sync(const Subject& subject) {
+Finding slowest_sync(const Subject& subject) {
   const Recording& recording = *subject.recording;
   const bool wal = !recording.summary.slowest_wal_flushes.empty();
   const std::vector<Stall>& stalls =
       wal ? recording.summary.slowest_wal_flushes : recording.summary.slowest_syncs;
-  if (stalls.empty()) return std::nullopt;
+  if (stalls.empty()) return {};
   const Stall& stall = stalls.front();
   const Time end = stall.time + stall.duration;
   ByActor<double> seconds{};
   for (const Actor actor : kActors) seconds[actor] = to_seconds(stall.shares[actor].device_time);
   const std::string shares = time_shares(seconds);
-  return Dip{
-      stall.time, end,
-      fmt::format("The slowest {} took {}, at {:.2f} s{}.{}", wal ? "WAL flush" : "sync",
-                  human_duration(stall.duration), subject.seconds(stall.time),
-                  phase_during(recording, stall.time, end),
-                  shares.empty() ? "" : " Meanwhile its device worked for: " + shares + ".")};
+  return {stall.time, end,
+          fmt::format("The slowest {} took {}, at {:.2f} s{}.{}", wal ? "WAL flush" : "sync",
+                      human_duration(stall.duration), subject.seconds(stall.time),
+                      phase_during(recording, stall.time, end),
+                      shares.empty() ? "" : " Meanwhile its device worked for: " + shares + ".")};
 }
 
 }  // namespace
 
-std::optional<Dip> find_dip(const Subject& subject) {
+Finding main_finding(const Subject& subject) {
   return subject.run != nullptr ? lowest_throughput(subject) : slowest_sync(subject);
 }
 

@@ -8,15 +8,15 @@
 
 namespace orderfs::stats::report {
 
-struct Dip {
-  Time begin;
+struct Finding {
+  Time begin;  // the stretch that it is about; empty for the whole run
   Time end;
-  std::string text;
+  std::string text;  // empty if there is nothing to say
 };
 
 // The worst stretch of a run with a recording: where its throughput was lowest or, without a record
 // of transactions, its slowest sync.
-std::optional<Dip> find_dip(const Subject& subject);
+Finding main_finding(const Subject& subject);
 
 // Says so if the run's TPS is far from that of the other runs of its arm.
 std::optional<std::string> odd_throughput(const Results& results, const RunResult& run);

@@ -36,7 +36,9 @@ json axis_data(const Axis& axis) {
 
 json class_labels() {
   Cells runs = {"1"};
-  for (std::size_t i = 1; i < Order::kRunClasses; ++i) runs.push_back(fmt::format("{}+", 1 << i));
+  for (std::size_t i = 1; i < Order::kRunClasses; ++i)
+    runs.push_back(fmt::format(
+        "{}{}", 1 << i, i + 1 < Order::kRunClasses ? fmt::format("-{}", (2 << i) - 1) : "+"));
   Cells seeks;
   for (std::size_t i = 0; i + 1 < Recording::kSeekClasses; ++i)
     seeks.push_back(exact_size(seek_bound(i)));

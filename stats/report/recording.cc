@@ -14,6 +14,12 @@ namespace {
 const std::string kWindowOpens("\0from", 5);
 const std::string kWindowCloses("\0to", 3);
 
+// A run's window opens when the server logs a checkpoint, which is just after it has marked it.
+Duration head_start(const trace::Event& event) {
+  const bool begins = event.op == trace::Op::mark && event.detail == ORDERFS_MARK_CHECKPOINT_BEGIN;
+  return std::chrono::milliseconds(begins ? 100 : 0);
+}
+
 template <std::size_t kClasses, typename Value>
 void count_in_class(std::array<std::uint64_t, kClasses>& classes, Value value,
                     Value (*bound)(std::size_t)) {
@@ -59,8 +65,8 @@ class Recorder {
   enum class Place : std::uint8_t { before, inside, after };
 
   void take(const trace::Event& event) {
-    if (place_ == Place::before && event.time >= recording_.begin) {
-      pass_mark(recording_.begin, kWindowOpens);
+    if (place_ == Place::before && event.time + head_start(event) >= recording_.begin) {
+      pass_mark(std::min(event.time, recording_.begin), kWindowOpens);
       place_ = Place::inside;
     }
     if (place_ == Place::inside && event.time > recording_.end) {
@@ -77,7 +83,7 @@ class Recorder {
     if (place_ == Place::after) return;
     const Actor actor = summarizer_.catalog().actor(event);
     recording_.timeline.add(event, actor);
-    if (place_ == Place::before) return;
+    if (event.time < recording_.begin) return;
     recording_.clouds.add(event, actor);
     count(event, actor);
   }

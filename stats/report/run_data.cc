@@ -125,9 +125,11 @@ json histograms_data(const Recording& recording) {
 
 void add_checkpoints(json& data, const Subject& subject, const Recording& recording,
                      const Detail& detail) {
+  const auto inside = [&](Time time) {
+    return subject.seconds(std::clamp(time, recording.begin, recording.end));
+  };
   for (const postgres::Checkpoint& phases : recording.phases) {
-    data["phases"].push_back({subject.seconds(phases.begin), subject.seconds(phases.sync_begin),
-                              subject.seconds(phases.end)});
+    data["phases"].push_back({inside(phases.begin), inside(phases.sync_begin), inside(phases.end)});
   }
   for (const CheckpointSummary& checkpoint : recording.summary.checkpoints) {
     if (data["checkpoints"].size() == detail.checkpoints) {
@@ -171,10 +173,11 @@ void add_recording(json& data, const Subject& subject, const Recording& recordin
                                 {"cells", stall_row(subject, stall)}});
     }
   }
-  if (const std::optional<Dip> dip = find_dip(subject)) {
-    data["dip"] = {{"begin", subject.seconds(dip->begin)},
-                   {"end", subject.seconds(dip->end)},
-                   {"text", dip->text}};
+  const Finding finding = main_finding(subject);
+  data["finding"] = finding.text;
+  if (finding.begin < finding.end) {
+    data["dip"] = {{"begin", subject.seconds(finding.begin)},
+                   {"end", subject.seconds(finding.end)}};
   }
 }
 

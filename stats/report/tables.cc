@@ -23,9 +23,9 @@ void add_checkpoint_rows(const Summary& summary, std::vector<Cells>& rows) {
   const Activity& checkpointer = summary.run.actors[Actor::checkpointer];
   if (summary.run.modelled && checkpointer.written.bytes >= postgres::kBlockSize) {
     const auto pages = static_cast<std::int64_t>(checkpointer.written.bytes / postgres::kBlockSize);
-    rows.push_back({"device time a checkpointer page",
+    rows.push_back({"device time per checkpoint page",
                     human_duration(checkpointer.device_time / pages), basis});
-    rows.push_back({"checkpointer's share of device time",
+    rows.push_back({"of device time to checkpoints",
                     percent(share(to_seconds(checkpointer.device_time),
                                   to_seconds(summary.run.all.device_time))),
                     basis});
@@ -125,7 +125,7 @@ Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint
   const Figures& figures = checkpoint.figures;
   const Activity& checkpointer = figures.actors[Actor::checkpointer];
   return {std::to_string(checkpoint.number),
-          fmt::format("{:.1f} s", subject.seconds(checkpoint.begin)),
+          fmt::format("{:.1f} s", std::max(subject.seconds(checkpoint.begin), 0.0)),
           checkpoint.cause.empty() ? kNoFigure : clipped(checkpoint.cause),
           grouped(checkpoint.buffers_written),
           percent(checkpoint.order().ascending_share()),

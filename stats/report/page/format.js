@@ -10,15 +10,15 @@ const ACTOR_COLOURS = {
   'reads': '#a3a3a3',
   'filesystem': '#000000',
   'other': '#40484f',
-  'WAL': '#cc79a7',
-  'startup': '#56b4e9',
+  'WAL': '#56b4e9',
+  'startup': '#cc79a7',
   'autovacuum': '#e69f00',
   'background writer': '#009e73',
   'backends': '#0072b2',
   'checkpointer': '#d55e00',
 };
 /** Paul Tol's muted palette, so that a run is never taken for a role. */
-const RUN_COLOURS = ['#332288', '#88ccee', '#999933', '#882255'];
+const RUN_COLOURS = ['#332288', '#ddcc77', '#44aa99', '#882255'];
 const INK = '#1c2127';
 const FAINT_INK = '#68717a';
 
@@ -39,7 +39,7 @@ function sizeText(bytes) {
 function durationText(seconds) {
   if (seconds >= 0.9995) return `${threeDigits(seconds)} s`;
   if (seconds >= 0.0009995) return `${threeDigits(seconds * 1e3)} ms`;
-  return `${threeDigits(seconds * 1e6)} µs`;
+  return `${threeDigits(seconds * 1e6)} us`;
 }
 
 /** @param {number} share */

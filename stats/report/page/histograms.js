@@ -41,7 +41,7 @@ function addHistogram(parent, runs, {key, title, remark, classes}) {
         context.fillStyle = RUN_COLOURS[run];
         for (const i of shown.filter((position) => each[position] > 0)) {
           // A class that is not empty shows, however small: the tail is what stalls.
-          const height = Math.max(area.y + area.h - graph.toDomYCoord(each[i]), 2.5);
+          const height = Math.max(area.y + area.h - graph.toDomYCoord(each[i]), 1.8);
           const left = graph.toDomXCoord(i) + (run - runs.length / 2) * width;
           context.fillRect(left, area.y + area.h - height, width - 1, height);
         }

@@ -1,7 +1,7 @@
 // What the plots over time have in common: one zoomable time axis, and the shaded checkpoints.
 'use strict';
 
-const WRITE_PHASE_COLOUR = '#fdf3d9';
+const WRITE_PHASE_COLOUR = '#fdf5e0';
 const SYNC_PHASE_COLOUR = '#d9c9a0';
 const Y_LABEL_WIDTH = 58;
 
@@ -76,7 +76,7 @@ function phasePainter(run) {
       context.fillStyle = WRITE_PHASE_COLOUR;
       context.fillRect(begin, area.y, sync - begin, area.h);
       context.fillStyle = SYNC_PHASE_COLOUR;
-      context.fillRect(sync, area.y, Math.max(end - sync, 1), area.h);
+      context.fillRect(sync, area.y, end > sync ? Math.max(end - sync, 1) : 0, area.h);
     }
     context.fillStyle = FAINT_INK;
     for (const note of run.notes) {

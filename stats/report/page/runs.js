@@ -33,20 +33,24 @@ function fullName(line) {
  * @param {TimeAxis} time
  */
 function addHeadlines(parent, runs, time) {
+  const warnings = runs.map((run) => [...new Set([...run.line.flags, ...run.warnings])]);
+  const common = warnings[0].filter((text) => warnings.every((each) => each.includes(text)));
   const row = addColumns(parent, runs.length);
   runs.forEach((run, column) => {
-    const numbers = run.headlines.slice(0, runs.length > 2 ? 2 : 4)
-                        .map(
-                            ([name, value, basis]) => make(
-                                'div', '', make('strong', '', value),
-                                basis === 'measured' ? name : `${name} (${basis})`));
-    const card =
-        make('section', 'card', runChoice(runs, column), make('div', 'headlines', ...numbers));
-    const dip = run.dip;
-    if (dip) card.append(make('p', '', dip.text, ' ', button('Zoom', () => time.focus(dip, 2))));
-    card.append(warningList([...new Set([...run.line.flags, ...run.warnings])]));
+    const card = make('section', 'card', runChoice(runs, column), make('div', 'headlines'));
+    for (const [name, value, basis] of run.headlines.slice(0, runs.length > 2 ? 2 : 4)) {
+      const label = basis === 'measured' ? name : `${name}, ${basis}`;
+      card.children[1].append(make('div', '', make('strong', '', value), label));
+    }
+    const {finding, dip} = run;
+    if (finding) {
+      const zoom = dip ? button('Zoom', () => time.focus(dip, 2)) : '';
+      card.append(make('p', '', finding, ' ', zoom));
+    }
+    card.append(warningList(warnings[column].filter((text) => !common.includes(text))));
     row.append(card);
   });
+  parent.append(warningList(common));
 }
 
 /**

@@ -63,7 +63,9 @@ function trackRange(track, rows) {
                      .filter((value) => value > 0);
   if (values.length === 0) return track.scale === 'log' ? [0.001, 1] : [0, 1];
   const [least, most] = [Math.min(...values), Math.max(...values)];
-  if (track.scale === 'log') return [10 ** Math.floor(Math.log10(least / 1.1)), most * 1.6];
+  if (track.scale === 'log') {
+    return [10 ** Math.floor(Math.log10(Math.max(least / 1.1, most / 300))), most * 1.6];
+  }
   return [0, track.scale === 'share' && track.stacked ? Math.min(most * 1.1, 1.02) : most * 1.1];
 }
 
@@ -74,7 +76,7 @@ function trackRange(track, rows) {
 function trackTicker(track) {
   return (low, high, pixels) => {
     const values = track.scale === 'log' ?
-        roundValues([Math.log10(low), Math.log10(high)], pixels / 14, false)
+        roundValues([Math.log10(low), Math.log10(high)], pixels / 17, false)
             .values.filter((power) => Math.abs(power - Math.round(power)) < 1e-6)
             .map((power) => 10 ** Math.round(power)) :
         roundValues([low, high], pixels / 18, track.scale === 'binary').values;

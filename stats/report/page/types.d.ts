@@ -102,7 +102,8 @@ interface Run extends Stretch {
   histograms: Record<string, number[] | undefined>;
   callBasis?: string;
   requestBasis?: string;
-  dip?: Stretch & {text: string};
+  finding?: string;
+  dip?: Stretch;
   timeline?: Bins;
   transactions?: Bins;
   tenSeconds?: Bins;

@@ -67,9 +67,21 @@ TEST_CASE("a report says when throughput dipped, and what the device did meanwhi
   const test::TempDir dir;
   test::write_experiment(dir / "results", 1, 1000);
   const auto run = nlohmann::json::parse(data_in(page_of(dir, "results"), "run-0"));
-  CHECK(run["dip"]["text"] ==
+  CHECK(run["finding"] ==
         "Throughput was lowest from 5.0 to 6.0 s, in a checkpoint's write phase: 0 tps against a "
         "mean of 100. The data device was 50% busy, working for: checkpointer 100%.");
+}
+
+TEST_CASE("a checkpoint counts although it was marked a moment before the window opened") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 10);
+  const auto checkpoints_from = [&dir](Duration from) {
+    return nlohmann::json::parse(
+               data_in(page_of(dir, "results", {.from = from}), "run-0"))["checkpoints"]
+        .size();
+  };
+  CHECK(checkpoints_from(2s + 1ms) == 1);
+  CHECK(checkpoints_from(3s) == 0);
 }
 
 TEST_CASE("each run keeps to its share of the page, and a shorter stretch gets more detail") {
