@@ -20,11 +20,9 @@ void Tally::add(const trace::Event& event) {
 }
 
 void Tally::name_process(const trace::Event& definition) {
-  if (postgres::role_of(definition.text) == postgres::Role::checkpointer) {
-    checkpointers_.insert(definition.process);
-  } else {
-    checkpointers_.erase(definition.process);
-  }
+  if (definition.process >= checkpointers_.size()) checkpointers_.resize(definition.process + 1);
+  checkpointers_[definition.process] =
+      postgres::role_of(definition.text) == postgres::Role::checkpointer;
 }
 
 void Tally::add_request(const trace::Event& request) {
@@ -33,7 +31,7 @@ void Tally::add_request(const trace::Event& request) {
     figures_.read_bytes += request.length;
   } else if (request.op == trace::Op::device_write) {
     ++figures_.writes;
-    if (checkpointers_.contains(request.process)) ++figures_.checkpointer_writes;
+    if (is_checkpointer(request.process)) ++figures_.checkpointer_writes;
     figures_.written_bytes += request.length;
   } else {
     if (request.op == trace::Op::device_flush) ++figures_.flushes;
@@ -46,11 +44,11 @@ void Tally::add_request(const trace::Event& request) {
 
 void Tally::add_service(Duration service, ProcessId origin) {
   stats::add_time(figures_.busy, service);
-  if (checkpointers_.contains(origin)) stats::add_time(figures_.checkpointer_busy, service);
+  if (is_checkpointer(origin)) stats::add_time(figures_.checkpointer_busy, service);
 }
 
 void Tally::add_call(trace::Op op, ProcessId process, Duration duration) {
-  if (op == trace::Op::write && checkpointers_.contains(process)) ++figures_.checkpointer_calls;
+  if (op == trace::Op::write && is_checkpointer(process)) ++figures_.checkpointer_calls;
   if (op != trace::Op::fsync && op != trace::Op::fdatasync && op != trace::Op::syncfs) return;
   ++figures_.syncs;
   stats::add_time(figures_.sync_time, duration);

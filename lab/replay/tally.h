@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <unordered_set>
+#include <vector>
 
 #include "trace/event.h"
 
@@ -41,8 +41,12 @@ class Tally {
   const Figures& figures() const { return figures_; }
 
  private:
+  bool is_checkpointer(ProcessId id) const {
+    return id < checkpointers_.size() && checkpointers_[id];
+  }
+
   Figures figures_;
-  std::unordered_set<ProcessId> checkpointers_;
+  std::vector<bool> checkpointers_;
   std::array<Bytes, 256> position_{};  // by device; 0 before its first request
 };
 

@@ -220,6 +220,11 @@ std::string run_data(const Subject& subject, const Axes& axes, const Detail& det
     add_recording(data, subject, *subject.recording, detail);
     data["clouds"] = clouds_data(subject, *subject.recording, axes);
   }
+  if (subject.run != nullptr && (subject.run->shrink_size != 1 || subject.run->shrink_time != 1)) {
+    data["warnings"].push_back(fmt::format(
+        "The figures are those of a shrunken machine: sizes divided by {:g}, and periods by {:g}.",
+        subject.run->shrink_size, subject.run->shrink_time));
+  }
   return script_json(data);
 }
 

@@ -125,8 +125,10 @@ function stepPainter(track, rows) {
 function dipPainter(dip, label) {
   return (context, area, graph) => {
     const [left, right] = [graph.toDomXCoord(dip.begin), graph.toDomXCoord(dip.end)];
-    context.fillStyle = INK;
-    context.fillRect(left, area.y + 1, Math.max(right - left, 2), 3);
+    context.strokeStyle = INK;
+    context.lineWidth = 1;
+    context.setLineDash([3, 2]);
+    context.strokeRect(Math.round(left) + 0.5, area.y - 1, Math.round(right - left), area.h + 2);
     paintLabel(context, label, right + 55 < area.x + area.w ? right + 5 : left - 48, area.y + 1);
   };
 }

@@ -32,6 +32,11 @@ function tracksFor(runs) {
       Object.entries(ACTOR_COLOURS)
           .reverse()
           .map(([label, colour]) => ({name: `${prefix} ${label}`, label, colour, filled: true}));
+  /** @param {'transactions' | 'tenSeconds'} key */
+  const widthOf = (key) => {
+    const widths = runs.flatMap((run) => run[key] || []).map(({width}) => durationText(width));
+    return `in bins of ${[...new Set(widths)].join(', ')}`;
+  };
   const [dark, pale] = ['#40484f', '#aab1b8'];
   /** @type {Track[]} */
   const throughput = runs.some((run) => run.transactions) ?
@@ -42,8 +47,14 @@ function tracksFor(runs) {
           text: threeDigits,
           showsDip: true,
           lines: [
-            {name: 'tps', from: 'transactions', label: 'each bin', colour: pale, filled: true},
-            {name: 'tps', from: 'tenSeconds', label: 'ten-second mean', colour: INK}
+            {
+              name: 'tps',
+              from: 'transactions',
+              label: widthOf('transactions'),
+              colour: pale,
+              filled: true
+            },
+            {name: 'tps', from: 'tenSeconds', label: widthOf('tenSeconds'), colour: INK}
           ]
         },
       ] :
