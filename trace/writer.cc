@@ -25,11 +25,11 @@ constexpr auto kLongestWait = std::chrono::seconds(1);
 constexpr Writer::Handle kLostHandle = std::numeric_limits<Writer::Handle>::max();
 
 // A clock's jitter can make a measured time slightly negative.
-Outcome tamed(Outcome outcome) {
-  for (Duration* duration : {&outcome.duration, &outcome.late, &outcome.service}) {
-    *duration = std::clamp(*duration, Duration::zero(), kMaxTime);
-  }
-  return outcome;
+Duration tamed(Duration duration) { return std::clamp(duration, Duration::zero(), kMaxTime); }
+
+Outcome tamed(const Outcome& outcome) {
+  return {tamed(outcome.duration), tamed(outcome.late), tamed(outcome.service), outcome.stage,
+          outcome.error};
 }
 
 // Signals belong to the program's own threads; and with SIGPIPE and SIGXFSZ blocked, a write that
@@ -70,7 +70,7 @@ class Writer::Impl {
     note_gap();
     Event& copy = open_->add(event);
     copy.time = std::max(event.time, latest_);
-    copy.queue_wait = std::max(event.queue_wait, Duration::zero());
+    copy.queue_wait = tamed(event.queue_wait);
     copy.outcome = tamed(event.outcome);
     if (unfinished) copy.flags |= kUnfinished;
     if (!within_limits(copy)) {
