@@ -58,6 +58,7 @@ void size_tables(Keys& keys, double factor, DataSpec& data) {
     const double accounts = 100'000.0 * data.scale;
     data.variables["fillfactor"] = keys.integer("data.fillfactor", 100, 10, 100);
     data.variables["accounts"] = shrunk(accounts, 1000);
+    data.variables["tellers"] = data.shrunken ? data.scale : 10 * data.scale;
     // Expiry, fsync and the sync pause act per file, so each 1 GB segment stays a file.
     data.variables["partitions"] =
         data.shrunken ? std::llround(std::ceil(accounts * kHeapBytesPerAccount / kGiB)) : 1;

@@ -53,10 +53,10 @@ void add_scripts(Script script, NamedFiles& files, const DataSpec& data, std::ve
   }
 }
 
-bool counts_accounts_by_scale(std::string text) {
+bool counts_rows_by_scale(std::string text) {
   std::erase(text, ' ');
-  return text.find("100000*:scale") != std::string::npos ||
-         text.find(":scale*100000") != std::string::npos;
+  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+  return has("0*:scale") || has(":scale*10");
 }
 
 std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFiles& files,
@@ -78,10 +78,10 @@ std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFil
     }
   }
   for (const Script& script : scripts) {
-    if (data.kind == "pgbench" && data.shrunken && counts_accounts_by_scale(script.text)) {
+    if (data.kind == "pgbench" && data.shrunken && counts_rows_by_scale(script.text)) {
       throw UsageError(
           "the script '{}' would miss most rows of a shrunken table; write :accounts "
-          "for 100000 * :scale",
+          "for 100000 * :scale, and :tellers for 10 * :scale",
           script.name);
     }
   }

@@ -1,5 +1,6 @@
--- pgbench's tables with :accounts accounts in :partitions files, and the branches and tellers of
--- the full :scale, so that clients queue on those rows no more than they did at full size.
+-- pgbench's tables with :accounts accounts in :partitions files. The branches are those of the full
+-- :scale, so that clients queue on them no more than they did at full size. Each has one teller
+-- and not ten, whose pages would be a part of every checkpoint that does not shrink.
 CREATE TABLE pgbench_branches (bid int NOT NULL, bbalance int, filler char(88));
 CREATE TABLE pgbench_tellers (tid int NOT NULL, bid int, tbalance int, filler char(84));
 CREATE TABLE pgbench_history (tid int, bid int, aid int, delta int, mtime timestamp, filler char(22));
@@ -13,7 +14,7 @@ SELECT format('CREATE TABLE pgbench_accounts_%s PARTITION OF pgbench_accounts
   FROM generate_series(0, :partitions - 1) part \gexec
 
 INSERT INTO pgbench_branches SELECT bid, 0 FROM generate_series(1, :scale) bid;
-INSERT INTO pgbench_tellers SELECT tid, (tid - 1) / 10 + 1, 0 FROM generate_series(1, 10 * :scale) tid;
+INSERT INTO pgbench_tellers SELECT bid, bid, 0 FROM pgbench_branches;
 INSERT INTO pgbench_accounts
   SELECT aid, (aid - 1)::bigint * :scale / :accounts + 1, 0, '' FROM generate_series(1, :accounts) aid;
 

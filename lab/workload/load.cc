@@ -10,13 +10,20 @@ constexpr Duration kLastTransaction = std::chrono::minutes(30);
 
 std::string log_prefix(const ClientGroup& group) { return "transactions-" + group.name; }
 
-// pgbench's own scripts take the number of accounts from :scale, which a shrunken table keeps.
-std::string builtin_script(const Installation& installation, const std::string& name) {
-  constexpr std::string_view kAccounts = "100000 * :scale";
+// pgbench's own scripts take every row count from :scale, which shrunken tables keep.
+std::string builtin_script(const Installation& installation, const DataSpec& data,
+                           const std::string& name) {
   std::string text = capture({{installation.program("pgbench"), "--show-script=" + name}});
-  const std::size_t at = text.find(kAccounts);
-  if (at == std::string::npos) throw Error("this pgbench's {} script is not the usual one", name);
-  return text.replace(at, kAccounts.size(), ":accounts");
+  const auto replace = [&](std::string_view usual, std::string_view shrunken) {
+    const std::size_t at = text.find(usual);
+    if (at == std::string::npos) throw Error("this pgbench's {} script is not the usual one", name);
+    text.replace(at, usual.size(), shrunken);
+  };
+  if (!data.shrunken) return text;
+  replace("100000 * :scale", ":accounts");
+  // A branch's own teller adds no lock waits to those for the branch.
+  if (name != "select-only") replace("random(1, 10 * :scale)", ":bid");
+  return text;
 }
 
 // Writes the group's scripts into `folder`.
@@ -29,7 +36,7 @@ std::vector<std::string> script_arguments(const Installation& installation, cons
   int number = 0;
   for (const Script& script : group.scripts) {
     std::string text =
-        script.text.empty() ? builtin_script(installation, script.name) : script.text;
+        script.text.empty() ? builtin_script(installation, data, script.name) : script.text;
     if (group.think_time > Duration::zero()) {
       // First, so that a transaction is logged when it ends.
       text.insert(0,
