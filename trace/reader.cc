@@ -14,6 +14,8 @@ namespace {
 // Bounds the look-ahead to about 80 MB. An event whose outcome lies beyond stays unfinished.
 constexpr std::size_t kMostPendingOutcomes = 1 << 20;
 
+}  // namespace
+
 // Keeps the sum of the current names' lengths, which consumers hold in memory.
 class NameBudget {
  public:
@@ -32,8 +34,6 @@ class NameBudget {
   std::vector<std::uint32_t> titles_;
   Bytes total_ = 0;
 };
-
-}  // namespace
 
 class Reader::Impl {
  public:
