@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "lab/experiment/read_spec.h"
+#include "lab/experiment/server_settings.h"
 #include "lab/run/figures.h"
 #include "lab/server/cluster.h"
 #include "postgres/relation_names.h"
@@ -44,6 +45,20 @@ stats::TextMap read_back_settings(const Server& server) {
     settings[row.substr(0, row.find('='))] = row.substr(row.find('=') + 1);
   }
   return settings;
+}
+
+void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
+                 Progress& progress) {
+  if (spec.measure.prewarm_cache && spec.machine.cache.size != 0) {
+    progress.show("filling the page cache", 0);
+    server.sql(R"(SELECT sum(pg_prewarm(oid, 'read')) FROM pg_class
+                   WHERE oid >= 16384 AND relkind IN ('r', 'i', 'm', 't'))");
+  }
+  if (spec.measure.prewarm != "none") {
+    progress.show("filling the pool", 0);
+    server.sql(shipped_sql("prewarm.sql"),
+               {"prewarm=" + spec.measure.prewarm, fmt::format("seed={}", seed)});
+  }
 }
 
 }  // namespace
@@ -108,6 +123,7 @@ void Bench::run(const RunSpec& spec, stats::RunResult& result, Progress& progres
   restore_cluster(find_cluster(spec)->path, backing, spec.machine.durability != "backing-cache");
   RunMount mount(spec, backing, workspace_.mountpoint(), folder);
   result.machine = mount.settings();
+  const auto started = std::chrono::steady_clock::now();
   Server server(build, {.data = workspace_.mountpoint(),
                         .socket_directory = workspace_.socket_directory(),
                         .log = folder / "server.log",
@@ -117,15 +133,10 @@ void Bench::run(const RunSpec& spec, stats::RunResult& result, Progress& progres
   write_file(postgres::names_file_of(result.trace()),
              fmt::format("{}{}\n", postgres::kNamesHeading,
                          server.sql(std::string(postgres::kNamesQuery))));
-  if (spec.measure.prewarm_cache && spec.machine.cache.size != 0) {
-    progress.show("filling the page cache", 0);
-    server.sql(R"(SELECT sum(pg_prewarm(oid, 'read')) FROM pg_class
-                   WHERE oid >= 16384 AND relkind IN ('r', 'i', 'm', 't'))");
-  }
-  if (spec.measure.prewarm != "none") {
-    progress.show("filling the pool", 0);
-    server.sql(shipped_sql("prewarm.sql"),
-               {"prewarm=" + spec.measure.prewarm, fmt::format("seed={}", result.seed)});
+  fill_caches(spec, server, result.seed, progress);
+  // The timeout runs from the server's start, and the first checkpoint needs a whole cycle of load.
+  if (50 * (std::chrono::steady_clock::now() - started) > checkpoint_timeout(spec.server)) {
+    server.sql("CHECKPOINT");
   }
 
   Load load(build, server, spec, result.seed, folder);
