@@ -73,12 +73,15 @@ void Kernel::write(const Call& call, Range range, WriteMode mode) {
   }
   filesystem_of(file).flusher.update(now_, file);
 
+  if (!mode.direct && !mode.sync && throttle_.runs_free(held())) {
+    done_at_once(call);
+    return settle();
+  }
   unsigned steps = kThrottle;
   if (mode.direct) steps |= kWriteBack | kAwaitWrites;
   if (mode.sync) steps |= kSyncSteps;
   Job& job = make_job(call, pages, mode.direct ? Cause::direct : Cause::sync, steps);
   job.data_only = true;
-  if (mode.direct) cache_.drop_clean(file, pages);
   start(job);
 }
 

@@ -60,16 +60,15 @@ void Controller::proceed(Time now) {
     events_.issued(*entry);
     to_device(now, *entry);
   }
-  destage_time_.reset();
-  if (const auto oldest = cache_.oldest(); oldest && *oldest + settings_.delay > now) {
-    destage_time_ = *oldest + settings_.delay;
-  }
+  const Time oldest = cache_.oldest();
+  const bool too_young = oldest != kNever && oldest + settings_.delay > now;
+  destage_time_ = too_young ? oldest + settings_.delay : kNever;
 }
 
-std::optional<Time> Controller::next_event() const {
-  std::optional<Time> next = earliest(device_->next_event(), destage_time_);
-  if (!on_bus_.empty()) next = earliest(next, on_bus_.front().due);
-  if (flushing_ != nullptr) next = earliest(next, flushing_->due);
+Time Controller::next_event() const {
+  Time next = std::min(device_->next_event(), destage_time_);
+  if (!on_bus_.empty()) next = std::min(next, on_bus_.front().due);
+  if (flushing_ != nullptr) next = std::min(next, flushing_->due);
   return next;
 }
 
@@ -156,10 +155,10 @@ bool Controller::admit(Time now, Request& request) {
 bool Controller::pressed() const { return habits_.draining || !intake_.empty(); }
 
 bool Controller::wants_destage(Time now) const {
-  const auto oldest = cache_.oldest();
-  if (!oldest) return false;
+  const Time oldest = cache_.oldest();
+  if (oldest == kNever) return false;
   const double mark = settings_.watermark * static_cast<double>(settings_.cache);
-  return pressed() || *oldest + settings_.delay <= now || static_cast<double>(cache_.used()) > mark;
+  return pressed() || oldest + settings_.delay <= now || static_cast<double>(cache_.used()) > mark;
 }
 
 void Controller::retire(Request& request, std::vector<Request*>& complete) {

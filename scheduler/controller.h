@@ -33,7 +33,7 @@ class Controller {
   void submit(Time now, Request& request);
   // Starts what can start. Call it after anything has changed.
   void proceed(Time now);
-  std::optional<Time> next_event() const;
+  Time next_event() const;
   // Does what is due at `now`. Appends the host's requests that are complete, for finish().
   void advance(Time now, std::vector<Request*>& complete);
   // Makes a complete request durable, or keeps it until it is; then it is recycled.
@@ -73,7 +73,7 @@ class Controller {
   Request* flushing_ = nullptr;
   List<Request, InStage> writing_;  // at the device, in the order they went there
   std::uint32_t destages_ = 0;
-  std::optional<Time> destage_time_;
+  Time destage_time_ = kNever;
 
   WriteCache cache_;
   PageLru written_;  // write-through

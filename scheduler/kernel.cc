@@ -23,8 +23,8 @@ Kernel::Kernel(const Settings& settings, Listener& listener)
 }
 
 void Kernel::advance(Time now) {
-  for (auto next = next_event(); next && *next <= now; next = next_event()) {
-    now_ = std::max(now_, *next);
+  while (next_event_ <= now && next_event_ != kNever) {
+    now_ = std::max(now_, next_event_);
     for (Filesystem& filesystem : filesystems()) filesystem.volume->advance(now_);
     fire_timers();
     settle();
@@ -32,10 +32,10 @@ void Kernel::advance(Time now) {
   now_ = std::max(now_, now);
 }
 
-std::optional<Time> Kernel::next_event() const {
-  auto next = earliest(earliest(flusher_tick_, journal_tick_), throttle_.next_event(held()));
+Time Kernel::find_next_event() const {
+  Time next = std::min({flusher_tick_, journal_tick_, throttle_.next_event(held())});
   for (const Filesystem& filesystem : filesystems()) {
-    next = earliest(next, filesystem.volume->next_event());
+    next = std::min(next, filesystem.volume->next_event());
   }
   return next;
 }
@@ -75,6 +75,7 @@ void Kernel::settle() {
     changed |= drained;
   }
   arm_timers();
+  next_event_ = find_next_event();
 }
 
 bool Kernel::resume_jobs() {
@@ -99,14 +100,14 @@ bool Kernel::resume_jobs() {
 }
 
 void Kernel::fire_timers() {
-  if (flusher_tick_ && *flusher_tick_ <= now_) {
-    flusher_tick_.reset();
+  if (flusher_tick_ <= now_) {
+    flusher_tick_ = kNever;
     for (Filesystem& filesystem : filesystems()) {
       filesystem.flusher.expire(now_ - settings_.cache.expire, sequence_);
     }
   }
-  if (journal_tick_ && *journal_tick_ <= now_) {
-    journal_tick_.reset();
+  if (journal_tick_ <= now_) {
+    journal_tick_ = kNever;
     for (Filesystem& filesystem : filesystems()) start_commit(filesystem);
   }
 }
@@ -120,13 +121,13 @@ void Kernel::arm_timers() {
   }
   const Settings::Cache& cache = settings_.cache;
   if (!dirty) {
-    flusher_tick_.reset();
-  } else if (!flusher_tick_) {
+    flusher_tick_ = kNever;
+  } else if (flusher_tick_ == kNever) {
     flusher_tick_ = next_multiple(now_, std::min(cache.flush_period, cache.expire));
   }
   if (!uncommitted || !journaled_) {
-    journal_tick_.reset();
-  } else if (!journal_tick_) {
+    journal_tick_ = kNever;
+  } else if (journal_tick_ == kNever) {
     journal_tick_ = next_multiple(now_, cache.journal_period);
   }
 }

@@ -31,7 +31,7 @@ class Kernel : private RequestEvents {
   void apply(Time now, const Settings& settings);
   void complete(Time now, std::uint64_t real_request);
   void advance(Time now);
-  std::optional<Time> next_event() const;
+  Time next_event() const { return next_event_; }
   const Settings& settings() const { return settings_; }
   Gauges gauges() const;
   std::vector<SegmentId> in_flight() const { return cache_.in_flight(); }
@@ -70,6 +70,7 @@ class Kernel : private RequestEvents {
   bool resume_jobs();
   void fire_timers();
   void arm_timers();
+  Time find_next_event() const;
   std::span<Filesystem> filesystems() { return {filesystems_.data(), devices_}; }
   std::span<const Filesystem> filesystems() const { return {filesystems_.data(), devices_}; }
   Filesystem& filesystem_of(const File& file) { return filesystems_[file.device]; }
@@ -136,8 +137,9 @@ class Kernel : private RequestEvents {
   List<Job, Parked> ready_;
   List<Job, Pending> calls_;
   List<Request, Pending> issued_;
-  std::optional<Time> flusher_tick_;
-  std::optional<Time> journal_tick_;
+  Time next_event_ = kNever;
+  Time flusher_tick_ = kNever;
+  Time journal_tick_ = kNever;
   std::uint64_t sequence_ = 0;     // of writes and other changes
   std::uint64_t completions_ = 0;  // of write requests
   std::uint64_t last_request_ = 0;

@@ -39,7 +39,10 @@ void Machine::apply(Time now, const Settings& settings) { impl_->apply(now, sett
 void Machine::complete(Time now, std::uint64_t real_request) { impl_->complete(now, real_request); }
 
 void Machine::advance(Time now) { impl_->advance(now); }
-std::optional<Time> Machine::next_event() const { return impl_->next_event(); }
+std::optional<Time> Machine::next_event() const {
+  if (impl_->next_event() == kNever) return std::nullopt;
+  return impl_->next_event();
+}
 
 const Settings& Machine::settings() const { return impl_->settings(); }
 Gauges Machine::gauges() const { return impl_->gauges(); }

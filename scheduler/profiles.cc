@@ -49,22 +49,20 @@ void flatten(const toml::table& table, const std::string& prefix, std::vector<Pr
 }
 
 // What to do about the usual slips, judging by the line that the parser stopped at.
-std::string syntax_advice(std::string_view text, std::size_t number) {
-  for (; number > 1 && text.find('\n') != std::string_view::npos; --number) {
-    text.remove_prefix(text.find('\n') + 1);
+std::string syntax_advice(std::string_view text, const toml::parse_error& error) {
+  for (std::size_t number = 1; number < error.source().begin.line; ++number) {
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   }
   const std::string_view line = trim(text.substr(0, text.find_first_of("#\n")));
-  if (line.starts_with("[device]") || line.starts_with("device.")) {
-    if (line.find('=') == std::string_view::npos || line.find('"') != std::string_view::npos ||
-        line.find_first_not_of("0123456789. =", line.find('=')) == std::string_view::npos) {
-      return "; beside other device settings, give the device as device.kind";
-    }
+  if (error.description().find("redefine existing") != std::string_view::npos) {
+    const bool device = line.starts_with("[device]") || line.starts_with("device");
+    return device ? "; beside other device settings, give the device as device.kind" : "";
   }
   const std::size_t equals = line.find('=');
   if (equals == std::string_view::npos) return "";
   const std::string_view value = trim(line.substr(equals + 1));
   const bool bare_word = value.find_first_of("\"'[{") == std::string_view::npos &&
-                         value.find_first_not_of("0123456789.") != std::string_view::npos;
+                         value.find_first_not_of("0123456789.,") != std::string_view::npos;
   if (!bare_word) return "";
   return fmt::format("; text and units need quotes: {} = \"{}\"", trim(line.substr(0, equals)),
                      value);
@@ -78,15 +76,16 @@ std::vector<ProfileLine> parse_profile(std::string_view text, const std::string&
   try {
     flatten(toml::parse(text), "", lines);
   } catch (const toml::parse_error& error) {
-    const std::size_t number = error.source().begin.line;
-    throw UsageError("{}:{}: {}{}", where, number, error.description(),
-                     syntax_advice(text, number));
+    throw UsageError("{}:{}: {}{}", where, error.source().begin.line, error.description(),
+                     syntax_advice(text, error));
   }
-  // What it extends comes first and routes last; the rest keeps the file's order.
+  // A line that sets others comes before them, wherever it stands.
   const auto rank = [](const ProfileLine& line) {
     const std::string& key = line.assignment.key;
-    const int route = is_about_routes(line.assignment) ? (key.ends_with(".profile") ? 2 : 3) : 1;
-    return std::pair{key == "version" ? -1 : key == "extends" ? 0 : route, line.number};
+    const bool route = is_about_routes(line.assignment);
+    const bool mode = key.ends_with("controller") || key.ends_with("controller.mode");
+    return std::tuple{key != "version", key != "extends", route, !key.ends_with(".profile"), !mode,
+                      line.number};
   };
   std::stable_sort(lines.begin(), lines.end(),
                    [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
@@ -115,6 +114,30 @@ std::vector<Assignment> as_route(const Assignment& change, const Settings& profi
 
 Settings read_profile(const std::string& name, const std::filesystem::path& base, int depth);
 
+void apply_line(Settings& settings, const Assignment& change,
+                const std::filesystem::path& directory, int depth) {
+  const std::string& key = change.key;
+  if (key == "version") {
+    if (change.value == std::to_string(kProfileVersion)) return;
+    throw UsageError("version {} is not one that this orderfs reads (up to {}); upgrade orderfs",
+                     change.value, kProfileVersion);
+  }
+  if (key == "extends") {
+    settings = read_profile(change.value, directory, depth + 1);
+  } else if (is_route_profile(change)) {
+    const Settings profile = read_profile(change.value, directory, depth + 1);
+    for (const Assignment& part : as_route(change, profile)) assign(settings, part);
+  } else if (key == "durability") {
+    throw UsageError("a profile cannot set durability; use --set durability=...");
+  } else if (key == "profile" || !suggestion(key, std::vector<std::string>{"extends"}).empty()) {
+    throw UsageError("unknown key '{}'; did you mean 'extends'?", key);
+  } else if (key.ends_with(".extends") || key.ends_with(".version")) {
+    throw UsageError("{} belongs before the first [table]", key.substr(key.rfind('.') + 1));
+  } else {
+    assign(settings, change);
+  }
+}
+
 Settings apply_profile(std::string_view text, const std::string& where,
                        const std::filesystem::path& directory, int depth) {
   // A profile describes a machine, so one that names no policy still holds writes.
@@ -124,25 +147,7 @@ Settings apply_profile(std::string_view text, const std::string& where,
   if (lines.empty()) throw UsageError("{} sets nothing; see `orderfs profiles hdd-7200`", where);
   for (const auto& [change, number] : lines) {
     try {
-      if (change.key == "version") {
-        if (change.value == std::to_string(kProfileVersion)) continue;
-        throw UsageError("version {} is not one that this orderfs reads (up to {}); upgrade it",
-                         change.value, kProfileVersion);
-      }
-      if (change.key == "durability") {
-        throw UsageError("a profile cannot set durability; use --set durability=...");
-      }
-      if (change.key == "profile" || !suggestion(change.key, {{"extends"}}).empty()) {
-        if (change.key != "extends") {
-          throw UsageError("unknown key '{}'; did you mean 'extends'?", change.key);
-        }
-        settings = read_profile(change.value, directory, depth + 1);
-      } else if (is_route_profile(change)) {
-        const Settings profile = read_profile(change.value, directory, depth + 1);
-        for (const Assignment& part : as_route(change, profile)) assign(settings, part);
-      } else {
-        assign(settings, change);
-      }
+      apply_line(settings, change, directory, depth);
     } catch (const UsageError& error) {
       if (depth > 1 && std::string_view(error.what()).ends_with("in a circle")) throw;
       throw UsageError("{}:{}: {}", where, number, error.what());
@@ -205,6 +210,8 @@ Settings builtin_settings(std::string_view name) {
   settings.profile = profile.name;
   return settings;
 }
+
+Settings profile_settings(std::string_view toml) { return apply_profile(toml, "profile", {}, 0); }
 
 std::vector<Assignment> load_profile(const std::string& name_or_path) {
   std::vector<Assignment> all = list(read_profile(name_or_path, {}, 0));

@@ -15,8 +15,9 @@ struct BuiltinProfile {
 };
 
 std::vector<BuiltinProfile> builtin_profiles();
-// Both throw UsageError.
+// These throw UsageError.
 BuiltinProfile builtin_profile(std::string_view name);
 Settings builtin_settings(std::string_view name);
+Settings profile_settings(std::string_view toml);
 
 }  // namespace orderfs::scheduler

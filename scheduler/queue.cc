@@ -43,7 +43,7 @@ void Queue::add(Request& request) {
 
 Request* Queue::pick(Time now, bool device_has_room) {
   Request* request = device_has_room ? policy_->pick(now) : nullptr;
-  wake_time_ = device_has_room ? policy_->wake_time() : std::nullopt;
+  wake_time_ = device_has_room ? policy_->wake_time() : kNever;
   if (request == nullptr) return nullptr;
   forget(*request);
   request->generation = generation_;

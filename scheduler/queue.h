@@ -26,7 +26,7 @@ class Queue {
   Request* pick(Time now, bool device_has_room);
   void completed(const Request& request, Time now);
 
-  std::optional<Time> wake_time() const { return wake_time_; }
+  Time wake_time() const { return wake_time_; }
   std::size_t waiting(RequestKind kind) const { return side(kind).size; }
   const Config& config() const { return config_; }
 
@@ -51,7 +51,7 @@ class Queue {
   std::uint32_t generation_ = 0;
   Side reads_;
   Side writes_;
-  std::optional<Time> wake_time_;
+  Time wake_time_ = kNever;
   std::uint64_t arrivals_ = 0;
   const Request* newest_ = nullptr;
 };

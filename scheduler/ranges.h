@@ -2,7 +2,6 @@
 #pragma once
 
 #include <iterator>
-#include <optional>
 
 #include "base/io.h"
 
@@ -51,9 +50,8 @@ auto* first_within(Tree& tree, Range range) {
   return found ? &*entry : nullptr;
 }
 
-constexpr std::optional<Time> earliest(std::optional<Time> a, std::optional<Time> b) {
-  return !a || (b && *b < *a) ? b : a;
-}
+// The time of an event that is not coming.
+inline constexpr Time kNever = Time::max();
 
 constexpr Duration scaled(Duration duration, double factor) {
   return from_seconds(to_seconds(duration) * factor);

@@ -35,8 +35,8 @@ void Kernel::configure() {
   order_ = policy_kind(settings_.policy).order;
   cache_.resize(settings_.cache.size);
   throttle_.configure(settings_);
-  flusher_tick_.reset();
-  journal_tick_.reset();
+  flusher_tick_ = kNever;
+  journal_tick_ = kNever;
   for (std::size_t device = 0; device < devices_; ++device) {
     Filesystem& filesystem = filesystems_[device];
     const QueueSettings queue = storage_of(draining_ ? built_ : settings_, device).queue;

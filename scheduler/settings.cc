@@ -97,7 +97,11 @@ void assign_to_route(Settings& settings, const std::string& key, const Assignmen
   }
   Route& route = route_named(settings, key.substr(kRoutePrefix.size(), dot - kRoutePrefix.size()));
   const std::string inner = key.substr(dot + 1);
-  if (inner == "paths" || inner == "path") {
+  if (inner != "paths" && inner != "profile") {
+    const std::string hint = suggestion(inner, std::vector<std::string>{"paths", "profile"});
+    if (!hint.empty()) throw UsageError("unknown setting '{}'{}", printable(key), hint);
+  }
+  if (inner == "paths") {
     route.paths = normal_paths(change);
   } else if (inner == "profile") {
     route.storage = builtin_settings(trim(change.value));
@@ -150,12 +154,11 @@ Assignment parse_assignment(std::string_view text) {
 const Declaration& declaration_of(std::string_view key) {
   if (key == "device.kind") key = "device";
   if (key == "controller") key = "controller.mode";
-  std::vector<std::string> keys{"routes"};
   for (const Declaration& declaration : declarations()) {
     if (declaration.key == key) return declaration;
   }
+  std::vector<std::string> keys{"routes", "device.kind"};
   for (const Declaration& declaration : declarations()) keys.push_back(declaration.key);
-  keys.emplace_back("device.kind");
   const std::string hint = suggestion(key, keys);
   throw UsageError("unknown setting '{}'{}", printable(key),
                    hint.empty() ? "; `orderfs settings` lists them" : hint);

@@ -93,8 +93,8 @@ bool Volume::dispatch(Time now) {
   return false;
 }
 
-std::optional<Time> Volume::next_event() const {
-  return earliest(queue_.wake_time(), real() ? std::nullopt : controller_->next_event());
+Time Volume::next_event() const {
+  return std::min(queue_.wake_time(), real() ? kNever : controller_->next_event());
 }
 
 void Volume::advance(Time now) {

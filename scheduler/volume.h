@@ -23,7 +23,7 @@ class Volume {
 
   // Issues what can be issued. True if a request completed meanwhile.
   bool dispatch(Time now);
-  std::optional<Time> next_event() const;
+  Time next_event() const;
   void advance(Time now);
   void complete_real(Time now, std::uint64_t id);
 

@@ -53,8 +53,8 @@ bool WriteCache::contains(const Request& read) {
   return false;
 }
 
-std::optional<Time> WriteCache::oldest() const {
-  if (by_age_.empty()) return std::nullopt;
+Time WriteCache::oldest() const {
+  if (by_age_.empty()) return kNever;
   return by_age_.begin()->queued;
 }
 

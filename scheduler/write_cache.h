@@ -29,7 +29,7 @@ class WriteCache {
   Bytes used() const { return used_; }
   std::size_t entries() const { return entries_; }
   // When the oldest waiting entry came.
-  std::optional<Time> oldest() const;
+  Time oldest() const;
 
   Habits habits;
 

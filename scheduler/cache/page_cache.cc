@@ -15,11 +15,13 @@ void PageCache::resize(Bytes size) {
 }
 
 File* PageCache::find(FileId id) {
+  if (last_found_ != nullptr && last_found_->id == id) return last_found_;
   const auto entry = files_.find(id);
-  return entry == files_.end() ? nullptr : &entry->second;
+  return last_found_ = entry == files_.end() ? nullptr : &entry->second;
 }
 
 File& PageCache::find_or_add(FileId id) {
+  if (File* known = find(id)) return *known;
   File& file = files_[id];
   file.id = id;
   return file;
@@ -28,7 +30,12 @@ File& PageCache::find_or_add(FileId id) {
 void PageCache::remove(File& file) {
   assert(file.dirty.empty());
   file.removed = true;
-  if (file.segments == 0) files_.erase(FileId{file.id});
+  if (file.segments == 0) erase(file);
+}
+
+void PageCache::erase(const File& file) {
+  last_found_ = nullptr;
+  files_.erase(FileId{file.id});
 }
 
 void PageCache::dirty(File& file, Range range, std::uint64_t age, ProcessId origin) {
@@ -109,7 +116,7 @@ void PageCache::complete(Segment& segment, RequestKind kind) {
 void PageCache::recycle(Segment& segment) {
   assert(!segment.held && !segment.indexed);
   if (File* file = segment.file; file != nullptr && --file->segments == 0 && file->removed) {
-    files_.erase(FileId{file->id});
+    erase(*file);
   }
   segments_.recycle(segment);
 }
@@ -153,6 +160,7 @@ void PageCache::write_through(FileId file, Range pages) {
 }
 
 void PageCache::clear_segments() {
+  last_found_ = nullptr;
   std::erase_if(files_, [](const auto& entry) { return entry.second.removed; });
   for (auto& [id, file] : files_) {
     assert(file.held.empty());

@@ -64,6 +64,7 @@ class PageCache {
  private:
   Segment& start(File* file, Request& request);
   void release(Segment& segment);
+  void erase(const File& file);
   void trim();
 
   Listener& listener_;
@@ -71,6 +72,7 @@ class PageCache {
   Pool<DirtyRun> runs_;
   Pool<Segment> segments_;
   std::unordered_map<FileId, File> files_;
+  File* last_found_ = nullptr;  // a call looks its file up several times
   PageLru clean_;
   List<Segment, Pending> pending_writes_;  // all that are in some file.writes, oldest first
   std::vector<SegmentId> batch_;

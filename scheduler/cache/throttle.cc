@@ -19,7 +19,7 @@ bool Throttle::admit(Time now, Job& job, Bytes held) {
     if (held <= limit_ || parked_.empty()) return true;
     job.due_cleaned = 0;
   } else {
-    if (held <= free_run_) return true;
+    if (runs_free(held)) return true;
     // The device cleans in lumps, so writers may save up a little, and owe a little.
     const Bytes slack = (limit_ - free_run_) / 2;
     const double excess =
@@ -42,8 +42,8 @@ Job* Throttle::release(Time now, Bytes held) {
   return free ? &pop_front(parked_) : nullptr;
 }
 
-std::optional<Time> Throttle::next_event(Bytes held) const {
-  if (parked_.empty() || held > limit_) return std::nullopt;
+Time Throttle::next_event(Bytes held) const {
+  if (parked_.empty() || held > limit_) return kNever;
   return parked_.front().pause_end;
 }
 

@@ -15,13 +15,15 @@ class Throttle {
  public:
   void configure(const Settings& settings);
 
-  // `held` is dirty plus writeback, with this write. False if the job is now parked here.
+  // `held` is dirty plus writeback, with this write.
+  bool runs_free(Bytes held) const { return held <= free_run_; }
+  // False if the job is now parked here.
   bool admit(Time now, Job& job, Bytes held);
   void cleaned(Bytes bytes) { cleaned_ += bytes; }
   // The next job that may go on, if any.
   Job* release(Time now, Bytes held);
 
-  std::optional<Time> next_event(Bytes held) const;
+  Time next_event(Bytes held) const;
   bool holds_writers() const { return !parked_.empty(); }
   void clear() { parked_.clear(); }
 

@@ -29,9 +29,9 @@ class Array final : public Device {
     send(now, task, false);
   }
 
-  std::optional<Time> next_event() const override {
-    std::optional<Time> next;
-    for (const Disk& disk : disks_) next = earliest(next, disk.next_event());
+  Time next_event() const override {
+    Time next = kNever;
+    for (const Disk& disk : disks_) next = std::min(next, disk.next_event());
     return next;
   }
 

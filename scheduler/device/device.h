@@ -14,7 +14,7 @@ class Device {
   virtual ~Device() = default;
 
   virtual void submit(Time now, Request& request) = 0;
-  virtual std::optional<Time> next_event() const = 0;
+  virtual Time next_event() const = 0;
   // Does what is due at `now`, and appends the requests that are done, with their service times.
   virtual void advance(Time now, std::vector<Request*>& served) = 0;
 

@@ -47,9 +47,9 @@ void Disk::submit(Time now, const Command& command) {
   last_arrival_ = now;
 }
 
-std::optional<Time> Disk::next_event() const {
+Time Disk::next_event() const {
   if (active_) return busy_until_;
-  if (waiting_.empty()) return std::nullopt;
+  if (waiting_.empty()) return kNever;
   return std::max(busy_until_, last_arrival_);
 }
 
@@ -73,31 +73,36 @@ double Disk::stroke_of(Bytes address) const {
 }
 
 // From `now` until the command's first byte is under the head.
-double Disk::positioning(const Waiting& waiting, Time now) const {
+double Disk::positioning(const Waiting& waiting, double now) const {
   const Command& command = waiting.command;
   const Direction& direction = command.write ? write_ : read_;
   const bool continues = command.place.offset == last_end_ && command.write == last_wrote_;
-  if (continues && (!command.write || now == media_done_)) return 0;
+  // A write streams on only if the disk had it before the last one ended.
+  if (continues && (!command.write || waiting.arrived < media_done_)) return 0;
 
   const double distance = std::abs(waiting.start - head_);
   const bool same_track = distance * read_.stroke_time < rotation_;
   const double ready = direction.overhead + (same_track ? 0 : direction.seek(distance));
   const double angle = waiting.start * read_.stroke_time + phase_;
-  const double turns = (angle - to_seconds(now.time_since_epoch()) - ready) / rotation_;
-  return ready + (turns - std::floor(turns)) * rotation_;
+  const double turns = (angle - now - ready) / rotation_;
+  const double fraction = turns - static_cast<double>(static_cast<std::int64_t>(turns));
+  return ready + (fraction < 0 ? fraction + 1 : fraction) * rotation_;
 }
 
 // Shortest positioning time first.
 std::size_t Disk::choose(Time now, const Device::Habits& habits) const {
-  if (!habits.reorders || waiting_.front().arrived + patience_ <= now) return 0;
+  if (waiting_.size() == 1 || !habits.reorders) return 0;
+  if (waiting_.front().arrived + patience_ <= now) return 0;
   std::size_t best = 0;
   std::pair<bool, double> best_rank{true, std::numeric_limits<double>::infinity()};
   // Destages have a queue of their own, so that they cannot crowd out the host's commands.
   std::size_t seen[2] = {};
-  for (std::size_t i = 0; i < std::min(waiting_.size(), 16 * queue_depth_); ++i) {
+  const double seconds = to_seconds(now.time_since_epoch());
+  const std::size_t candidates = std::min(waiting_.size(), 16 * queue_depth_);
+  for (std::size_t i = 0; i < candidates; ++i) {
     const bool deferrable = waiting_[i].command.deferrable;
     if (seen[deferrable ? 1 : 0]++ >= queue_depth_) continue;
-    const std::pair rank{deferrable && habits.defers_destage, positioning(waiting_[i], now)};
+    const std::pair rank{deferrable && habits.defers_destage, positioning(waiting_[i], seconds)};
     if (rank < best_rank) {
       best = i;
       best_rank = rank;
@@ -118,7 +123,8 @@ void Disk::start(Time now, std::size_t index) {
     media_done_ = std::max(media_done_, now - from_seconds(rotation_)) + transfer;
     busy_until_ = std::max({now, media_done_, waiting.arrived + from_seconds(direction.overhead)});
   } else {
-    busy_until_ = media_done_ = now + from_seconds(positioning(waiting, now)) + transfer;
+    const double wait = positioning(waiting, to_seconds(now.time_since_epoch()));
+    busy_until_ = media_done_ = now + from_seconds(wait) + transfer;
   }
   active_ = Done{command.tag, busy_until_ - now};
   head_ = waiting.end;

@@ -34,7 +34,7 @@ class Disk {
   Disk(const DeviceSettings& settings, double phase);
 
   void submit(Time now, const Command& command);
-  std::optional<Time> next_event() const;
+  Time next_event() const;
   // Finishes a command, or else starts one: the next is chosen after the host has had its say.
   std::optional<Done> advance(Time now, const Device::Habits& habits);
 
@@ -64,7 +64,7 @@ class Disk {
   };
 
   double stroke_of(Bytes address) const;
-  double positioning(const Waiting& waiting, Time now) const;
+  double positioning(const Waiting& waiting, double now) const;
   std::size_t choose(Time now, const Device::Habits& habits) const;
   void start(Time now, std::size_t index);
 
@@ -77,7 +77,7 @@ class Disk {
   std::size_t queue_depth_;
   Duration patience_;
 
-  std::deque<Waiting> waiting_;
+  std::vector<Waiting> waiting_;
   std::optional<Done> active_;
   Time busy_until_;
   Time last_arrival_;

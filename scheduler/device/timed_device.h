@@ -9,8 +9,8 @@ class TimedDevice : public Device {
  public:
   explicit TimedDevice(DeviceSettings settings) : settings_(std::move(settings)) {}
 
-  std::optional<Time> next_event() const final {
-    if (serving_.empty()) return std::nullopt;
+  Time next_event() const final {
+    if (serving_.empty()) return kNever;
     return serving_.begin()->due;
   }
 

@@ -28,7 +28,7 @@ class Cfq final : public Policy {
   }
 
   Request* pick(Time now) override {
-    idle_until_.reset();
+    idle_until_ = kNever;
     if (active_ != nullptr && !keeps_slice(*active_, now)) end_slice();
     if (active_ == nullptr && !start_slice(now)) return nullptr;
     Lane& lane = *active_;
@@ -58,7 +58,7 @@ class Cfq final : public Policy {
     prune_at_ = 2 * lanes_.size() + kRememberedLanes;
   }
 
-  std::optional<Time> wake_time() const override { return idle_until_; }
+  Time wake_time() const override { return idle_until_; }
 
  private:
   static constexpr std::uint64_t kAsync = 0;
@@ -151,7 +151,7 @@ class Cfq final : public Policy {
   Time slice_end_;
   std::uint32_t slice_requests_ = 0;
   bool preempted_ = false;
-  std::optional<Time> idle_until_;
+  Time idle_until_ = kNever;
   Bytes head_ = 0;
 };
 

@@ -21,7 +21,7 @@ class Policy {
   virtual Request* pick(Time now) = 0;
 
   virtual void completed(const Request& /*request*/, Time /*now*/) {}
-  virtual std::optional<Time> wake_time() const { return std::nullopt; }
+  virtual Time wake_time() const { return kNever; }
 };
 
 // The order in which dirty pages leave the page cache.

@@ -30,7 +30,7 @@ inline std::vector<Bytes> shuffled(Bytes count, std::uint64_t seed = 1) {
   return numbers;
 }
 
-class Bench : private scheduler::Listener {
+class Rig : private scheduler::Listener {
  public:
   struct Landed {
     FileId file;
@@ -43,7 +43,7 @@ class Bench : private scheduler::Listener {
     Stage stage;
   };
 
-  explicit Bench(std::initializer_list<std::string_view> texts)
+  explicit Rig(std::initializer_list<std::string_view> texts)
       : machine(settings_of(texts), *this) {}
 
   scheduler::Call call(FileId file, ProcessId process = 1) {

@@ -1,0 +1,190 @@
+// Layout, controllers and devices. Expected values are worked out from the settings.
+#include <fcntl.h>
+
+#include <catch2/catch.hpp>
+#include <set>
+
+#include "scheduler/layout.h"
+#include "tests/scheduler/rig.h"
+
+namespace orderfs::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr scheduler::WriteMode kDirectly{.direct = true};
+
+double millis(Duration duration) { return 1000 * to_seconds(duration); }
+
+// Seconds for `count` direct calls that all start at once.
+double burst(Rig& rig, bool reads, Bytes count, Bytes length, Bytes stride) {
+  rig.machine.name_file(1, "table", count * stride);
+  for (const Bytes i : shuffled(count)) {
+    const Range range{i * stride, length};
+    reads ? rig.machine.read(rig.call(1), range, true)
+          : rig.machine.write(rig.call(1), range, kDirectly);
+  }
+  rig.run_to_rest();
+  return to_seconds(rig.now - Time());
+}
+
+}  // namespace
+
+TEST_CASE("spreading keeps an extent whole and moves the next one away") {
+  const scheduler::Layout layout({.extent = kMiB, .spread = 100}, kTiB, 1);
+  const Range first = layout.place({0, 4 * kMiB});
+  CHECK(first.length == kMiB);
+  CHECK(layout.place({kBlock, kBlock}).offset == first.offset + kBlock);
+  CHECK(layout.place({kMiB, kBlock}).offset == first.offset + 100 * kMiB);
+  CHECK(scheduler::Layout({.extent = kMiB}, kTiB, 1).place({0, 4 * kMiB}).length == 4 * kMiB);
+}
+
+TEST_CASE("fragmentation moves its share of extents, within the span and onto no other") {
+  const scheduler::Layout layout({.extent = kMiB, .fragmentation = 0.3, .span = 3000 * kMiB}, kTiB,
+                                 1);
+  std::set<Bytes> addresses;
+  int moved = 0;
+  for (Bytes slot = 0; slot < 3000; ++slot) {
+    const Bytes address = layout.place({slot * kMiB, kMiB}).offset - scheduler::kJournalSize;
+    addresses.insert(address);
+    moved += address != slot * kMiB ? 1 : 0;
+  }
+  CHECK(addresses.size() == 3000);
+  CHECK(*addresses.rbegin() == 2999 * kMiB);
+  CHECK(moved == Approx(900).margin(80));
+}
+
+TEST_CASE("a random read takes the average seek, half a rotation and the overhead") {
+  Rig rig({"profile=hdd-15k", "device.inner_rate=1"});
+  const Bytes size = 558 * kGiB;
+  rig.machine.name_file(1, "table", size);
+  scheduler::Random random(1);
+  for (int i = 0; i < 3000; ++i) rig.read(1, {random.below(size / kBlock) * kBlock, kBlock}, true);
+  CHECK(millis(rig.now - Time()) / 3000 == Approx(3.4 + 2 + 0.1 + 0.04).epsilon(0.02));
+}
+
+TEST_CASE("a disk streams at its zone's rate, but a lone writer misses a rotation each time") {
+  Rig rig({"profile=hdd-15k"});
+  rig.machine.name_file(1, "table", 558 * kGiB);
+  const auto stream = [&](Bytes start) {
+    rig.write(1, {start, 100 * kMiB});
+    return 100 / to_seconds(rig.sync(1));
+  };
+  CHECK(stream(0) == Approx(195).epsilon(0.02));
+  CHECK(stream(557 * kGiB) == Approx(195 * 0.598).epsilon(0.02));
+
+  rig.write(1, {0, kBlock}, kDirectly);
+  CHECK(millis(rig.write(1, {kBlock, kBlock}, kDirectly)) == Approx(4.04).epsilon(0.01));
+  rig.read(1, {0, kBlock}, true);
+  CHECK(rig.read(1, {kBlock, kBlock}, true) == 100us);  // from its buffer
+}
+
+TEST_CASE("arrays multiply a disk's small reads and writes as their levels say") {
+  const auto rate = [](const char* device, bool reads) {
+    Rig rig({"profile=hdd-15k", "policy=noop", "device.queue_depth=1", "queue.depth=4096",
+             "queue.size=4096", "layout.fragmentation=1", "layout.extent=8kB", device});
+    return 2000 / burst(rig, reads, 2000, kBlock, kBlock);
+  };
+  const double reads = rate("device=disk", true);
+  const double writes = rate("device=disk", false);
+  for (const char* array : {"device=raid0", "device=raid10", "device=raid5"}) {
+    CHECK(rate(array, true) / reads == Approx(4).epsilon(0.1));
+  }
+  CHECK(rate("device=raid0", false) / writes == Approx(4).epsilon(0.1));
+  CHECK(rate("device=raid10", false) / writes == Approx(2).epsilon(0.1));
+  CHECK(rate("device=raid5", false) / writes == Approx(1).epsilon(0.1));
+}
+
+TEST_CASE("a full RAID-5 stripe reads nothing, and a partial one waits a rotation more") {
+  const auto quickest = [](Bytes length) {
+    Rig rig({"profile=hdd-15k", "device=raid5", "device.disks=5"});
+    Duration least = 1s;
+    for (int i = 0; i < 100; ++i) {
+      rig.sleep(137us * i);
+      least = std::min(least, rig.write(1, {0, length}, kDirectly));
+    }
+    return least;
+  };
+  CHECK(quickest(256 * kKiB) < 4ms);
+  CHECK(quickest(kBlock) > 4ms);
+}
+
+TEST_CASE("an SSD overlaps requests up to its IOPS, and a sync pays for the flush") {
+  Rig rig({"profile=sata-ssd", "policy=noop"});
+  CHECK(1000 / burst(rig, true, 1000, kPageSize, kMiB) == Approx(98'000).epsilon(0.02));
+  Rig unprotected({"profile=consumer-ssd"});
+  CHECK(unprotected.write(1, {0, kPageSize}, {.sync = true}) == 3540us);
+  CHECK(unprotected.last_stage() == Stage::flush);
+  CHECK(unprotected.sync(1) == 0s);
+}
+
+TEST_CASE("a cloud volume caps operations and bytes, and counts sequential requests as one") {
+  Rig small({"profile=cloud-gp3"});
+  CHECK(burst(small, false, 3000, kBlock, kMiB) == Approx(1).epsilon(0.01));
+  Rig large({"profile=cloud-gp3"});
+  CHECK(burst(large, false, 125, kMiB, 2 * kMiB) == Approx(1).epsilon(0.01));
+  Rig sequential({"profile=cloud-gp3", "coalesce=off"});
+  for (Bytes i = 0; i < 4000; ++i) sequential.write(1, {i * kBlock, kBlock});
+  CHECK(to_seconds(sequential.sync(1)) == Approx(0.25).epsilon(0.01));
+}
+
+TEST_CASE("a battery makes a write durable as it is accepted, and a volatile cache at destage") {
+  const bool battery = GENERATE(true, false);
+  Rig rig({"profile=hdd-15k", battery ? "controller.cache=1MB" : "controller=volatile"});
+  CHECK(rig.write(1, {0, kBlock}, kDirectly) < 200us);
+  CHECK(rig.last_stage() == Stage::controller);
+  CHECK(rig.landed.size() == (battery ? 1 : 0));
+  CHECK(rig.machine.in_flight().size() == (battery ? 0 : 1));
+  CHECK(rig.read(1, {0, kBlock}, true) < 200us);
+
+  CHECK((rig.sync(1) == 0s) == battery);
+  CHECK(rig.landed.size() == 1);
+  CHECK(rig.machine.gauges().controller == (battery ? kBlock : 0));
+  rig.run_to_rest();
+  CHECK(rig.issued_of(RequestKind::destage).size() == 1);
+}
+
+TEST_CASE("write-through waits for the medium, and then serves the data from its cache") {
+  Rig rig({"profile=hdd-15k", "controller.mode=write-through", "controller.cache=8kB"});
+  rig.write(1, {0, kBlock}, kDirectly);
+  CHECK(rig.last_stage() == Stage::device);
+  const Duration busy = rig.machine.gauges().busy;
+  rig.read(1, {0, kBlock}, true);
+  CHECK(rig.machine.gauges().busy == busy);
+  rig.write(1, {kMiB, kBlock}, kDirectly);
+  CHECK(rig.read(1, {0, kBlock}, true) > 400us);
+}
+
+TEST_CASE("a controller destages sorted or in order of arrival, and absorbs rewrites") {
+  const bool sorted = GENERATE(true, false);
+  Rig rig({"profile=hdd-15k", "controller.cache=8MB",
+           sorted ? "controller.destage=sorted" : "controller.destage=arrival"});
+  auto expected = shuffled(100);
+  for (int pass = 0; pass < 3; ++pass) {
+    for (const Bytes i : expected) rig.write(1, {i * kMiB, kBlock}, kDirectly);
+  }
+  CHECK(rig.machine.gauges().controller == 100 * kBlock);
+  rig.run_to_rest();
+  std::vector<Bytes> order;
+  for (const auto& one : rig.issued_of(RequestKind::destage))
+    order.push_back(one.range.offset / kMiB);
+  if (sorted) std::sort(expected.begin(), expected.end());
+  CHECK(order == expected);
+}
+
+TEST_CASE("a full controller cache makes writes wait for the disks") {
+  Rig rig({"profile=hdd-15k", "controller.cache=80kB", "controller.watermark=1"});
+  for (Bytes i = 0; i < 10; ++i) CHECK(rig.write(1, {i * kGiB, kBlock}, kDirectly) < 200us);
+  CHECK(rig.write(1, {kMiB, kBlock}, kDirectly) > 200us);
+  CHECK(rig.machine.gauges().controller <= 80 * kKiB);
+}
+
+TEST_CASE("only what is issued is in flight") {
+  Rig rig({"profile=hdd-15k", "queue.depth=2"});
+  for (Bytes i = 0; i < 5; ++i) rig.write(1, {i * kMiB, kBlock});
+  CHECK(rig.machine.in_flight().empty());
+  rig.hint(1, Range::from(0), SYNC_FILE_RANGE_WRITE);
+  CHECK(rig.machine.in_flight().size() == 2);
+}
+
+}  // namespace orderfs::test

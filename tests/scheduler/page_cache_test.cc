@@ -1,0 +1,204 @@
+// The flusher, throttling, hints, reads and the journal.
+#include <fcntl.h>
+
+#include <catch2/catch.hpp>
+
+#include "tests/scheduler/rig.h"
+
+namespace orderfs::test {
+
+using namespace std::chrono_literals;
+
+TEST_CASE("a rewrite of a dirty page is absorbed, and an append to it is no rewrite") {
+  Rig rig({"policy=noop"});
+  rig.write(1, {0, 100});
+  rig.write(1, {100, 100});
+  rig.write(1, {0, kBlock});
+  rig.write(1, {0, kBlock});
+  CHECK(rig.machine.gauges().dirty == kBlock);
+  CHECK(rig.machine.gauges().absorbed == 200 + kBlock);
+  rig.sync(1);
+  REQUIRE(rig.issued.size() == 1);
+  CHECK(rig.issued[0].range == Range{0, kBlock});
+}
+
+TEST_CASE("a file expires 30 s after it was first dirtied, at the flusher's next round") {
+  Rig rig({"policy=noop"});
+  rig.sleep(1s);
+  rig.write(1, {0, kBlock});
+  rig.sleep(20s);
+  rig.write(1, {kMiB, kBlock});
+  rig.write(2, {0, kBlock});
+  rig.run_to_rest();
+  REQUIRE(rig.issued.size() == 3);
+  CHECK(rig.issued[0].issued == Time(35s));
+  CHECK(rig.issued[1].issued == Time(35s));
+  CHECK(rig.issued[2].issued == Time(55s));
+  CHECK(rig.issued[2].cause == Cause::expiry);
+}
+
+TEST_CASE("above the background threshold files take turns, oldest first, a chunk each") {
+  Rig rig({"policy=noop", "cache.chunk=64kB"});
+  for (const FileId file : {2, 1}) {
+    for (const Bytes block : shuffled(32)) rig.write(file, {block * kBlock, kBlock});
+  }
+  CHECK(rig.issued.empty());
+  rig.machine.apply(rig.now, settings_of({"policy=noop", "cache.chunk=64kB", "queue.size=1",
+                                          "cache.dirty_background=300kB"}));
+  rig.sleep(1s);
+  std::vector<std::pair<FileId, Bytes>> turns;
+  for (const auto& request : rig.issued)
+    turns.emplace_back(request.file, request.range.offset / kKiB);
+  CHECK(turns == decltype(turns){{2, 0}, {1, 0}, {2, 64}, {1, 64}});
+  CHECK(rig.machine.gauges().dirty == 256 * kKiB);
+}
+
+TEST_CASE("a writer that outruns the device is slowed to its rate, within the limit") {
+  const bool gradual = GENERATE(true, false);
+  Rig rig({"profile=cloud-gp3", "cache.dirty_limit=32MB",
+           gradual ? "cache.throttle=gradual" : "cache.throttle=hard"});
+  Bytes most_held = 0;
+  Bytes held = 0;
+  for (Bytes offset = 0; offset < 500 * kMiB; offset += 64 * kKiB) {
+    const Duration waited = rig.write(1, {offset, 64 * kKiB});
+    if (offset < 23 * kMiB) REQUIRE(waited == 0s);
+    if (waited > 0s) REQUIRE(rig.last_stage() == Stage::throttle);
+    held = rig.machine.gauges().dirty + rig.machine.gauges().writeback;
+    most_held = std::max(most_held, held);
+  }
+  CHECK(most_held <= 32 * kMiB);
+  // With only the limit set, the background is 16 MB, the midpoint 24 and the goal 28.
+  CHECK(static_cast<double>(held) / kMiB == Approx(gradual ? 28 : 32).margin(1.5));
+  CHECK(to_seconds(rig.now - Time()) == Approx((500.0 - 30) / 125).epsilon(0.02));
+}
+
+TEST_CASE("sync_file_range queues its range, and waits only for room or if told to") {
+  Rig rig({"profile=hdd-15k", "queue.size=8"});
+  for (Bytes i = 0; i < 40; ++i) rig.write(1, {i * kMiB, kBlock});
+  CHECK(rig.hint(1, {0, 8 * kMiB}, SYNC_FILE_RANGE_WRITE) == 0s);
+  CHECK(rig.machine.gauges().writeback == 8 * kBlock);
+  CHECK(rig.hint(1, {8 * kMiB, 8 * kMiB}, SYNC_FILE_RANGE_WRITE) > 0s);
+  CHECK(rig.last_stage() == Stage::queue);
+  CHECK(rig.machine.gauges().writeback == 8 * kBlock);
+  rig.hint(1, Range::from(0), SYNC_FILE_RANGE_WAIT_BEFORE);
+  CHECK(rig.machine.gauges().writeback == 0);
+  CHECK(rig.machine.gauges().dirty == 24 * kBlock);
+}
+
+TEST_CASE("a sync leaves out what was written after it began") {
+  Rig rig({"profile=hdd-15k", "queue.size=1"});
+  for (const Bytes i : {0, 2, 4}) rig.write(1, {i * kMiB, kBlock});
+  const auto sync = rig.call(1);
+  rig.machine.sync(sync, false);
+  rig.write(1, {3 * kMiB, kBlock});
+  rig.wait(sync);
+  CHECK(rig.landed.size() == 3);
+  CHECK(rig.machine.gauges().dirty == kBlock);
+}
+
+TEST_CASE("a limited page cache evicts the least recently used page") {
+  Rig rig({"profile=sata-ssd", "cache.size=64kB", "cache.readahead=off"});
+  rig.machine.name_file(1, "table", kGiB);
+  const auto misses = [&](Bytes block) { return rig.read(1, {block * kMiB, kBlock}) > 0s; };
+  for (Bytes block = 0; block < 8; ++block) CHECK(misses(block));
+  CHECK_FALSE(misses(0));
+  CHECK(misses(8));
+  CHECK_FALSE(misses(0));
+  CHECK(misses(1));
+
+  SECTION("written pages are cached, unless they were direct") {
+    rig.write(1, {20 * kMiB, kBlock});
+    CHECK_FALSE(misses(20));
+    rig.sync(1);
+    CHECK_FALSE(misses(20));
+    rig.write(1, {20 * kMiB, kBlock}, {.direct = true});
+    CHECK(misses(20));
+    CHECK(rig.read(1, {20 * kMiB, kBlock}, true) > 0s);
+  }
+  SECTION("DONTNEED drops clean pages, and only starts writeback of dirty ones") {
+    rig.write(1, {20 * kMiB, kBlock});
+    CHECK(rig.advise(1, Range::from(0), POSIX_FADV_DONTNEED) == 0s);
+    rig.sleep(1ms);
+    CHECK(rig.landed.size() == 1);
+    CHECK(misses(0));
+    CHECK_FALSE(misses(20));
+  }
+  SECTION("WILLNEED reads without waiting") {
+    CHECK(rig.advise(1, {30 * kMiB, kBlock}, POSIX_FADV_WILLNEED) == 0s);
+    rig.sleep(1ms);
+    CHECK_FALSE(misses(30));
+  }
+  SECTION("two readers of one page share a request") {
+    rig.issued.clear();
+    rig.machine.read(rig.call(1), {40 * kMiB, kBlock}, false);
+    CHECK(misses(40));
+    CHECK(rig.issued.size() == 1);
+  }
+}
+
+TEST_CASE("sequential reading grows into requests of the readahead window") {
+  Rig rig({"profile=sata-ssd", "cache.size=64MB"});
+  const bool random = GENERATE(false, true);
+  rig.machine.name_file(1, "table", 8 * kMiB);
+  if (random) rig.advise(1, Range::from(0), POSIX_FADV_RANDOM);
+  for (Bytes offset = 0; offset < 8 * kMiB; offset += kBlock) rig.read(1, {offset, kBlock});
+  Bytes total = 0;
+  for (const auto& request : rig.issued) total += request.range.length;
+  CHECK(total == 8 * kMiB);
+  CHECK(rig.issued.size() == Approx(random ? 1024 : 64).margin(3));
+}
+
+TEST_CASE("reads are free with an unlimited cache, on the real device and past the end") {
+  Rig unlimited({"profile=hdd-15k"});
+  Rig real({"policy=noop", "cache.size=1MB"});
+  for (Rig* rig : {&unlimited, &real}) {
+    rig->machine.name_file(1, "table", kMiB);
+    rig->read(1, {0, kBlock});
+    rig->read(1, {kMiB, kBlock}, true);
+    CHECK(rig->issued.empty());
+  }
+}
+
+TEST_CASE("an ordered journal makes one file's fsync write every file's data first") {
+  const bool ordered = GENERATE(true, false);
+  Rig rig({"profile=hdd-15k", ordered ? "cache.journal=ordered" : "cache.journal=writeback"});
+  for (const FileId file : {1, 2}) rig.machine.name_file(file, "table", kMiB);
+  for (const FileId file : {1, 2}) rig.write(file, {0, kBlock});
+  rig.sync(2, true);
+  CHECK(rig.issued.size() == 1);  // fdatasync of an overwrite commits nothing
+  rig.sync(2);
+  CHECK(rig.last_stage() == Stage::journal);
+  CHECK(rig.issued.back().file == 0);
+  CHECK(rig.machine.gauges().dirty == (ordered ? 0 : kBlock));
+
+  rig.write(2, {kMiB, kBlock});
+  rig.sync(2, true);
+  CHECK(rig.issued.back().cause == Cause::journal);  // but that of an append does
+
+  rig.write(1, {kBlock, kBlock});
+  rig.sleep(6s);
+  CHECK(rig.issued.back().cause == Cause::journal);
+  CHECK((rig.machine.gauges().dirty == 0) == ordered);
+}
+
+TEST_CASE("a truncation forgets whole dirty pages and keeps the one it cuts") {
+  Rig rig({"policy=noop"});
+  rig.write(1, {0, kMiB});
+  rig.machine.discard(rig.now, 1, Range::from(kPageSize + 1));
+  rig.sync(1);
+  REQUIRE(rig.landed.size() == 1);
+  CHECK(rig.landed[0].range == Range{0, 2 * kPageSize});
+}
+
+TEST_CASE("landing is immediate, and the device still pays for it") {
+  Rig rig({"profile=hdd-15k"});
+  rig.write(1, {0, kMiB});
+  rig.write(2, {0, kMiB});
+  rig.machine.land(rig.now, 1);
+  CHECK(rig.landed.size() == 1);
+  rig.sleep(1s);
+  CHECK(rig.landed.size() == 1);
+  CHECK(rig.machine.gauges().busy > 5ms);  // 1 MB at 195 MB/s
+}
+
+}  // namespace orderfs::test

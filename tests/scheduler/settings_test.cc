@@ -1,0 +1,172 @@
+// Settings and profiles, as people type them.
+#include <catch2/catch.hpp>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "scheduler/declarations.h"
+#include "scheduler/profiles.h"
+#include "tests/scheduler/rig.h"
+#include "tests/support/programs.h"
+#include "tests/support/temp_dir.h"
+
+namespace orderfs::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Catch::Contains;
+
+scheduler::Settings from_file(std::string_view text) {
+  const TempDir dir;
+  write_file(dir / "my.toml", text);
+  return scheduler::with({}, scheduler::load_profile(dir / "my.toml"));
+}
+
+}  // namespace
+
+TEST_CASE("every profile loads, names a policy, and survives being listed") {
+  for (const auto& profile : scheduler::builtin_profiles()) {
+    CAPTURE(profile.name);
+    const auto settings = settings_of({"profile=" + profile.name, "route.wal.paths=pg_wal"});
+    CHECK(settings.profile == profile.name);
+    CHECK_THAT(std::string(profile.text), Contains("\npolicy = "));
+    CHECK(scheduler::fastest_service(settings) > 0s);
+    CHECK((scheduler::with({}, scheduler::list(settings)) == settings));
+  }
+}
+
+TEST_CASE("a profile replaces every setting but durability") {
+  const auto before =
+      settings_of({"durability=backing-cache", "cache.size=1GB", "route.a.paths=a"});
+  auto after = scheduler::with(before, scheduler::load_profile("nvme"));
+  CHECK(std::exchange(after.durability, "host") == "backing-cache");
+  CHECK((after == scheduler::builtin_settings("nvme")));
+}
+
+TEST_CASE("a bad setting is refused with its name and the cause") {
+  const auto [text, cause] = GENERATE(table<const char*, const char*>({
+      {"polcy=fifo", "did you mean 'policy'?"},
+      {"dirty_limit=1MB", "did you mean 'cache.dirty_limit'?"},
+      {"policy=elevater", "did you mean 'elevator'?"},
+      {"policy", "not KEY=VALUE"},
+      {"cache.size=200", "cache.size: '200' is not a size: it has no unit"},
+      {"cache.expire=5MB", "not a time"},
+      {"cache.dirty_limit=0", "out of range: use 4kB to"},
+      {"queue.size=-1", "not a whole number"},
+      {"layout.spread=nan", "not a number"},
+      {"coalesce=maybe", "neither on nor off"},
+      {"profile=hdd-720", "did you mean 'hdd-7200'?"},
+      {"profile=/no/such.toml", "No such file"},
+      {"route.wal.device=ssd", "route 'wal' has no files"},
+      {"route.wal.paths=/var/wal", "not a path inside the mount"},
+      {"route.wal.policy=fifo", "all devices share"},
+      {"route.wal.pathz=a", "did you mean"},
+      {"route.wal=pg_wal", "route.wal.paths="},
+  }));
+  CHECK_THROWS_AS(settings_of({text}), UsageError);
+  CHECK_THROWS_WITH(settings_of({text}), Contains(cause));
+}
+
+TEST_CASE("settings that contradict each other are refused") {
+  CHECK_THROWS_WITH(settings_of({"device=raid5", "device.disks=2"}), Contains("at least 3"));
+  CHECK_THROWS_WITH(settings_of({"device=raid10", "device.disks=3"}), Contains("even"));
+  CHECK_THROWS_WITH(settings_of({"device=disk", "device.read_seek_average=1s"}), Contains("rise"));
+}
+
+TEST_CASE("a setting without effect is pointed out") {
+  CHECK(scheduler::idle_settings(settings_of({"profile=hdd-7200"})).empty());
+  CHECK(scheduler::idle_settings(settings_of({"policy=noop", "controller.cache=1MB"})) ==
+        std::vector<std::string>{"controller.cache=1MB has no effect with device=real"});
+}
+
+TEST_CASE("a new route copies the data device, and `routes` removes it") {
+  const auto settings =
+      settings_of({"route.wal.paths=pg_wal", "device=raid0", "route.wal.device.disks=2"});
+  CHECK(settings.routes.at(0).storage.device.kind == "raid0");
+  CHECK(settings.routes.at(0).storage.device.disks == 2);
+  CHECK(settings.device.disks == 4);
+  const scheduler::Assignment none{"routes", ""};
+  CHECK(scheduler::with(settings, {&none, 1}).routes.empty());
+}
+
+TEST_CASE("shrinking divides sizes and periods, and slows and spreads every device") {
+  const auto full = settings_of({"profile=server-2007", "route.wal.paths=pg_wal"});
+  const auto small = scheduler::shrink(full, 32, 4);
+  CHECK(small.cache.size == 32 * kMiB);
+  CHECK(small.cache.dirty_background == 6400 * kKiB);
+  CHECK(small.cache.expire == 7500ms);
+  CHECK(small.controller.cache == 4 * kMiB);
+  CHECK(small.device.slowdown == 8);
+  CHECK(small.layout.spread == 32);
+  CHECK(small.layout.extent == full.layout.extent);
+  CHECK((small.queue == full.queue));
+  CHECK((small.routes.at(0).storage == static_cast<const scheduler::Storage&>(small)));
+  CHECK(scheduler::shrink({}, 32, 4).cache.size == 0);
+  CHECK_THROWS_AS(scheduler::shrink(full, 0, 1), UsageError);
+  CHECK_THROWS_WITH(scheduler::shrink(full, 1e5, 1), Contains("device.slowdown"));
+}
+
+TEST_CASE("a profile of version 1 opens") {
+  const auto settings = scheduler::with(
+      {}, scheduler::load_profile(source_dir() / "tests/samples/version-1.profile.toml"));
+  CHECK(settings.policy == "cfq");
+  CHECK(settings.cache.dirty_background == 200 * kMiB);
+  CHECK(settings.controller.cache == 128 * kMiB);
+  CHECK(settings.device.kind == "raid10");
+  CHECK(settings.device.read_rate == 90 * kMiB);
+  CHECK(settings.routes.at(0).holds("pg_xact/0000"));
+  CHECK(settings.routes.at(0).storage.device.kind == "ssd");
+  CHECK(settings.routes.at(0).storage.device.flush == 1ms);
+}
+
+TEST_CASE("a profile works with a BOM, CRLF, loose units and any case") {
+  const auto settings = from_file(
+      "\xef\xbb\xbf[Cache]\r\nsize = \"1 GB\"\r\ndirty_background = '200mb'\r\n"
+      "[controller]\r\ncache = 0\r\nmode = \"Volatile\"\r\n");
+  CHECK(settings.cache.size == kGiB);
+  CHECK(settings.cache.dirty_background == 200 * kMiB);
+  CHECK(settings.controller.mode == "volatile");
+  CHECK(settings.controller.cache == 0);
+}
+
+TEST_CASE("a bad profile is refused with its line and the cause") {
+  const auto [text, cause] = GENERATE(table<const char*, const char*>({
+      {"[cache]\n\nsise = \"1GB\"",
+       "my.toml:3: unknown setting 'cache.sise'; did you mean 'cache.size'?"},
+      {"[cache]\nsize = 200", "my.toml:2: cache.size: '200' is not a size"},
+      {"[cache]\nsize = 200 MB # RAM", "need quotes: size = \"200 MB\""},
+      {"device = \"disk\"\n[device]\nrpm = 5400", "device.kind"},
+      {"device = \"disk\"\ndevice.rpm = 5400", "device.kind"},
+      {"extend = \"nvme\"", "did you mean 'extends'?"},
+      {"[cache]\nextends = \"nvme\"", "before the first"},
+      {"extends = \"my.toml\"", "in a circle"},
+      {"future = 1\nversion = 2", "my.toml:2: version 2"},
+      {"durability = \"backing-cache\"", "cannot set durability"},
+      {"# nothing", "sets nothing"},
+      {"\xff\xfe#", "UTF-16"},
+  }));
+  CHECK_THROWS_WITH(from_file(text), Contains(cause));
+}
+
+TEST_CASE("a profile extends a file beside it") {
+  const TempDir dir;
+  write_file(dir / "a.toml", "extends = 'hdd-15k'\ncache.size = '1GB'");
+  write_file(dir / "b.toml", "cache.expire = '1s'\nextends = 'a.toml'");
+  const auto settings = scheduler::with({}, scheduler::load_profile(dir / "b.toml"));
+  CHECK(settings.device.rpm == 15000);
+  CHECK(settings.cache.size == kGiB);
+  CHECK(settings.cache.expire == 1s);
+}
+
+TEST_CASE("what `orderfs profiles NAME` prints is a profile, and the same one") {
+  CHECK_THAT(output_of(run_orderfs({"profiles"})), Contains("cloud-gp3"));
+  auto copy = from_file(output_of(run_orderfs({"profiles", "raid5-bbu"})));
+  copy.profile = "raid5-bbu";
+  CHECK((copy == scheduler::builtin_settings("raid5-bbu")));
+  CHECK(run_orderfs({"profiles", "floppy"}).status == 2);
+}
+
+TEST_CASE("docs/settings.md is what `orderfs settings --markdown` prints") {
+  CHECK(read_file(source_dir() / "docs/settings.md") == scheduler::describe_settings(true));
+}
+
+}  // namespace orderfs::test
