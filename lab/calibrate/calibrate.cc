@@ -1,0 +1,148 @@
+#include "lab/calibrate/calibrate.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/text.h"
+#include "scheduler/profiles.h"
+
+namespace orderfs::lab {
+namespace {
+
+constexpr std::uint32_t kFullDepth = 32;
+
+enum Probe { kRead1, kWrite1, kReadFull, kWriteFull, kReadBulk, kWriteBulk, kSync, kNear, kMixed };
+
+struct ProbeJob {
+  std::string_view description;
+  IoJob job;
+};
+
+constexpr std::array<ProbeJob, kMixed + 1> kProbes{{
+    {"random 4 kB reads at depth 1", {.read_share = 1}},
+    {"random 4 kB writes at depth 1", {}},
+    {"random 4 kB reads at depth 32", {.read_share = 1, .depth = kFullDepth}},
+    {"random 4 kB writes at depth 32", {.depth = kFullDepth}},
+    {"sequential 1 MB reads", {.read_share = 1, .block = kMiB, .sequential = true, .depth = 4}},
+    {"sequential 1 MB writes", {.block = kMiB, .sequential = true, .depth = 4}},
+    {"random 4 kB writes with fdatasync", {.sync_every = 1}},
+    {"sequential 4 kB reads at depth 1", {.read_share = 1, .sequential = true}},
+    {"random 16 kB, 70% reads, at depth 8", {.read_share = 0.7, .block = 16 * kKiB, .depth = 8}},
+}};
+
+using ProbeRates = std::array<MeasuredRate, kProbes.size()>;
+
+IoJob job_of(std::size_t probe, const CalibrationPlan& plan) {
+  IoJob job = kProbes[probe].job;
+  job.file_size = plan.file_size;
+  job.length = plan.length;
+  return job;
+}
+
+// Round by round, so that a device that drifts moves every figure alike.
+ProbeRates measure_probes(const IoMeter& meter, const CalibrationPlan& plan) {
+  std::array<std::vector<double>, kProbes.size()> samples;
+  for (int round = 1; round <= plan.rounds; ++round) {
+    for (std::size_t probe = 0; probe < kProbes.size(); ++probe) {
+      const std::string what =
+          fmt::format("round {} of {}: {}", round, plan.rounds, kProbes[probe].description);
+      samples[probe].push_back(meter(job_of(probe, plan), what));
+    }
+  }
+  ProbeRates rates;
+  for (std::size_t probe = 0; probe < kProbes.size(); ++probe) {
+    auto& sorted = samples[probe];
+    std::sort(sorted.begin(), sorted.end());
+    const double median = (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+    rates[probe] = {sorted.front(), median, sorted.back()};
+  }
+  return rates;
+}
+
+std::string toml_time(double seconds) { return fmt::format("\"{:.1f}us\"", seconds * 1e6); }
+
+std::string bulk_rates(const ProbeRates& rates) {
+  return fmt::format("read_rate = \"{:.1f}MB/s\"\nwrite_rate = \"{:.1f}MB/s\"\n",
+                     rates[kReadBulk].median, rates[kWriteBulk].median);
+}
+
+std::string fit_solid_state(const ProbeRates& rates) {
+  const double write_time = 1 / rates[kWrite1].median;
+  return fmt::format(
+      "policy = \"deadline\" # assumed\n\n[queue]\nsize = {} # as Linux would choose\n\n"
+      "[device]\nkind = \"ssd\"\nqueue_depth = {}\n{}read_latency = {}\nwrite_latency = {}\n"
+      "read_iops = {:.0f}\nwrite_iops = {:.0f}\nflush = {} # what fdatasync added to a write\n",
+      2 * kFullDepth, kFullDepth, bulk_rates(rates),
+      toml_time(std::max(1e-6, 1 / rates[kRead1].median)), toml_time(std::max(1e-6, write_time)),
+      std::ceil(std::max(rates[kReadFull].median, rates[kRead1].median)),
+      std::ceil(std::max(rates[kWriteFull].median, rates[kWrite1].median)),
+      toml_time(std::max(0.0, 1 / rates[kSync].median - write_time)));
+}
+
+// A scratch file covers too little of a disk to show its seek curve, so that comes from the
+// built-in disk whose reads inside such a file are most alike.
+std::string fit_rotating(const ProbeRates& rates, const CalibrationPlan& plan) {
+  IoJob job = job_of(kRead1, plan);
+  job.length = std::chrono::seconds(30);
+  scheduler::Settings nearest;
+  double least_error = HUGE_VAL;
+  for (const char* name : {"hdd-7200", "hdd-10k", "hdd-15k"}) {
+    const scheduler::Settings disk = scheduler::builtin_settings(name);
+    const double error = std::abs(simulate(disk, job) - rates[kRead1].median);
+    if (error >= least_error) continue;
+    least_error = error;
+    nearest = disk;
+  }
+  const auto cache = scheduler::builtin_settings("hdd-7200").controller;
+  std::string controller = "mode = \"none\" # writes were no faster than reads\n";
+  if (rates[kWrite1].median > 1.5 * rates[kRead1].median) {
+    const bool syncs_are_free = rates[kSync].median > 2 * rates[kRead1].median;
+    controller = fmt::format(
+        "mode = \"{}\" # writes beat the rotation, {} fdatasync\n"
+        "cache = \"{}\" # assumed, as are the next two\nentries = {}\ndelay = \"0\"\n",
+        syncs_are_free ? "battery" : "volatile", syncs_are_free ? "even with" : "but not with",
+        exact_size(cache.cache), cache.entries);
+  }
+  return fmt::format(
+      "extends = \"{}\" # the nearest built-in disk: its rotation and seeks are assumed\n\n"
+      "[controller]\n{}\n[device]\n{}",
+      nearest.profile, controller, bulk_rates(rates));
+}
+
+}  // namespace
+
+std::string Calibration::verdict() const {
+  return fmt::format(
+      "A mixed job that set no parameter: measured {:.0f} a second (spread {:.0f}%), modelled "
+      "{:.0f} ({:+.0f}%).",
+      mixed.median, 100 * mixed.spread(), predicted, 100 * error());
+}
+
+Calibration calibrate(const IoMeter& meter, const CalibrationPlan& plan, std::string_view subject) {
+  const ProbeRates rates = measure_probes(meter, plan);
+  // Only on a rotating disk does a read take milliseconds unless it follows the last.
+  const bool rotates = rates[kRead1].median < 500 && rates[kNear].median > 4 * rates[kRead1].median;
+  const std::string body =
+      fmt::format("version = {}\n{}", scheduler::kProfileVersion,
+                  rotates ? fit_rotating(rates, plan) : fit_solid_state(rates));
+
+  Calibration result{.mixed = rates[kMixed]};
+  result.predicted = simulate(scheduler::profile_settings(body), job_of(kMixed, plan));
+  result.profile = fmt::format(
+      "# The device under {}, as `orderfs calibrate` measured it.\n#\n"
+      "# fio with O_DIRECT in a file of {}, {} rounds of {}. Operations a second:\n"
+      "#   {:<38}{:>9}{:>9}{:>9}\n",
+      printable(valid_utf8(subject)), exact_size(plan.file_size), plan.rounds,
+      exact_duration(plan.length), "", "median", "least", "most");
+  for (std::size_t probe = 0; probe < kProbes.size(); ++probe) {
+    result.profile += fmt::format("#   {:<38}{:9.0f}{:9.0f}{:9.0f}\n", kProbes[probe].description,
+                                  rates[probe].median, rates[probe].least, rates[probe].most);
+  }
+  result.profile += fmt::format("#\n# {}\n{}", result.verdict(), body);
+  return result;
+}
+
+}  // namespace orderfs::lab

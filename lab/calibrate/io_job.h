@@ -1,0 +1,30 @@
+// A synthetic load that can run under fio on real files, or on the model in virtual time.
+#pragma once
+
+#include <filesystem>
+
+#include "scheduler/settings.h"
+
+namespace orderfs::lab {
+
+struct IoJob {
+  double read_share = 0;
+  Bytes block = 4 * kKiB;
+  bool sequential = false;
+  std::uint32_t depth = 1;  // calls at once
+  bool direct = true;
+  std::uint32_t sync_every = 0;  // writes between fdatasyncs; 0: never
+  Bytes file_size = kGiB;
+  bool file_each = false;  // each of the `depth` callers has a file; otherwise they share one
+  Duration warm_up{};
+  Duration length = std::chrono::seconds(10);
+};
+
+// Reads and writes a second, after the warm-up.
+double simulate(const scheduler::Settings& settings, const IoJob& job);
+
+// The same, measured. It overwrites `files`, which exist at their full size: one, or with
+// `file_each` one for each caller. Throws Error.
+double run_fio(std::span<const std::filesystem::path> files, const IoJob& job);
+
+}  // namespace orderfs::lab
