@@ -72,7 +72,8 @@ enum orderfs_command {
   ORDERFS_COMMAND_FLUSH_TRACE = 3,
   ORDERFS_COMMAND_DRAIN = 4, /* lands all that is held, without modelled delay */
   ORDERFS_COMMAND_CRASH = 5,
-  ORDERFS_COMMAND_FAULT = 6
+  ORDERFS_COMMAND_FAULT = 6,
+  ORDERFS_COMMAND_IDENTIFY = 7 /* the daemon's id and the caller's, in the daemon's pid namespace */
 };
 
 #define ORDERFS_CONTROL_TEXT_MAX 16000

@@ -36,6 +36,7 @@ int run_unmount(const UnmountArguments& arguments) {
     return 0;
   }
 
+  const fs::ExitWatch daemon(fs::Client(mountpoint).daemon_pid());
   // Drained first, so that bytes which cannot be written are still held when we find out.
   const auto refused = fs::Client(mountpoint).command(ORDERFS_COMMAND_DRAIN);
   if (refused.at("file_count") != 0 && !arguments.force) {
@@ -45,8 +46,8 @@ int run_unmount(const UnmountArguments& arguments) {
         "try again, or give them up with --force",
         mountpoint.native());
   }
-  const fs::ExitWatch daemon(refused.at("daemon_pid"));
   fs::remove_mount(mountpoint, false);
+  daemon.terminate();  // a copy of the mount in another namespace would keep it waiting
   daemon.wait();
 
   const std::filesystem::path trace = fs::from_hex(refused.at("trace_hex"));

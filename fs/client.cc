@@ -48,7 +48,16 @@ nlohmann::ordered_json Client::command(orderfs_command command, const std::strin
   return nlohmann::ordered_json::parse(reply);
 }
 
-pid_t Client::daemon_pid() const { return command(ORDERFS_COMMAND_STATUS).at("daemon_pid"); }
+void Client::ping() const { command(ORDERFS_COMMAND_STATUS); }
+
+pid_t Client::daemon_pid() const {
+  const auto ids = command(ORDERFS_COMMAND_IDENTIFY);
+  if (ids.at("caller_tid") != ::gettid()) {
+    throw Error("the daemon of {} is in another pid namespace; run the command there",
+                path_.native());
+  }
+  return ids.at("daemon_pid");
+}
 
 void Client::mark(const std::string& text) const {
   orderfs_mark message{ORDERFS_PROTOCOL_VERSION, ORDERFS_MARK_USER,
@@ -67,6 +76,10 @@ std::filesystem::path flush_trace(const std::filesystem::path& mountpoint) {
 
 ExitWatch::ExitWatch(pid_t process)
     : process_(process), pidfd_(static_cast<int>(::syscall(SYS_pidfd_open, process, 0))) {}
+
+void ExitWatch::terminate() const {
+  if (pidfd_) ::syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGTERM, nullptr, 0);
+}
 
 void ExitWatch::wait() const {
   pollfd exit{pidfd_.get(), POLLIN, 0};

@@ -16,6 +16,7 @@ class Client {
   explicit Client(const std::filesystem::path& path);
 
   nlohmann::ordered_json command(orderfs_command command, const std::string& text = "{}") const;
+  void ping() const;
   pid_t daemon_pid() const;
   void mark(const std::string& text) const;
 
@@ -31,6 +32,7 @@ std::filesystem::path flush_trace(const std::filesystem::path& mountpoint);
 class ExitWatch {
  public:
   explicit ExitWatch(pid_t process);
+  void terminate() const;
   void wait() const;
 
  private:

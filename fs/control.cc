@@ -67,14 +67,15 @@ void Control::command(fuse_req_t request, const CommandMessage& message) {
     if (message.command != ORDERFS_COMMAND_STATUS && user != 0 && user != ::geteuid()) {
       throw Error("permission denied: only root and the user who mounted may do that");
     }
-    if (message.command != ORDERFS_COMMAND_CRASH) return reply_text(request, kDone, run(message));
+    if (message.command != ORDERFS_COMMAND_CRASH)
+      return reply_text(request, kDone, run(message, fuse_req_ctx(request)->pid));
     const CrashRequest crash = decode_crash(message.text);
     if (crash.at) return arm(request, crash);
     cut_power(request, crash.cut);
   });
 }
 
-std::string Control::run(const CommandMessage& message) {
+std::string Control::run(const CommandMessage& message, pid_t caller) {
   switch (message.command) {
     case ORDERFS_COMMAND_SET:
       return change_settings(message.text);
@@ -87,9 +88,10 @@ std::string Control::run(const CommandMessage& message) {
     case ORDERFS_COMMAND_DRAIN: {
       nlohmann::json reply = describe_unlanded(engine_.drain());
       reply["trace_hex"] = to_hex(options_.trace.native());
-      reply["daemon_pid"] = ::getpid();
       return reply.dump();
     }
+    case ORDERFS_COMMAND_IDENTIFY:
+      return nlohmann::json{{"daemon_pid", ::getpid()}, {"caller_tid", caller}}.dump();
     default:
       return describe_status(options_, engine_.status(), trace_.totals(), crash_is_waiting());
   }

@@ -29,7 +29,7 @@ class Control {
     CrashRequest crash;
   };
 
-  std::string run(const CommandMessage& message);
+  std::string run(const CommandMessage& message, pid_t caller);
   std::string change_settings(const std::string& text);
   std::string edit_faults(const std::string& text);
   void arm(fuse_req_t request, const CrashRequest& crash);

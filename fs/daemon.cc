@@ -206,7 +206,7 @@ void spawn_mount(const MountOptions& options) {
     ::waitpid(daemon, nullptr, 0);
     throw Error("{}", said.empty() ? "the daemon died before it could mount" : said);
   }
-  Client(options.mountpoint).daemon_pid();  // an answer shows that it serves
+  Client(options.mountpoint).ping();
 }
 
 }  // namespace orderfs::fs

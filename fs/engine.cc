@@ -157,7 +157,7 @@ void Engine::on_done(scheduler::Ticket ticket, Time when, Stage waited_for) {
 
 // The model has let the call go. It may still wait for a fault's delay, and then for the lander.
 void Engine::release(Pending& call) {
-  if (call.fault_delay > Duration::zero()) {
+  if (call.fault_delay > Duration::zero() && !crashed_) {
     call.due += std::exchange(call.fault_delay, {});
     delayed_.emplace(call.due, &call);
     return;

@@ -49,8 +49,6 @@ struct EngineStatus {
   std::uint64_t shim_calls = 0;
   std::uint64_t device_requests = 0;
   Bytes device_bytes = 0;
-  int checkpoint_mark = 0;  // the latest orderfs_mark_kind of a checkpoint, or 0
-  Duration checkpoint_age{};
   Lateness lateness;
   std::vector<Unlanded> failed;
   std::vector<Fault> faults;
@@ -174,7 +172,6 @@ class Engine final : private scheduler::Listener {
   FileId last_file_ = 0;
   std::unordered_map<std::uint64_t, trace::Writer::Handle> issued_;
   EngineStatus counters_;
-  Time checkpoint_began_;
 
   PendingList parked_;                     // in the model
   std::multimap<Time, Pending*> delayed_;  // by a fault

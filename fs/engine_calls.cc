@@ -1,9 +1,6 @@
 // The engine's side of the application's calls.
 #include <unistd.h>
 
-#include <cstring>
-
-#include "base/protocol.h"
 #include "fs/backing_io.h"
 #include "fs/engine.h"
 #include "fs/workers.h"
@@ -130,11 +127,11 @@ void Engine::write(Request request, Handle& handle, Bytes offset, std::span<cons
 void Engine::count_write(OpenFile& file, Range range) {
   ++counters_.writes;
   counters_.written += range.length;
-  if (file.last_write) {
+  if (file.last_write_end) {
     ++counters_.compared_writes;
-    if (range.offset > *file.last_write) ++counters_.ascending_writes;
+    if (range.offset >= *file.last_write_end) ++counters_.ascending_writes;
   }
-  file.last_write = range.offset;
+  file.last_write_end = range.end();
 }
 
 void Engine::write_through(Pending& call, Bytes offset, std::span<const char> bytes) {

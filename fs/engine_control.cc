@@ -63,7 +63,6 @@ EngineStatus Engine::status() {
   status.gauges = machine_.gauges();
   status.held = store_.held_bytes();
   status.parked = parked_.size() + delayed_.size();
-  status.checkpoint_age = now_ - checkpoint_began_;
   if (store_.failed_bytes() > 0) status.failed = unlanded(true);
   status.faults = faults_.all();
   const std::lock_guard lock(answers_mutex_);

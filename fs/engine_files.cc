@@ -1,7 +1,6 @@
 // The engine's side of what takes effect at once: names, sizes and times.
 #include <unistd.h>
 
-#include "base/protocol.h"
 #include "fs/engine.h"
 
 namespace orderfs::fs {
@@ -149,9 +148,6 @@ void Engine::opened(Handle& handle) {
 void Engine::note(pid_t thread, const trace::Event& event) {
   const Turn turn(*this, thread);
   record(turn, event);
-  if (event.op != trace::Op::mark || event.detail == ORDERFS_MARK_USER) return;
-  counters_.checkpoint_mark = event.detail;
-  if (event.detail == ORDERFS_MARK_CHECKPOINT_BEGIN) checkpoint_began_ = now_;
 }
 
 }  // namespace orderfs::fs

@@ -41,7 +41,7 @@ Message decode_mark(const orderfs_mark& mark) {
 }
 
 Message decode_command(const orderfs_control& control) {
-  if (control.command < ORDERFS_COMMAND_STATUS || control.command > ORDERFS_COMMAND_FAULT ||
+  if (control.command < ORDERFS_COMMAND_STATUS || control.command > ORDERFS_COMMAND_IDENTIFY ||
       control.length > sizeof control.text) {
     return Refusal{EINVAL};
   }

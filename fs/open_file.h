@@ -57,10 +57,11 @@ struct OpenFile {
   timespec mtime{};
   timespec ctime{};
 
-  std::optional<Bytes> last_write;  // its offset
+  std::optional<Bytes> last_write_end;
 
   HeldPages pages;
   bool removed = false;  // nobody can read it again, so a failure to land loses nothing
+  bool dropped = false;  // dirty pages were thrown away
   unsigned landing = 0;  // batches that are on their way to the backing file
   PageList failed;       // refused by the backing file, oldest first; changes need `io` too
 

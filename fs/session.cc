@@ -1,6 +1,8 @@
 #include "fs/session.h"
 
+#include <poll.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,6 +37,13 @@ class CapturedErrors {
   Fd text_;
 };
 
+// Asks nothing of the daemon.
+std::optional<dev_t> device_at(const std::filesystem::path& path) {
+  struct statx status {};
+  if (::statx(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, 0, &status) != 0) return std::nullopt;
+  return makedev(status.stx_dev_major, status.stx_dev_minor);
+}
+
 std::string mount_arguments(const MountOptions& options) {
   // noatime spares a GETATTR after every read.
   std::string text = "-osubtype=orderfs,default_permissions,noatime";
@@ -49,7 +58,8 @@ std::string mount_arguments(const MountOptions& options) {
 
 }  // namespace
 
-Session::Session(const MountOptions& options, Filesystem& filesystem) {
+Session::Session(const MountOptions& options, Filesystem& filesystem)
+    : mountpoint_(options.mountpoint) {
   fuse_lowlevel_ops handlers{};
   add_name_handlers(handlers);
   add_data_handlers(handlers);
@@ -62,6 +72,7 @@ Session::Session(const MountOptions& options, Filesystem& filesystem) {
   session_ = fuse_session_new(&arguments, &handlers, sizeof handlers, &filesystem);
   fuse_opt_free_args(&arguments);
   mounted_ = session_ != nullptr && fuse_session_mount(session_, options.mountpoint.c_str()) == 0;
+  device_ = device_at(mountpoint_);
   if (mounted_) return;
   if (session_ != nullptr) fuse_session_destroy(session_);
   throw Error("cannot mount on {}: {}; orderfs doctor checks the set-up",
@@ -78,7 +89,12 @@ void Session::invalidate(fuse_ino_t number) {
 }
 
 void Session::unmount() {
-  if (std::exchange(mounted_, false)) fuse_session_unmount(session_);
+  if (!std::exchange(mounted_, false)) return;
+  // While the connection lives, libfuse detaches whatever is at the path. If our mount has left it
+  // but lingers elsewhere, that is someone else's filesystem; closing the device ends ours.
+  pollfd connection{fuse_session_fd(session_), 0, 0};
+  const bool connected = ::poll(&connection, 1, 0) == 0;
+  if (!connected || device_at(mountpoint_) == device_) fuse_session_unmount(session_);
 }
 
 }  // namespace orderfs::fs

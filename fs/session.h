@@ -22,6 +22,8 @@ class Session {
 
  private:
   fuse_session* session_ = nullptr;
+  std::filesystem::path mountpoint_;
+  std::optional<dev_t> device_;  // ours
   bool mounted_ = false;
 };
 

@@ -36,13 +36,6 @@ std::vector<std::string> warnings_of(const EngineStatus& status,
   return warnings;
 }
 
-nlohmann::ordered_json checkpoint_of(const EngineStatus& status) {
-  constexpr const char* kPhases[] = {nullptr, "start", "write", "sync", nullptr};
-  const char* phase = kPhases[status.checkpoint_mark];
-  if (phase == nullptr) return nullptr;
-  return {{"phase", phase}, {"age_s", to_seconds(status.checkpoint_age)}};
-}
-
 }  // namespace
 
 std::vector<std::string> warnings_about(const scheduler::Settings& settings) {
@@ -116,7 +109,6 @@ std::string describe_status(const MountOptions& options, const EngineStatus& sta
                                       {"ascending_writes", status.ascending_writes},
                                       {"syncs", status.syncs},
                                       {"shim_calls", status.shim_calls},
-                                      {"checkpoint", checkpoint_of(status)},
                                       {"lost_events", trace.lost},
                                       {"trace",
                                        {{"path", valid_utf8(options.trace.native())},

@@ -1,6 +1,7 @@
 #include "fs/store.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -65,6 +66,7 @@ void Store::drop_dirty(FileId file) {
   const auto held = files_.find(file);
   if (held == files_.end()) return;
   held->second->pages.drop_dirty(pool_);
+  held->second->dropped = true;
   visit(file);
 }
 
@@ -137,7 +139,10 @@ void Store::land(Batch& batch, std::unique_lock<std::mutex>& lock) {
   // Landing stamped the backing file with the present; the application's last word stands.
   if (file.holding && file.pages.empty()) {
     const timespec times[] = {{.tv_nsec = UTIME_OMIT}, file.mtime};
+    const bool keep_size = std::exchange(file.dropped, false) && !file.removed;
     lock.unlock();
+    // The dropped bytes may have been the ones to extend the file.
+    if (keep_size) std::ignore = ::ftruncate(file.fd.get(), file.size);
     ::futimens(file.fd.get(), times);
     lock.lock();
     if (file.pages.empty()) {

@@ -9,7 +9,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 set_source_files_properties(support/main.cc support/programs.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(test_support PUBLIC orderfs_base Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC orderfs_trace Catch2::Catch2 nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PUBLIC CATCH_CONFIG_FAST_COMPILE)
 set_source_files_properties(support/programs.cc PROPERTIES COMPILE_DEFINITIONS
   "ORDERFS_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";ORDERFS_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")

@@ -84,14 +84,14 @@ TEST_CASE("with drop-dirty the sync after a failed one succeeds and the bytes ar
   write_file(mount.backing() / "f", "old");
   mount.mount(under("elevator"));
   Fd fd = open_file(mount / "f");
-  put(fd, 0, "new");
+  put(fd, 0, "newer");
   output_of(
       mount.command("fault", {"--on", "sync", "--error", "EIO", "--drop-dirty", "--times", "1"}));
   CHECK(error_of(::fsync(fd.get())) == EIO);
   CHECK(error_of(::fsync(fd.get())) == 0);
   fd.reset();
   mount.unmount();
-  CHECK(read_file(mount.backing() / "f") == "old");
+  CHECK(read_file(mount.backing() / "f") == std::string("old\0\0", 5));
 }
 
 TEST_CASE("a full backing disk fails the write that does not fit", "[root]") {

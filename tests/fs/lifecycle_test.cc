@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <sys/mount.h>
 
 #include <csignal>
 #include <cstring>
@@ -70,6 +71,21 @@ TEST_CASE("after SIGKILL unmount clears the mount and the trace reads to its las
   const LoadedTrace loaded(mount.trace());
   CHECK_FALSE(loaded.complete);
   CHECK(loaded.count(trace::Op::write) == 1);
+}
+
+TEST_CASE("unmount ends a mount that lingers elsewhere and spares what was under it", "[root]") {
+  Mount mount;
+  const TempDir elsewhere;
+  must(::mount("under", mount.path().c_str(), "tmpfs", 0, nullptr));
+  write_file(mount / "underneath", "");
+  mount.mount(under("elevator"), {"env", "ASAN_OPTIONS=detect_leaks=0"});
+  must(::mount(mount.path().c_str(), elsewhere.path().c_str(), nullptr, MS_BIND, nullptr));
+  write_file(elsewhere / "f", "held");
+  CHECK(mount.command("unmount").status == 0);
+  CHECK(read_file(mount.backing() / "f") == "held");
+  CHECK(std::filesystem::exists(mount / "underneath"));
+  ::umount2(elsewhere.path().c_str(), MNT_DETACH);
+  ::umount2(mount.path().c_str(), MNT_DETACH);
 }
 
 TEST_CASE("a busy mount stays and goes on working") {

@@ -1,0 +1,72 @@
+// The manual's commands, exactly as it prints them.
+#include <nlohmann/json.hpp>
+
+#include "tests/fs/files.h"
+#include "tests/support/postgres.h"
+#include "tests/support/trace_file.h"
+
+using namespace orderfs;
+using namespace orderfs::test;
+
+namespace {
+
+std::string first_shell_block(const std::string& page) {
+  const std::string text = read_file(source_dir() / page);
+  const std::size_t begin = text.find("```sh\n") + 6;
+  return text.substr(begin, text.find("```", begin) - begin);
+}
+
+// In namespaces of its own, where /dev/fuse is open to all as on most machines, and whose end takes
+// any process or mount along.
+constexpr const char* kAsOrdinaryUser = R"(
+  mount -t tmpfs devices "$HOME/dev" && mknod -m 666 "$HOME/dev/fuse" c 10 229 &&
+  mount --bind "$HOME/dev/fuse" /dev/fuse && cd "$HOME" &&
+  setpriv --reuid=65534 --regid=65534 --clear-groups bash -ec "$1")";
+
+}  // namespace
+
+TEST_CASE("an ordinary user can follow the five-command walk-through", "[root]") {
+  const TempDir home;
+  for (const char* folder : {"bin", "dev"}) std::filesystem::create_directory(home / folder);
+  for (const char* file : {"orderfs", "liborderfs-shim.so"}) {
+    std::filesystem::copy_file(build_dir() / file, home / "bin" / file);
+  }
+  must(::chown(home.path().c_str(), 65534, 65534));
+  Postgres server(stock_postgres_bin());
+  server.initdb(home / "data");
+  put(open_file(home / "data/postgresql.auto.conf", O_WRONLY | O_APPEND), 0,
+      fmt::format("listen_addresses = ''\nunix_socket_directories = '{}'\n", home.path().native()));
+
+  const std::string commands = first_shell_block("docs/cluster.md");
+  REQUIRE(std::count(commands.begin(), commands.end(), '\n') == 5);
+  const std::string out = output_of(
+      run({"env", "-i", "HOME=" + home.path().native(), "PGDATA=" + (home / "data").native(),
+           fmt::format("PATH={}:{}:/usr/bin:/bin", (home / "bin").native(),
+                       stock_postgres_bin().native()),
+           "unshare", "--mount-proc", "--pid", "--kill-child", "bash", "-c", kAsOrdinaryUser,
+           "bash", commands}));
+  CHECK_THAT(out,
+             Catch::Contains("policy: passthrough -> elevator") && Catch::Contains("unmounted"));
+
+  const LoadedTrace loaded(home / "cluster.trace");
+  CHECK(loaded.complete);
+  CHECK(std::any_of(loaded.events.begin(), loaded.events.end(),
+                    [](const trace::Event& event) { return (event.flags & trace::kShim) != 0; }));
+  CHECK(server.tool("pg_checksums", {"--check", "-D", home / "data"}).status == 0);
+}
+
+TEST_CASE("the helper for mount(8) turns options into arguments", "[root]") {
+  const Mount mount;
+  const TempDir prefix;
+  for (const char* folder : {"bin", "sbin"}) std::filesystem::create_directory(prefix / folder);
+  std::filesystem::create_symlink(orderfs_path(), prefix / "bin/orderfs");
+  const std::string helper = prefix / "sbin/mount.fuse.orderfs";
+  std::filesystem::copy_file(source_dir() / "scripts/mount.fuse.orderfs", helper);
+
+  CHECK_THAT(run({helper, mount.backing(), mount.path(), "-o", "ro"}).err, Catch::Contains("'ro'"));
+  output_of(run({helper, mount.backing(), mount.path(), "-n", "-o",
+                 "rw,noauto,profile=hdd-7200,policy=cfq,trace=" + mount.trace().native()}));
+  const nlohmann::json status = mount.status();
+  CHECK(status.at("policy") == "cfq");
+  CHECK(status.at("settings").at("device") == "disk");
+}
