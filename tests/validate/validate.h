@@ -1,0 +1,59 @@
+// The sections of scripts/validate. Each prints Markdown tables, and returns false on a miss.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scheduler/settings.h"
+
+namespace orderfs::validate {
+
+using Arguments = std::vector<std::string>;
+
+bool drives(const Arguments& none);
+bool data_sheets(const Arguments& none);
+bool live(const Arguments& orderfs_and_directory);
+bool real_linux(const Arguments& device_observer_and_mount);
+bool calibrated(const Arguments& directory);
+bool scaling(const Arguments& none);
+
+inline scheduler::Settings settings_from(const std::vector<std::string>& texts) {
+  std::vector<scheduler::Assignment> changes;
+  changes.reserve(texts.size());
+  for (const std::string& text : texts) changes.push_back(scheduler::parse_assignment(text));
+  return scheduler::with({}, scheduler::expand_profiles(changes));
+}
+
+// Rows of reference, model and error.
+class Comparison {
+ public:
+  Comparison(std::string_view first, std::string_view reference, std::string_view last = "") {
+    fmt::print("| {} | {} | Model | Error | Limit |{}\n|---|--:|--:|--:|---|{}\n", first, reference,
+               last.empty() ? "" : fmt::format(" {} |", last), last.empty() ? "" : "---|");
+  }
+
+  // A row without a limit is only shown.
+  void add(std::string_view what, double reference, double model, std::optional<double> limit,
+           std::string_view note = "") {
+    const double error = model / reference - 1;
+    const bool within = !limit || std::abs(error) <= *limit;
+    passed_ = passed_ && within;
+    const int decimals = reference < 20 ? 2 : reference < 100 ? 1 : 0;
+    fmt::print("| {} | {:.{}f} | {:.{}f} | {:+.1f}% | {} |{}\n", what, reference, decimals, model,
+               decimals, 100 * error,
+               limit ? fmt::format("{:.0f}%{}", 100 * *limit, within ? "" : " MISSED") : "none",
+               note.empty() ? "" : fmt::format(" {} |", note));
+    std::fflush(stdout);
+  }
+
+  bool passed() const { return passed_; }
+
+ private:
+  bool passed_ = true;
+};
+
+}  // namespace orderfs::validate
