@@ -42,6 +42,8 @@ foreach(folder base scheduler trace fs postgres stats lab cli)
   add_subdirectory(${folder})
 endforeach()
 
+include(cmake/install.cmake)
+
 if(ORDERFS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -162,7 +162,7 @@ Cells stall_row(const Subject& subject, const Stall& stall) {
 
 std::string clipped(std::string_view text) {
   constexpr std::size_t kHalf = 60;
-  const std::string whole = valid_utf8(text);
+  std::string whole = valid_utf8(text);
   if (whole.size() <= 2 * kHalf) return whole;
   const auto character_start = [&whole](std::size_t index) {
     while ((whole[index] & 0xc0) == 0x80) --index;

@@ -102,7 +102,7 @@ TEST_CASE("Perfetto's slices never overlap on one thread, and every wait in the 
   CHECK(phases["e"] == phases["b"]);
 }
 
-TEST_CASE("blkparse, btt and iowatcher count the exported requests") {
+TEST_CASE("blkparse and btt count the exported requests") {
   const test::TempDir dir;
   write_request_trace(dir / "trace");
   write_file(dir / "run.blktrace.0", exported(dir / "trace", "blktrace"));
@@ -114,8 +114,25 @@ TEST_CASE("blkparse, btt and iowatcher count the exported requests") {
         "500 Q R 8192 checkpointer 1500 Q W 8192 checkpointer\n");
   CHECK(shell_in(dir, "btt -i run.bin | awk '$1 == \"D2C\" && !seen++ { print $3, $5 }'") ==
         "0.003000000 2000\n");
-  shell_in(dir, "iowatcher -t run.bin -o run.svg");
-  CHECK_THAT(read_file(dir / "run.svg"), Contains("Device IO") && Contains("Writes"));
+}
+
+TEST_CASE("iowatcher draws a mark for each exported request") {
+  const test::TempDir dir;
+  {
+    test::TraceScript script(dir / "trace");
+    for (Bytes i = 1; i <= 40; ++i) {  // far enough apart to get a pixel each
+      script.wait(250ms);
+      script.add({.op = Op::device_write,
+                  .length = kPageSize,
+                  .address = i * kGiB,
+                  .outcome = {.duration = 1ms}});
+    }
+  }
+  write_file(dir / "run.blktrace.0", exported(dir / "trace", "blktrace"));
+  CHECK(shell_in(
+            dir,
+            R"(blkparse -O -i run -d run.bin >/dev/null; iowatcher -t run.bin -o run.svg >/dev/null
+                         grep -c 'width="1.5" height="1.5"' run.svg)") == "40\n");
 }
 
 TEST_CASE("fio replays the iolog on scratch files, with more of them than it may open") {

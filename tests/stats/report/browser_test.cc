@@ -77,7 +77,7 @@ TEST_CASE("in a browser, a report draws the order, zooms, drills down and saves 
   const std::string image = browser.download();
   CHECK(image.starts_with("\x89PNG"));
   CHECK(image.size() > 30'000);  // a blank one has less than 10,000
-  CHECK(browser.problems() == std::vector<std::string>{});
+  CHECK_THAT(browser.problems(), Catch::Equals(std::vector<std::string>()));
 
   browser.evaluate("console.error('the test sees this')");
   CHECK(browser.problems().size() == 1);
@@ -105,7 +105,7 @@ TEST_CASE("in a browser, the names and marks of a real mount stay text") {
                                            Contains(names[2]) && Contains("<!--\\xff") &&
                                            Contains("<i>empty"));
   CHECK(browser.evaluate("document.querySelectorAll('main script, img, i').length") == 0);
-  CHECK(browser.problems() == std::vector<std::string>{});
+  CHECK_THAT(browser.problems(), Catch::Equals(std::vector<std::string>()));
 }
 
 }  // namespace orderfs

@@ -1,0 +1,34 @@
+# What `cmake --install` and the Debian package hold. The program and the helper for mount(8) find
+# the other files from their own places, so the layout under the prefix is fixed.
+
+install(TARGETS orderfs RUNTIME DESTINATION bin)
+install(TARGETS orderfs-shim LIBRARY DESTINATION lib/orderfs)
+install(PROGRAMS scripts/mount.fuse.orderfs DESTINATION sbin)
+install(PROGRAMS scripts/build-postgres scripts/packages DESTINATION share/orderfs)
+install(FILES postgres/patch/checkpoints.patch base/protocol.h DESTINATION share/orderfs)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/man1 DESTINATION share/man)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/completions DESTINATION share/bash-completion)
+install(FILES README.md DESTINATION share/doc/orderfs OPTIONAL)
+install(DIRECTORY docs DESTINATION share/doc/orderfs)
+install(FILES LICENSE DESTINATION share/doc/orderfs RENAME copyright)
+
+# These are built into the program, so their notices go along with it.
+foreach(package libjs-dygraphs libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libboost-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/orderfs/notices
+          RENAME ${package} OPTIONAL)
+endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "the orderfs authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "FUSE filesystem that records and reorders a database's writes")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "orderfs records every write and sync, holds dirty pages and releases them as a
+chosen kernel, controller and disk would. It compares sorted with unsorted
+PostgreSQL checkpoints on modelled machines.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "postgresql, parallel")
+include(CPack)
