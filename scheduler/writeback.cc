@@ -87,6 +87,12 @@ bool Kernel::run_flusher(Job& job) {
     const Range range = request.range;
     if (!enter_queue(job, *pick->file, request)) return false;
     filesystem.flusher.wrote(*pick->file, range);
+    // Only a merge could get into a full queue, so there may be no point in choosing more.
+    const Volume& volume = *filesystem.volume;
+    if (!volume.merges_at_all() && !volume.has_room(RequestKind::write)) {
+      park(job, filesystem.line, Stage::queue);
+      return false;
+    }
   }
   filesystem.flusher_asleep = true;
   return false;
@@ -119,9 +125,9 @@ Request& Kernel::next_write(File& file, Range within, Cause cause, const Job& jo
     if (const Segment* busy = first_within(file.writes, request.range)) most = busy->range.offset;
   }
   const auto& runs = file.dirty.runs();
-  auto run = first_past(runs, within.offset);
+  auto run = file.dirty.run_from(within.offset);
   Bytes end = run->range.end();
-  if (filesystem_of(file).volume->merges_at_all()) {
+  if (end < most && filesystem_of(file).volume->merges_at_all()) {
     while (end < most && ++run != runs.end() && run->range.offset == end && run->age <= job.age) {
       end = run->range.end();
     }

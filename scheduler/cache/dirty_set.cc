@@ -29,7 +29,7 @@ DirtySet::Added DirtySet::add(Range pages, Range existing, std::uint64_t age, Pr
 DirtySet::Taken DirtySet::take(Range pages, Pool<DirtyRun>& pool) {
   Taken taken;
   if (pages.length == 0) return taken;
-  auto next = first_past(by_offset_, pages.offset);
+  auto next = run_from(pages.offset);
   while (next != by_offset_.end() && next->range.offset < pages.end()) {
     DirtyRun& run = *next++;
     const Range head = between(run.range.offset, pages.offset);
@@ -56,6 +56,12 @@ DirtySet::Taken DirtySet::take(Range pages, Pool<DirtyRun>& pool) {
     }
   }
   return taken;
+}
+
+Tree<DirtyRun, ByOffset>::iterator DirtySet::run_from(Bytes offset) {
+  // Writeback in order of arrival asks for the oldest, and a search costs a cache miss a level.
+  if (!empty() && oldest().range.offset == offset) return by_offset_.iterator_to(by_age_.front());
+  return first_past(by_offset_, offset);
 }
 
 Range DirtySet::bounds() const {

@@ -34,6 +34,8 @@ class DirtySet {
   // From the first dirty page to the last.
   Range bounds() const;
   const Tree<DirtyRun, ByOffset>& runs() const { return by_offset_; }
+  // The first run that ends after `offset`.
+  Tree<DirtyRun, ByOffset>::iterator run_from(Bytes offset);
 
  private:
   Tree<DirtyRun, ByOffset> by_offset_;
