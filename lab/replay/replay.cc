@@ -146,6 +146,12 @@ class Replayer {
           "the trace is still being written or was cut short; the replay wrote out what was held "
           "at the cut, which the recording does not show");
     }
+    if (reader.header().program_version != ORDERFS_VERSION &&
+        result_.recorded.figures().requests() > 0) {
+      warnings.push_back(
+          fmt::format("orderfs {} made the recording, and its model may differ from this one's",
+                      reader.header().program_version));
+    }
     if (reader.lost_events() > 0) {
       warnings.push_back(fmt::format("the recording lost {} events, so their work is missing",
                                      reader.lost_events()));

@@ -214,7 +214,9 @@ std::string run_data(const Subject& subject, const Axes& axes, const Detail& det
   if (subject.run != nullptr && subject.run->ok()) {
     data["end"] = subject.run->end_s - subject.run->begin_s;
     data["transactions"] = transactions_data(subject, subject.run->bins, detail.bins);
-    data["tenSeconds"] = transactions_data(subject, subject.run->ten_second, detail.bins);
+    if (subject.run->ten_second.width_s != subject.run->bins.width_s) {
+      data["tenSeconds"] = transactions_data(subject, subject.run->ten_second, detail.bins);
+    }
   }
   if (subject.recording) {
     add_recording(data, subject, *subject.recording, detail);

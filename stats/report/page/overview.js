@@ -88,7 +88,8 @@ function addOutcome(parent, experiment) {
           tpsStrip(runs, mean, most), ...comparisonCells(comparison)
         ]];
       }));
-  const figure = addFigure(parent, 'Throughput', 'measured · a dot is a run');
+  const figure =
+      addFigure(parent, 'Throughput', 'measured · a dot is a run, a square a flagged one');
   figure.classList.add('outcome');
   figure.append(table(
       [
@@ -120,7 +121,7 @@ function runIndex(numbers) {
   filter.type = 'search';
   filter.placeholder = 'Filter by name or flag';
   const holder = make('div', 'wide index');
-  let order = {key: '', sign: 1};
+  let order = {key: 'flags', sign: -1};
 
   /** @param {string} key */
   const sortBy = (key) => {

@@ -85,6 +85,15 @@ function addTimePlots(parent, runs, time) {
 }
 
 /**
+ * What a table's title says about its device figures.
+ * @param {Run[]} runs
+ */
+function deviceBasis(runs) {
+  const any = runs.some((run) => run.clouds.some((cloud) => cloud.kind !== 'written'));
+  return any ? ` (device figures: ${basisOf(runs, 'requestBasis')})` : '';
+}
+
+/**
  * One table of all the runs' rows, if there are any.
  * @param {HTMLElement} parent
  * @param {string} title
@@ -128,9 +137,7 @@ function tableByRun(heading, runs, valuesIn, differencesOnly) {
  */
 function addRunTables(parent, runs, time) {
   const {headings} = index;
-  const device = runs.some((run) => run.clouds.some((cloud) => cloud.kind !== 'written')) ?
-      ` (device figures: ${basisOf(runs, 'requestBasis')})` :
-      '';
+  const device = deviceBasis(runs);
   addRunTable(
       parent, `Checkpoints${device}`, headings.checkpoints, runs,
       (run) => run.checkpoints.map(
@@ -168,7 +175,8 @@ function addRuns(parent, runs, checkpoint) {
   if (checkpoint) {
     time.focus(checkpoint, 0.03);
     addRunTable(
-        parent, 'This checkpoint', index.headings.checkpoints, [runs[0]], () => [checkpoint.cells]);
+        parent, `This checkpoint${deviceBasis(runs)}`, index.headings.checkpoints, [runs[0]],
+        () => [checkpoint.cells]);
     addRunTable(
         parent, 'By role, while it ran', index.headings.actors, [runs[0]], () => checkpoint.actors);
   } else {
