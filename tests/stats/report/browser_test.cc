@@ -66,10 +66,10 @@ TEST_CASE("in a browser, a report draws the order, zooms, drills down and saves 
   browser.click("a[href$='arm=sorted']");
   CHECK_THAT(text_of(browser, ".run-index"),
              Contains("50 tps are far from the median") && !Contains("unsorted"));
-  browser.click(".run-index tbody tr:nth-child(2) a");
-  CHECK_THAT(text_of(browser, "h1"), Contains("sorted › run 2"));
+  browser.click(".run-index tbody tr a");  // the flagged run comes first
+  CHECK_THAT(text_of(browser, "h1"), Contains("sorted › run 3"));
   browser.click("a[href*='checkpoint=']");
-  CHECK_THAT(text_of(browser, "h1"), Contains("run 2 › checkpoint 1"));
+  CHECK_THAT(text_of(browser, "h1"), Contains("run 3 › checkpoint 1"));
   CHECK_THAT(text_of(browser, "tbody"), Contains("time\t1,000\t100%\t100%"));
   CHECK(browser.evaluate(spans) == nlohmann::json{"2,12"});
 
