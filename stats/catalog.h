@@ -11,27 +11,32 @@
 
 namespace orderfs::stats {
 
-// Values by id, which costs four bytes for an id that has none.
+// Values by id, which costs a pointer for an id that has none.
 template <typename T>
 class IdTable {
  public:
+  IdTable() = default;
+  IdTable(const IdTable&) = delete;
+  IdTable& operator=(const IdTable&) = delete;
+
   T& operator[](std::uint32_t id) {
-    if (id >= slots_.size()) slots_.resize(id + 1);
-    if (slots_[id] == 0) {
-      entries_.emplace_back().first = id;
-      slots_[id] = entries_.size();
-    }
-    return entries_[slots_[id] - 1].second;
+    return id < slots_.size() && slots_[id] != nullptr ? *slots_[id] : insert(id);
   }
-  const T* find(std::uint32_t id) const {
-    return id < slots_.size() && slots_[id] != 0 ? &entries_[slots_[id] - 1].second : nullptr;
-  }
+  const T* find(std::uint32_t id) const { return id < slots_.size() ? slots_[id] : nullptr; }
   // Pairs of id and value, in order of first use.
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
 
  private:
-  std::vector<std::uint32_t> slots_;
+  T& insert(std::uint32_t id) {
+    if (id >= slots_.size()) slots_.resize(id + 1);
+    auto& entry = entries_.emplace_back();
+    entry.first = id;
+    slots_[id] = &entry.second;
+    return entry.second;
+  }
+
+  std::vector<T*> slots_;  // into entries_
   std::deque<std::pair<std::uint32_t, T>> entries_;
 };
 

@@ -1,5 +1,7 @@
 #include "stats/span.h"
 
+#include <cmath>
+
 namespace orderfs::stats {
 namespace {
 
@@ -94,27 +96,30 @@ void Span::add_sample(Bytes dirty, Bytes newly_absorbed) {
 void Span::place(const Transfer& transfer, Order& order, Order* also) const {
   const Trail& before = transfer.trail;
   const bool compared = before.serial > serial_;
-  const bool ascending = compared && transfer.start >= before.end;
-  const bool adjacent = compared && transfer.start == before.end;
-  const Bytes gap = ascending ? transfer.start - before.end : before.end - transfer.start;
+  // Arithmetic and not branches: the direction of an unsorted stream can't be predicted.
+  const std::int64_t gap = compared ? static_cast<std::int64_t>(transfer.start - before.end) : -1;
+  const bool ascending = gap >= 0;
+  const bool adjacent = gap == 0;
+  const double distance = compared ? std::abs(static_cast<double>(gap)) : 0;
 
   std::uint32_t& run = transfer.trail.run[static_cast<std::size_t>(level_)];
   const bool continues = adjacent && before.actor == transfer.actor &&
                          before.op == transfer.event.op && run != 0 && run != UINT32_MAX;
   run = continues ? run + 1 : 1;
 
-  for (Order* target : {&order, also}) {
-    if (target == nullptr) break;
+  const auto count_in = [&](Order* target) {
     ++target->count;
     target->bytes += transfer.event.length;
     target->compared += compared ? 1 : 0;
     target->ascending += ascending ? 1 : 0;
     target->adjacent += adjacent ? 1 : 0;
-    if (compared) target->distance += static_cast<double>(gap);
+    target->distance += distance;
     if (continues) --target->runs_by_length[run_class(run - 1)];
     ++target->runs_by_length[run_class(run)];
     target->longest_run = std::max<std::uint64_t>(target->longest_run, run);
-  }
+  };
+  count_in(&order);
+  if (also != nullptr) count_in(also);
 }
 
 Figures Span::figures(Time end) const {

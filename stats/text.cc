@@ -11,9 +11,9 @@ constexpr std::size_t kFilesShown = 8;
 
 std::string machine_words(const Summary& summary) {
   std::string words;
-  for (const char* key : {"policy", "profile", "device", "controller.cache", "durability"}) {
+  for (const char* key : {"policy", "profile", "device", "durability"}) {
     const auto found = summary.settings.find(key);
-    if (found == summary.settings.end() || found->second.empty() || found->second == "0") continue;
+    if (found == summary.settings.end() || found->second.empty()) continue;
     words += fmt::format("{}{}={}", words.empty() ? "" : " ", key, found->second);
   }
   const auto changes =

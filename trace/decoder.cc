@@ -94,8 +94,9 @@ bool Decoder::events(std::string_view frame, std::size_t count, std::vector<Even
   gauges_.clear();
   if (count > Batch::kMaxEvents || !decompress(frame, event_bytes_)) return false;
   ColumnReader columns(event_bytes_, resolution_, gauges_);
-  while (out.size() < count) {
-    if (!columns.get(out.emplace_back())) return false;
+  out.assign(count, Event());
+  for (Event& event : out) {
+    if (!columns.get(event)) return false;
   }
   return columns.used_exactly();
 }

@@ -1,7 +1,9 @@
 // The number encodings of a trace: fixed-width little-endian, LEB128 and zigzag.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -44,15 +46,20 @@ class Cursor {
     return 0;
   }
 
+  // A column's lengths are as good as random, so up to eight bytes are read without a branch on
+  // each.
   std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      const std::uint64_t part = byte();
-      value |= (part & 0x7f) << shift;
-      if (part < 0x80) return value;
-    }
-    overrun_ = true;
-    return 0;
+    if (std::endian::native != std::endian::little || end_ - next_ < 8) return varint_by_bytes();
+    std::uint64_t word = 0;
+    std::memcpy(&word, next_, sizeof word);
+    const std::uint64_t last_bytes = ~word & 0x8080'8080'8080'8080;
+    if (last_bytes == 0) return varint_by_bytes();
+    next_ += std::countr_zero(last_bytes) / 8 + 1;
+    word &= (last_bytes ^ (last_bytes - 1)) & 0x7f7f'7f7f'7f7f'7f7f;
+    // Closes the gaps between the groups of 7 bits, then of 14, then of 28.
+    word = (word & 0x007f'007f'007f'007f) | (word & 0x7f00'7f00'7f00'7f00) >> 1;
+    word = (word & 0x0000'3fff'0000'3fff) | (word & 0x3fff'0000'3fff'0000) >> 2;
+    return (word & 0x0000'0000'0fff'ffff) | (word & 0x0fff'ffff'0000'0000) >> 4;
   }
 
   std::uint64_t fixed(int width) {
@@ -75,6 +82,17 @@ class Cursor {
   bool used_exactly() const { return at_end() && !overrun_; }
 
  private:
+  std::uint64_t varint_by_bytes() {
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t part = byte();
+      value |= (part & 0x7f) << shift;
+      if (part < 0x80) return value;
+    }
+    overrun_ = true;
+    return 0;
+  }
+
   const char* next_ = nullptr;
   const char* end_ = nullptr;
   bool overrun_ = false;
