@@ -157,6 +157,8 @@ TEST_CASE("every kind of checkpoint of a stock server is found, as its log tells
   standby.stop();
 
   primary.sql("DROP TABLE first; DELETE FROM second");
+  primary.sql("CHECKPOINT");  // so that the stop can't fall between one's end and its log line
+  primary.sql("INSERT INTO third VALUES (0)");
   primary.stop("immediate");
   primary.start(mount / "data", start);
   primary.sql("DELETE FROM third");
