@@ -157,6 +157,7 @@ void serve_mount(const MountOptions& options, const std::function<void()>& mount
   // Emptying the kernel's cache hands us what was dirtied through mmap, and after a power cut
   // keeps lost bytes from being read. It needs the workers, so they stop last.
   workers.on_interrupt([&] {
+    Workers::step_aside();
     engine.stop_modelling();
     for (const fuse_ino_t number : names.open_inodes()) session.invalidate(number);
     workers.stop();

@@ -108,12 +108,17 @@ void Engine::leave(std::unique_lock<std::mutex>& lock) {
   const Time next = next_wakeup();
   const bool wake_timer = next < timer_target_;
   if (wake_timer) timer_target_ = next;
-  const bool wake_lander = lander_idle_ && store_.has_batch();
-  if (wake_lander) lander_idle_ = false;
+  const bool for_sync = std::exchange(sync_admitted_, false);
+  LanderRole start = LanderRole::vacant;
+  if (lander_role_ == LanderRole::vacant && store_.has_batch()) {
+    const bool here = for_sync && ready_.empty() && Workers::can_take_job();
+    start = lander_role_ = here ? LanderRole::worker : LanderRole::thread;
+  }
   PendingList ready = std::move(ready_);
   lock.unlock();
 
-  if (wake_lander) lander_wakeup_.notify_one();
+  if (start == LanderRole::thread) lander_wakeup_.notify_one();
+  if (start == LanderRole::worker) workers_.post([this] { land_on_worker(); });
   if (wake_timer) timer_wakeup_.notify_one();
   ready.clear_and_dispose([this](Pending* call) {
     if (call->host_sync && call->error == 0) {
@@ -260,26 +265,40 @@ void Engine::run_timer() {
   }
 }
 
+// Whoever holds the lander's role calls this.
+void Engine::land_batch(std::unique_lock<std::mutex>& lock) {
+  Store::Batch batch = store_.land_next(lock);
+  if (batch.real_request != 0 && !crashed_) {
+    advance_to(read_clock());
+    machine_.complete(now_, batch.real_request);
+  }
+  if (batch.waiter != nullptr) conclude(*batch.waiter);
+  leave(lock);
+  batch.file.reset();  // may close the backing file
+  landed_.notify_all();
+  lock.lock();
+}
+
+// A commit's sync is one batch and its waiter. Landing them on the worker that took the call saves
+// two wakeups; anything longer goes back to the lander's own thread.
+void Engine::land_on_worker() {
+  constexpr int kMostBatches = 4;
+  std::unique_lock lock(mutex_);
+  for (int i = 0; i < kMostBatches && store_.has_batch() && !Workers::has_next_job(); ++i) {
+    land_batch(lock);
+  }
+  lander_role_ = store_.has_batch() ? LanderRole::thread : LanderRole::vacant;
+  if (lander_role_ == LanderRole::thread) lander_wakeup_.notify_one();
+}
+
 void Engine::run_lander() {
   ::prctl(PR_SET_NAME, "orderfs-lander");
   std::unique_lock lock(mutex_);
-  while (!stopping_ || store_.has_batch()) {
-    if (!store_.has_batch()) {
-      lander_idle_ = true;
-      lander_wakeup_.wait(lock);
-      continue;
-    }
-    lander_idle_ = false;
-    Store::Batch batch = store_.land_next(lock);
-    if (batch.real_request != 0 && !crashed_) {
-      advance_to(read_clock());
-      machine_.complete(now_, batch.real_request);
-    }
-    if (batch.waiter != nullptr) conclude(*batch.waiter);
-    leave(lock);
-    batch.file.reset();  // may close the backing file
-    landed_.notify_all();
-    lock.lock();
+  for (;;) {
+    lander_wakeup_.wait(lock, [&] { return lander_role_ == LanderRole::thread || stopping_; });
+    if (lander_role_ != LanderRole::thread) return;
+    while (store_.has_batch()) land_batch(lock);
+    lander_role_ = LanderRole::vacant;
   }
 }
 

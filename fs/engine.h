@@ -144,6 +144,7 @@ class Engine final : private scheduler::Listener {
   scheduler::Call park(const Turn& turn, Pending& call);
   void release(Pending& call);
   void conclude(Pending& call);
+  void land_batch(std::unique_lock<std::mutex>& lock);
   void land_in_model(FileId file);
   std::vector<Unlanded> unlanded(bool failed_only) const;
 
@@ -153,6 +154,7 @@ class Engine final : private scheduler::Listener {
   void await_landing();
   void sync_host(Pending& call);
   void answer(Pending& call);
+  void land_on_worker();
   void run_timer();
   void run_lander();
 
@@ -184,7 +186,9 @@ class Engine final : private scheduler::Listener {
   std::condition_variable timer_wakeup_;
   Time timer_target_ = Time::max();
   std::condition_variable lander_wakeup_;
-  bool lander_idle_ = false;
+  enum class LanderRole { vacant, thread, worker };  // who lands batches; one at a time
+  LanderRole lander_role_ = LanderRole::vacant;
+  bool sync_admitted_ = false;  // in this turn
   std::condition_variable landed_;
   bool modelling_ = true;
   bool stopping_ = false;

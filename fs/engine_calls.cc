@@ -198,6 +198,7 @@ void Engine::sync(Request request, Handle& handle, SyncScope scope) {
   Pending& call = admit(turn, request, handle, {.op = op});
   call.sync = scope;
   ++counters_.syncs;
+  sync_admitted_ = true;
   inject(turn, call, Fault::On::sync);
   if (call.error != 0) return release(call);
   if (scope == SyncScope::filesystem) return machine_.sync_all(park(turn, call));

@@ -101,22 +101,31 @@ void Workers::post(std::function<void()> job) {
     return job();
   }
   jobs_.push_back(std::move(job));
-  if (!may_start_job()) return;  // the next job to end starts it
-  // A reader takes its own job as soon as its handler returns, which saves the caller a wakeup.
-  if (current_ != nullptr && current_->reading && !current_->has_job) {
+  // A worker takes its own job as soon as it is free, which saves the caller a wakeup.
+  if (current_ != nullptr && (current_->reading || current_->in_job) && !current_->has_job) {
     current_->has_job = true;
-  } else {
+  } else if (may_start_job()) {  // otherwise the next job to end starts it
     wake_one();
   }
 }
 
+bool Workers::can_take_job() {
+  return current_ != nullptr && current_->reading && !current_->has_job &&
+         current_->pool->running_jobs_ + 2 < kThreads;
+}
+
+bool Workers::has_next_job() { return current_ != nullptr && current_->has_job; }
+
 void Workers::step_aside() {
-  if (current_ == nullptr || !current_->reading) return;
+  if (current_ == nullptr) return;
   Workers& pool = *current_->pool;
   const std::lock_guard lock(pool.mutex_);
-  current_->reading = false;
-  --pool.serving_;
-  if (--pool.readers_ == 0 || current_->has_job) pool.wake_one();
+  current_->in_job = false;  // nothing should wait for this thread any more
+  if (std::exchange(current_->reading, false)) {
+    --pool.serving_;
+    --pool.readers_;
+  }
+  if (std::exchange(current_->has_job, false) || pool.readers_ == 0) pool.wake_one();
 }
 
 void Workers::await_mapped_writes() {
@@ -134,7 +143,9 @@ void Workers::work(Worker& self) {
   bool wanted_as_reader = false;
   while (!stopping_) {
     if (may_start_job()) {
+      self.in_job = true;
       run_job(lock);
+      self.in_job = self.has_job = false;
     } else if (readers_ == 0 || wanted_as_reader) {
       wanted_as_reader = false;
       ++readers_;

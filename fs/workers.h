@@ -37,6 +37,10 @@ class Workers {
   // Runs a job that may wait for the host. One thread is always kept from such jobs. After run()
   // has returned, the job runs on the caller.
   void post(std::function<void()> job);
+  // Whether this thread would itself start a job that it posted now, once its handler returns.
+  static bool can_take_job();
+  // Whether this thread has posted a job that waits for it.
+  static bool has_next_job();
   // Called by a handler before it waits for the host.
   static void step_aside();
 
@@ -48,6 +52,7 @@ class Workers {
   struct alignas(64) Worker {
     Workers* pool = nullptr;
     bool reading = false;
+    bool in_job = false;
     bool has_job = false;  // it has posted a job, and woken nobody for it
     // Odd while the thread may have read such a write and not handled it.
     std::atomic<std::uint64_t> mapped_epoch = 0;
@@ -74,12 +79,12 @@ class Workers {
   std::condition_variable idle_;     // threads with nothing to do
   std::condition_variable standby_;  // the one of them that watches the readers
   std::deque<std::function<void()>> jobs_;
-  unsigned running_jobs_ = 0;
   unsigned idle_threads_ = 0;
   bool has_standby_ = false;
   bool finished_ = false;
   Duration job_time_{};  // a moving average
 
+  std::atomic<unsigned> running_jobs_ = 0;  // changes under the lock
   std::atomic<unsigned> readers_ = 0;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> interrupted_ = false;
