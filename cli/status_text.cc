@@ -70,7 +70,10 @@ class StatusView {
   const StatusJson& at(const char* pointer) const {
     return now_.at(StatusJson::json_pointer(pointer));
   }
-  std::string word(const char* pointer) const { return at(pointer) == "" ? "none" : at(pointer); }
+  std::string word(const char* pointer) const {
+    const std::string text = at(pointer);
+    return text.empty() ? "none" : text;
+  }
   std::string size(const char* pointer) const { return human_size(at(pointer)); }
   std::string time(const char* pointer) const { return human_duration(from_seconds(at(pointer))); }
 

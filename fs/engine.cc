@@ -1,5 +1,6 @@
 #include "fs/engine.h"
 
+#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -22,7 +23,8 @@ Engine::Engine(const scheduler::Settings& settings, trace::Writer& trace, Worker
       passthrough_(settings.passthrough()),
       host_sync_(settings.durability != "backing-cache") {
   std::string text;
-  for (const auto& [key, value] : scheduler::list(settings)) text += key + "=" + value + "\n";
+  for (const auto& [key, value] : scheduler::list(settings))
+    text += fmt::format("{}={}\n", key, value);
   trace_.append({.op = trace::Op::set, .text = text});
   timer_ = std::thread([this] { run_timer(); });
   lander_ = std::thread([this] { run_lander(); });

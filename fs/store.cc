@@ -80,11 +80,15 @@ void Store::remove(FileId file) {
 void Store::tear(scheduler::SegmentId segment, double share) {
   PageList& pages = segments_.at(segment).pages;
   OpenFile& file = *files_.at(file_of(segment));
+  // A filesystem records a new size only after the whole write, so a torn one extends nothing.
+  struct stat status {};
+  ::fstat(file.fd.get(), &status);
+  const auto size = static_cast<Bytes>(status.st_size);
   const Bytes sectors = pages.size() * (kPageSize / kSectorSize);
   Bytes keep = static_cast<Bytes>(share * static_cast<double>(sectors)) * kSectorSize;
   for (Page& page : pages) {
-    const Bytes here = std::min(keep, kPageSize);
-    keep -= here;
+    const Bytes here = std::min({keep, kPageSize, std::max(size, page.offset) - page.offset});
+    keep -= std::min(keep, kPageSize);
     // The lost part stays held, as a copy, so that it is counted.
     page.for_each_run([&](unsigned begin, unsigned end) {
       const Bytes from = std::max<Bytes>(begin, here);

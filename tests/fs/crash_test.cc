@@ -81,6 +81,16 @@ TEST_CASE("writes tear at sector boundaries") {
   CHECK(std::any_of(landed.begin(), landed.end(), [](Bytes n) { return n % 4096 != 0; }));
 }
 
+TEST_CASE("a torn write does not extend its file") {
+  const Mount mount(stalled_disk("volatile"));
+  const Fd fd = open_file(mount / "f");
+  put(fd, 0, pattern(kMiB));
+  start_writeback(fd);
+  REQUIRE(eventually([&] { return mount.status().at("controller_bytes") == kMiB; }));
+  output_of(mount.command("crash", {"--survive", "1", "--tear"}));
+  CHECK(std::filesystem::file_size(mount.backing() / "f") == 0);
+}
+
 TEST_CASE("a sync that is waiting when the power goes fails") {
   const Mount mount(stalled_disk("none"));
   const Fd fd = open_file(mount / "f");
