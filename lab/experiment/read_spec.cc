@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "lab/experiment/read_workload.h"
 #include "lab/experiment/server_settings.h"
 
@@ -164,7 +165,9 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
   RunSpec spec{
       .pg_bin = keys.text("pg_bin"),
       .shrink = {keys.number("shrink.size", 1, 1, 1e6), keys.number("shrink.time", 1, 1, 1e6)}};
-  if (!spec.pg_bin.empty() && spec.pg_bin != "stock" && spec.pg_bin != "patched") {
+  if (const std::string word = lower(spec.pg_bin); word == "stock" || word == "patched") {
+    spec.pg_bin = word;
+  } else if (!word.empty()) {
     spec.pg_bin = std::filesystem::absolute(files.directory / spec.pg_bin);
   }
   spec.server = read_server_settings(keys, spec.shrink);

@@ -45,8 +45,9 @@ std::vector<NumberColumn> number_columns(const stats::Results& results) {
       per_checkpoint("checkpoint_buffers", &stats::LoggedCheckpoint::buffers),
       per_checkpoint("checkpoint_write_s", &stats::LoggedCheckpoint::write_s),
       per_checkpoint("checkpoint_sync_s", &stats::LoggedCheckpoint::sync_s)};
-  for (const char* name : {"ascending_share", "adjacent_share", "checkpointer_write_share",
-                           "device_busy_share", "cpu_busy_share", "late_share", "lost_events"}) {
+  for (const char* name :
+       {"ascending_share", "adjacent_share", "checkpointer_write_share", "device_busy_share",
+        "cpu_busy_share", "late_share", "lost_events", "backend_write_share"}) {
     columns.push_back({name, [name](Run run) {
                          return run.figures.contains(name) ? std::optional(run.figures.at(name))
                                                            : std::nullopt;

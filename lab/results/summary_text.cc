@@ -107,7 +107,7 @@ void show_bins(const std::vector<ArmRuns>& arms, stats::TextPage& page) {
 
 void show_checkpoints(const std::vector<ArmRuns>& arms, stats::TextPage& page) {
   SummaryRows rows{{"<arm", "count", "spacing s", "buffers", "write s", "sync s", "ascending",
-                    "adjacent", "of all writes"}};
+                    "adjacent", "of all writes", "by backends"}};
   for (const ArmRuns& arm : arms) {
     std::vector<double> spacing =
         arm.each([](const auto& run) { return run.checkpoint_spacing_s; });
@@ -118,7 +118,8 @@ void show_checkpoints(const std::vector<ArmRuns>& arms, stats::TextPage& page) {
                     mean_text(arm.each_checkpoint([](const auto& one) { return one.sync_s; })),
                     mean_percent(arm.each("ascending_share")),
                     mean_percent(arm.each("adjacent_share")),
-                    mean_percent(arm.each("checkpointer_write_share"))});
+                    mean_percent(arm.each("checkpointer_write_share")),
+                    mean_percent(arm.each("backend_write_share"))});
   }
   page.heading("Checkpoints", "measured; shares are of writes to tables and indexes");
   page.table(rows);

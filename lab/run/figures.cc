@@ -12,6 +12,9 @@ constexpr double kMostCpuBusy = 0.80;
 constexpr double kMostCpuSaturated = 0.25;
 constexpr double kLeastDeviceBusy = 0.50;
 constexpr double kMostLateness = 0.10;
+// Clients do not shrink. Between 30 and 15 of these, an arm's ratio moved by 12%
+// (docs/findings.md).
+constexpr double kLeastTransactionsPerClientCycle = 20;
 
 void add_transactions(const RunSpec& spec, const Window& window, stats::RunResult& result) {
   Transactions all(window.begin, window.end,
@@ -55,7 +58,7 @@ struct WindowTally {
   Duration delayed{};
   Duration late{};
   Bytes relation_bytes = 0;
-  Bytes checkpointer_bytes = 0;
+  stats::ByActor<Bytes> relation_bytes_by{};
 
   void add(const trace::Event& event, const stats::Catalog& catalog) {
     const double time = to_seconds(event.time.time_since_epoch());
@@ -72,7 +75,7 @@ struct WindowTally {
     if (event.op == trace::Op::write &&
         catalog.file(event.file).info.kind == postgres::FileKind::relation) {
       relation_bytes += event.length;
-      if (catalog.actor(event) == stats::Actor::checkpointer) checkpointer_bytes += event.length;
+      relation_bytes_by[catalog.actor(event)] += event.length;
     }
   }
 };
@@ -89,7 +92,11 @@ void add_trace(const RunSpec& spec, stats::RunResult& result) {
   };
   put("ascending_share", summary.checkpoint_order().ascending_share());
   put("adjacent_share", summary.checkpoint_order().adjacent_share());
-  put("checkpointer_write_share", stats::share(tally.checkpointer_bytes, tally.relation_bytes));
+  const auto write_share = [&](stats::Actor actor) {
+    return stats::share(tally.relation_bytes_by[actor], tally.relation_bytes);
+  };
+  put("checkpointer_write_share", write_share(stats::Actor::checkpointer));
+  put("backend_write_share", write_share(stats::Actor::backends));
   put("late_share", stats::share(to_seconds(tally.late), to_seconds(tally.delayed)));
   put("lost_events", summary.lost_events);
   put("shim_missing", summary.shim_missing ? 1 : 0);
@@ -138,6 +145,15 @@ std::vector<stats::RunFlag> judge_run(const RunSpec& spec, const stats::RunResul
         {"cpu-bound", fmt::format("the modelled device was only {:.0f}% busy under unthrottled "
                                   "clients, so something else set the pace",
                                   100 * device_busy)});
+  }
+  int clients = 0;
+  for (const ClientGroup& group : spec.groups) clients += group.clients;
+  const double per_client = result.tps * result.checkpoint_spacing_s / clients;
+  if (spec.data.shrunken && per_client > 0 && per_client < kLeastTransactionsPerClientCycle) {
+    flags.push_back(
+        {"over-shrunk", fmt::format("a client made only {:.0f} transactions in a checkpoint cycle; "
+                                    "use a smaller shrink.size",
+                                    per_client)});
   }
   if (figure("late_share") > kMostLateness) {
     flags.push_back({"late-replies",

@@ -8,6 +8,7 @@
 #include "lab/results/store.h"
 #include "lab/run/figures.h"
 #include "lab/workload/transactions.h"
+#include "tests/support/programs.h"
 #include "tests/support/temp_dir.h"
 
 namespace orderfs::lab {
@@ -131,6 +132,11 @@ TEST_CASE("a run is flagged when the host and not the model set its pace") {
   spec.groups.front().rate = 10;
   CHECK(flag("device_busy_share", 0.2).empty());
 
+  spec.data.shrunken = true;
+  spec.groups.front().clients = 100;
+  CHECK(judge_run(spec, {.tps = 300, .checkpoint_spacing_s = 10}).empty());
+  CHECK(judge_run(spec, {.tps = 300, .checkpoint_spacing_s = 5}).at(0).name == "over-shrunk");
+
   stats::Results results = two_arms({100, 100}, {200, 201});
   results.runs[3].flags = {{"cpu-bound", "busy"}};
   CHECK_THAT(summary_text(results), Contains("b against a: faster [cpu-bound]"));
@@ -180,6 +186,21 @@ TEST_CASE("a merge prefers a success to a failure, and refuses to choose between
   const auto other = stored(two_arms({100}, {150}), dir / "other");
   CHECK_THROWS_WITH(merge_results({other}, dir / "merged"), Contains("two measurements"));
   CHECK(stats::read_results(dir / "merged").comparisons.at(0).tps == 110);
+}
+
+TEST_CASE("results of version 1 still open, and give their comparison again") {
+  const auto results = stats::read_results(test::source_dir() / "tests/samples/results-v1");
+  REQUIRE(results.runs.size() == 2);
+  CHECK(results.runs[0].id == "unsorted-1");
+  CHECK(results.runs[0].tps == Approx(295.346));
+  CHECK(results.runs[0].server.at("checkpoint_sort") == "off");
+  CHECK(results.runs[0].checkpoints.size() == 2);
+  CHECK(results.runs[0].bins.tps.size() == 13);
+  CHECK(compare_arms(results).at(0).tps == Approx(results.comparisons.at(0).tps));
+}
+
+TEST_CASE("the tables of the findings are those of their runs") {
+  CHECK(test::output_of(test::run({test::source_dir() / "scripts/findings", "--check"})).empty());
 }
 
 TEST_CASE("two runners cannot claim the same job") {
