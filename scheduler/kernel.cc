@@ -117,7 +117,9 @@ void Kernel::arm_timers() {
   bool uncommitted = false;
   for (const Filesystem& filesystem : filesystems()) {
     dirty = dirty || filesystem.flusher.has_unexpired();
-    uncommitted = uncommitted || filesystem.journal.changed > filesystem.journal.committing;
+    const Journal& journal = filesystem.journal;
+    const bool commit_runs = journal.committing != journal.committed;
+    uncommitted = uncommitted || (!commit_runs && journal.changed > journal.committed);
   }
   const Settings::Cache& cache = settings_.cache;
   if (!dirty) {
