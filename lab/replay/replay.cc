@@ -10,6 +10,8 @@
 namespace orderfs::lab {
 namespace {
 
+constexpr std::string_view kProgramVersion = ORDERFS_VERSION;
+
 std::vector<scheduler::Assignment> assignments_in(std::string_view lines) {
   std::vector<scheduler::Assignment> assignments;
   while (!lines.empty()) {
@@ -50,7 +52,7 @@ class Replayer {
       : variant_(variant), events_(trace, variant.what_if) {
     if (!output) return;
     trace::Header header = events_.original().header();
-    header.program_version = ORDERFS_VERSION;
+    header.program_version = kProgramVersion;
     header.replayed = true;
     writer_.emplace(std::move(output), header, trace::Writer::Options{.lossless = true});
   }
@@ -146,7 +148,7 @@ class Replayer {
           "the trace is still being written or was cut short; the replay wrote out what was held "
           "at the cut, which the recording does not show");
     }
-    if (reader.header().program_version != ORDERFS_VERSION &&
+    if (reader.header().program_version != kProgramVersion &&
         result_.recorded.figures().requests() > 0) {
       warnings.push_back(
           fmt::format("orderfs {} made the recording, and its model may differ from this one's",
