@@ -91,8 +91,8 @@ daemon_of() { timeout 30 "$orderfs" status "$1" --json | sed -n 's/.*"daemon_pid
 # follow; every row that it gives is a complaint.
 complaints_about() {
   wrapper=()
-  if ! start_server "$1" -c fsync=off 2>&1; then
-    echo "recovery failed"
+  if ! start_server "$1" -c fsync=off 2>"$work/check.log"; then
+    echo "recovery failed: $(grep -m 1 -E 'PANIC|FATAL' "$work/check.log")"
     stop_server QUIT
     return
   fi
