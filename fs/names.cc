@@ -1,9 +1,11 @@
 #include "fs/names.h"
 
 #include <sys/fsuid.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include "fs/backing_io.h"
@@ -23,6 +25,8 @@ class ActingAs {
  public:
   explicit ActingAs(const Caller& caller) : acting_(::geteuid() == 0) {
     if (!acting_) return;
+    ::prctl(PR_GET_PDEATHSIG, &orphan_signal_);
+    parent_ = ::getppid();
     ::setfsgid(caller.group);
     ::setfsuid(caller.user);
   }
@@ -32,10 +36,16 @@ class ActingAs {
     if (!acting_) return;
     ::setfsuid(0);
     ::setfsgid(::getegid());
+    // A change of ids clears the signal with which a supervisor ties the daemon to its own life.
+    if (orphan_signal_ == 0) return;
+    ::prctl(PR_SET_PDEATHSIG, orphan_signal_);
+    if (::getppid() != parent_) ::kill(::getpid(), orphan_signal_);
   }
 
  private:
   bool acting_;
+  int orphan_signal_ = 0;
+  pid_t parent_ = 0;
 };
 
 }  // namespace
