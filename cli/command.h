@@ -25,6 +25,8 @@ struct Command {
   std::string example;
   std::vector<Argument> arguments;
   std::function<int()> run;  // returns the exit status, or throws Error; owns the targets
+  // If set, takes the words after the leading options exactly as they are: another program's.
+  std::vector<std::string>* verbatim = nullptr;
 };
 
 // A subcommand's file defines one of these at namespace scope.

@@ -49,7 +49,8 @@ const Registration kExec([] {
                  "orderfs exec -- pg_ctl -D pgdata start",
                  {{"COMMAND", &given->command, "The program and its arguments, after --"},
                   {"--print-shim", &given->print_shim, "Print the shim's path, for LD_PRELOAD"}},
-                 [given] { return run_exec(*given); }};
+                 [given] { return run_exec(*given); },
+                 &given->command};
 });
 
 }  // namespace

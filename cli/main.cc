@@ -38,6 +38,16 @@ void declare(CLI::App& app, const Argument& argument) {
   if (!argument.choices.empty()) option->check(CLI::IsMember(argument.choices));
 }
 
+// Moves another program's words out of the parser's reach, which would split "[a,b]". Returns how
+// many words are left to parse.
+int take_verbatim(int argc, char** argv, std::vector<std::string>& words) {
+  int own = 2;
+  while (own < argc && argv[own][0] == '-' && argv[own] != std::string_view("--")) ++own;
+  const int first = own < argc && argv[own] == std::string_view("--") ? own + 1 : own;
+  words.assign(argv + first, argv + argc);
+  return own;
+}
+
 int run(int argc, char** argv) {
   std::vector<Command> commands;
   for (const auto make : Registration::all()) commands.push_back(make());
@@ -62,6 +72,10 @@ int run(int argc, char** argv) {
     if (first.empty()) throw UsageError("no command given; see orderfs --help");
     const std::string hint = suggestion(first, names);
     throw UsageError("unknown command '{}'{}", first, hint.empty() ? "; see orderfs --help" : hint);
+  }
+  if (chosen != names.end()) {
+    auto* words = commands[chosen - names.begin()].verbatim;
+    if (words != nullptr) argc = take_verbatim(argc, argv, *words);
   }
   try {
     app.parse(argc, argv);

@@ -48,8 +48,8 @@ std::vector<std::string> warnings_about(const scheduler::Settings& settings) {
   const Duration fastest = scheduler::fastest_service(settings);
   if (!settings.passthrough() && fastest > Duration::zero() && fastest < kFastestVisibleService) {
     warnings.push_back(fmt::format(
-        "this device can answer in {}, faster than FUSE can show; latencies will be the "
-        "daemon's, so slow it with device.slowdown or use orderfs replay",
+        "this device's quickest answers take {}, faster than FUSE can show, so such calls get the "
+        "daemon's latency; device.slowdown or orderfs replay avoids that",
         human_duration(fastest)));
   }
   return warnings;

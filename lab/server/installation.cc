@@ -58,7 +58,10 @@ std::filesystem::path cached_patched_server() {
 std::filesystem::path stock_server() {
   std::istringstream path(environment_value("PATH"));
   for (std::string directory; std::getline(path, directory, ':');) {
-    if (directory.starts_with('/') && holds_server(directory)) return directory;
+    if (directory.starts_with('/') && holds_server(directory)) {
+      // The other programs stand beside the server itself, and not beside a link to it.
+      return std::filesystem::canonical(directory + "/postgres").parent_path();
+    }
   }
   return last_server_in("/usr/lib/postgresql", "1");
 }

@@ -2,6 +2,7 @@
 
 #include "base/protocol.h"
 #include "tests/fs/files.h"
+#include "tests/support/postgres.h"
 
 using namespace orderfs;
 using namespace orderfs::test;
@@ -44,6 +45,13 @@ TEST_CASE("status --watch shows rates until the mount ends") {
   mount.unmount();
   CHECK(watch.get().status == 0);
   CHECK_THAT(read_file(dir / "out"), Catch::Contains("8.00 kB dirty"));
+}
+
+TEST_CASE("doctor finds a server through a link on the PATH") {
+  const TempDir links;
+  std::filesystem::create_symlink(stock_postgres_bin() / "postgres", links / "postgres");
+  CHECK_THAT(run({"env", "PATH=" + links.path().native(), orderfs_path(), "doctor"}).out,
+             Catch::Contains("ok     stock server"));
 }
 
 TEST_CASE("doctor fails with the fix when the shim is missing") {

@@ -78,7 +78,7 @@ TEST_CASE("unmount ends a mount that lingers elsewhere and spares what was under
   const TempDir elsewhere;
   must(::mount("under", mount.path().c_str(), "tmpfs", 0, nullptr));
   write_file(mount / "underneath", "");
-  mount.mount(under("elevator"), {"env", "ASAN_OPTIONS=detect_leaks=0"});
+  mount.mount(under("elevator"), {"env", "LSAN_OPTIONS=detect_leaks=0"});
   must(::mount(mount.path().c_str(), elsewhere.path().c_str(), nullptr, MS_BIND, nullptr));
   write_file(elsewhere / "f", "held");
   CHECK(mount.command("unmount").status == 0);

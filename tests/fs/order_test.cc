@@ -49,7 +49,7 @@ BackingCalls write_and_watch(const std::vector<Bytes>& blocks,
   const TempDir logs;
   write_file(mount.backing() / "f", "");
   mount.mount(arguments,
-              {"env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-D", "-f", "-qq", "-s0", "-o",
+              {"env", "LSAN_OPTIONS=detect_leaks=0", "strace", "-D", "-f", "-qq", "-s0", "-o",
                logs / "log", "-P", mount.backing() / "f", "-e", "trace=pwrite64,pwritev,fsync"});
   const Fd fd = open_file(mount / "f");
   const std::string content = pattern(blocks.size() * kBlock);

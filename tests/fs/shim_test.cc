@@ -114,11 +114,18 @@ TEST_CASE("off the mount the shim makes the real call") {
   const TempDir dir;
   write_file(dir / "f", "x");
   const Finished traced =
-      run({"env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-qq", "-e",
+      run({"env", "LSAN_OPTIONS=detect_leaks=0", "strace", "-qq", "-e",
            "trace=fsync,sync_file_range", orderfs_path(), "exec", "--", "sync", dir / "f"});
   CHECK_THAT(traced.err, Catch::Matches(R"(fsync\(\d+\) += 0\n)"));
   CHECK(error_of(SHIMMED(fsync)(-1)) == EBADF);
   CHECK(SHIMMED(posix_fadvise)(open_file(dir / "f").get(), 0, 0, 99) == EINVAL);
+}
+
+TEST_CASE("exec hands its words to the program unchanged") {
+  CHECK(run_orderfs({"exec", "--", "printf", "<%s>", "[a,b]", "", "--help", "--", "{}"}).out ==
+        "<[a,b]><><--help><--><{}>");
+  CHECK(run_orderfs({"exec", "sh", "-c", "exit 7"}).status == 7);
+  CHECK(run_orderfs({"exec", "--"}).status == 2);
 }
 
 TEST_CASE("the shim passes on a failed sync") {
