@@ -14,7 +14,7 @@ const trace::Event* NamedReader::next() {
 }
 
 std::string_view NamedReader::role() const {
-  return event_->process == 0 ? std::string_view() : postgres::role_name(process().role);
+  return event_->process == 0 ? "" : postgres::role_name(process().role);
 }
 
 std::vector<std::string> NamedReader::caveats() const {

@@ -43,7 +43,7 @@ std::string_view op_word(trace::Op op) {
 }
 
 std::string_view error_word(std::uint8_t error) {
-  if (error == 0) return {};
+  if (error == 0) return "";
   const char* name = ::strerrorname_np(error);
   return name == nullptr ? "unknown" : name;
 }
