@@ -4,6 +4,7 @@
 #include "fs/backing_io.h"
 #include "fs/engine.h"
 #include "fs/workers.h"
+#include "scheduler/ranges.h"
 
 namespace orderfs::fs {
 namespace {
@@ -11,11 +12,6 @@ namespace {
 using trace::Op;
 
 constexpr std::uint8_t flag_if(bool condition, trace::Flag flag) { return condition ? flag : 0; }
-
-Range whole_pages(Range range) {
-  const Bytes first = range.offset - range.offset % kPageSize;
-  return {first, (range.end() - first + kPageSize - 1) / kPageSize * kPageSize};
-}
 
 bool is_reserved(const OpenFile& file, Range range) {
   return boost::icl::contains(file.reserved,
@@ -74,7 +70,7 @@ scheduler::Call Engine::park(const Turn& turn, Pending& call) {
 
 // A full disk has to show at the write, as it does on ext4, and not when the bytes land.
 int Engine::reserve(OpenFile& file, Range range) {
-  range = whole_pages(range);
+  range = scheduler::pages_touched(range);
   {
     const std::lock_guard lock(mutex_);
     if (passthrough_ || is_reserved(file, range)) return 0;

@@ -4,17 +4,14 @@
 #include <cassert>
 #include <cstring>
 
+#include "scheduler/ranges.h"
+
 namespace orderfs::fs {
-namespace {
-
-constexpr Bytes page_start(Bytes offset) { return offset - offset % kPageSize; }
-
-}  // namespace
 
 void HeldPages::write(PagePool& pool, Bytes offset, std::span<const char> bytes) {
-  auto next = pages_.lower_bound({page_start(offset), Page::kDirty});
+  auto next = pages_.lower_bound({scheduler::page_floor(offset), Page::kDirty});
   while (!bytes.empty()) {
-    const Bytes start = page_start(offset);
+    const Bytes start = scheduler::page_floor(offset);
     while (next != pages_.end() && Key()(*next) < Key::type(start, Page::kDirty)) ++next;
     const bool exists = next != pages_.end() && next->offset == start;
     Page& page = exists ? *next : *pages_.insert_before(next, pool.take(start));
@@ -45,7 +42,7 @@ void HeldPages::release(PagePool& pool, Page& page) {
 std::vector<Range> HeldPages::read(Bytes offset, std::span<char> out) const {
   const Bytes end = offset + out.size();
   std::vector<Range> covered;
-  for (auto page = pages_.lower_bound({page_start(offset), 0});
+  for (auto page = pages_.lower_bound({scheduler::page_floor(offset), 0});
        page != pages_.end() && page->offset < end; ++page) {
     page->for_each_run([&](unsigned run_begin, unsigned run_end) {
       const Bytes from = std::max(offset, page->offset + run_begin);
@@ -67,7 +64,7 @@ std::vector<Range> HeldPages::read(Bytes offset, std::span<char> out) const {
 }
 
 void HeldPages::clip(PagePool& pool, Bytes size) {
-  for (auto next = pages_.lower_bound({page_start(size), 0}); next != pages_.end();) {
+  for (auto next = pages_.lower_bound({scheduler::page_floor(size), 0}); next != pages_.end();) {
     Page& page = *next++;
     if (page.offset >= size && page.version == Page::kDirty) {
       release(pool, page);

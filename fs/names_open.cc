@@ -3,6 +3,7 @@
 
 #include "fs/backing_io.h"
 #include "fs/names.h"
+#include "scheduler/ranges.h"
 
 namespace orderfs::fs {
 namespace {
@@ -62,7 +63,7 @@ int Names::open_inode(Inode& inode, int flags, Fd created, Opened& opened) {
   if (!shared) {
     file->size = status.st_size;
     if (status.st_blocks * 512 >= status.st_size) {
-      file->reserved.add({0, (file->size + kPageSize - 1) / kPageSize * kPageSize});
+      file->reserved.add({0, scheduler::page_ceil(file->size)});
     }
     if (inode.id == 0) announce(inode);
     file->id = inode.id;
