@@ -28,9 +28,13 @@ Output::Output(const std::filesystem::path& path, std::span<const std::filesyste
   } else {
     if (exists && ::access(path.c_str(), W_OK) != 0) fail(errno);
     target_ = exists ? std::filesystem::canonical(path) : path;
-    partial_ = target_.parent_path() / fmt::format("orderfs-{}.partial", ::getpid());
     const mode_t mode = exists ? old.st_mode & 0777 : 0666;
-    fd_.reset(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    // A killed process leaves its file behind, and in a container the next has the same pid.
+    for (int attempt = 0;; ++attempt) {
+      partial_ = target_.parent_path() / fmt::format("orderfs-{}-{}.partial", ::getpid(), attempt);
+      fd_.reset(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+      if (fd_ || errno != EEXIST) break;
+    }
   }
   if (!fd_) fail(errno);
 }

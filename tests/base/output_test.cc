@@ -22,6 +22,15 @@ TEST_CASE("an output replaces the old file only when it is committed") {
   CHECK(read_file(dir / "out") == "new");
 }
 
+TEST_CASE("an unfinished output with the same pid is not in the way of the next") {
+  const test::TempDir dir;
+  const Output unfinished(dir / "out");
+  Output output(dir / "out");
+  output.write("new");
+  output.commit();
+  CHECK(read_file(dir / "out") == "new");
+}
+
 TEST_CASE("an output refuses its own input, and reports a full disk") {
   const test::TempDir dir;
   const std::filesystem::path inputs[] = {dir / "in"};
