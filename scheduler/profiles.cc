@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "base/embedded.h"
 #include "base/error.h"
@@ -68,6 +69,34 @@ std::string syntax_advice(std::string_view text, const toml::parse_error& error)
                      value);
 }
 
+// "route.NAME" for a key of that route, and "" for any other.
+std::string route_of(const ProfileLine& line) {
+  constexpr std::string_view kPrefix = "route.";
+  const std::string& key = line.assignment.key;
+  return key.starts_with(kPrefix) ? key.substr(0, key.find('.', kPrefix.size())) : std::string();
+}
+
+// Routes keep the file's order, because the first that holds a path has it. Otherwise a line that
+// sets others comes before them, wherever it stands.
+void order_for_applying(std::vector<ProfileLine>& lines) {
+  std::map<std::string, std::size_t> first_lines;
+  first_lines[""] = 0;
+  for (const ProfileLine& line : lines) {
+    std::size_t& first = first_lines.try_emplace(route_of(line), line.number).first->second;
+    first = std::min(first, line.number);
+  }
+  const auto rank = [&](const ProfileLine& line) {
+    const std::string& key = line.assignment.key;
+    const bool route = is_about_routes(line.assignment);
+    const std::size_t route_start = first_lines.at(route_of(line));
+    const bool mode = key.ends_with("controller") || key.ends_with("controller.mode");
+    return std::tuple(key != "version", key != "extends", route, route_start,
+                      !key.ends_with(".profile"), !mode, line.number);
+  };
+  std::stable_sort(lines.begin(), lines.end(),
+                   [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+}
+
 std::vector<ProfileLine> parse_profile(std::string_view text, const std::string& where) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw UsageError("{}:1: the file is UTF-16; save it as UTF-8", where);
@@ -79,16 +108,7 @@ std::vector<ProfileLine> parse_profile(std::string_view text, const std::string&
     throw UsageError("{}:{}: {}{}", where, error.source().begin.line, error.description(),
                      syntax_advice(text, error));
   }
-  // A line that sets others comes before them, wherever it stands.
-  const auto rank = [](const ProfileLine& line) {
-    const std::string& key = line.assignment.key;
-    const bool route = is_about_routes(line.assignment);
-    const bool mode = key.ends_with("controller") || key.ends_with("controller.mode");
-    return std::tuple{key != "version", key != "extends", route, !key.ends_with(".profile"), !mode,
-                      line.number};
-  };
-  std::stable_sort(lines.begin(), lines.end(),
-                   [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  order_for_applying(lines);
   return lines;
 }
 

@@ -147,6 +147,16 @@ TEST_CASE("a bad profile is refused with its line and the cause") {
   CHECK_THROWS_WITH(from_file(text), Contains(cause));
 }
 
+TEST_CASE("a profile's routes keep their order, and `routes` does not undo their lines") {
+  const auto settings = from_file(
+      "routes = ''\n"
+      "[route.narrow]\npaths = 'base/5'\n"
+      "[route.broad]\npaths = 'base'\nprofile = 'nvme'\n");
+  REQUIRE(settings.routes.size() == 2);
+  CHECK(settings.routes[0].name == "narrow");
+  CHECK(settings.routes[1].storage.device.kind == "ssd");
+}
+
 TEST_CASE("a profile extends a file beside it") {
   const TempDir dir;
   write_file(dir / "a.toml", "extends = 'hdd-15k'\ncache.size = '1GB'");
