@@ -32,7 +32,8 @@ void Sink::write(const Batch& batch) {
   }
 }
 
-void Sink::record_loss(std::uint64_t lost_before) {
+void Sink::flush(std::uint64_t lost_before) {
+  write_backlog();
   const std::uint64_t lost = lost_before + lost_;
   if (std::exchange(tallied_, lost) != lost) rewrite_tally(fd_.get(), {.lost = lost});
 }

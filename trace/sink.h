@@ -21,8 +21,9 @@ class Sink {
   Sink(Fd fd, const Header& header, Bytes size_limit, bool exact);
 
   void write(const Batch& batch);
-  // Brings the tally up to date. `lost_before` counts the events that never reached a batch.
-  void record_loss(std::uint64_t lost_before);
+  // Tries the backlog again, and brings the tally up to date. `lost_before` counts the events that
+  // never reached a batch.
+  void flush(std::uint64_t lost_before);
   void close(std::uint64_t lost_before);
 
   Bytes size() const { return size_; }

@@ -184,8 +184,7 @@ class Writer::Impl {
     if (!open_->empty()) seal();
     // Batches that are sealed meanwhile wait for the next turn, or a flush might never end.
     for (std::size_t count = sealed_.size(); count > 0; --count) write_oldest(lock);
-    use_sink(lock,
-             [&, refused = refused_] { last ? sink_.close(refused) : sink_.record_loss(refused); });
+    use_sink(lock, [&, refused = refused_] { last ? sink_.close(refused) : sink_.flush(refused); });
     flushes_done_ = ticket;
     closed_ = last;
     progress_.notify_all();

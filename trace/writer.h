@@ -40,7 +40,8 @@ class Writer {
   Handle begin(const Event& event);
   void finish(Handle handle, const Outcome& outcome);
 
-  // Returns when all events so far are in the file, or counted as lost.
+  // Returns when all events so far are in the file, or counted as lost. While the disk is full,
+  // definitions, settings and marks go on waiting.
   void flush();
   // Flushes, and ends the trace as complete.
   void close();

@@ -103,6 +103,19 @@ TEST_CASE("names, marks and outcomes outlive a disk that is full for a while") {
   CHECK(noted_as_lost(loaded) == 20'000);
 }
 
+TEST_CASE("a flush writes what a full disk held back, although no event has come since") {
+  const test::TempDir dir;
+  Writer writer(test::create_trace_file(dir / "trace"), {}, {});
+  {
+    const FullDisk full(writer.totals().file_size + 10);
+    writer.append({.op = Op::mark, .text = "held back"});
+    writer.flush();
+  }
+  CHECK(test::LoadedTrace(dir / "trace").events.empty());
+  writer.flush();
+  CHECK(test::LoadedTrace(dir / "trace").count(Op::mark) == 1);
+}
+
 TEST_CASE("a stalled disk never holds up the caller") {
   const test::TempDir dir;
   int ends[2];
