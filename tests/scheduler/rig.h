@@ -19,8 +19,8 @@ inline scheduler::Settings settings_of(std::initializer_list<std::string_view> t
   return scheduler::with({}, scheduler::expand_profiles(changes));
 }
 
-inline std::vector<Bytes> shuffled(Bytes count, std::uint64_t seed = 1) {
-  scheduler::Random random(seed);
+inline std::vector<Bytes> shuffled(Bytes count) {
+  scheduler::Random random(1);
   std::vector<Bytes> numbers(count);
   for (Bytes i = 0; i < count; ++i) {
     const Bytes place = random.below(i + 1);
@@ -35,7 +35,6 @@ class Rig : private scheduler::Listener {
   struct Landed {
     FileId file;
     Range range;
-    Time when;
   };
 
   struct Reply {
@@ -130,7 +129,7 @@ class Rig : private scheduler::Listener {
   void on_durable(FileId file, std::span<const scheduler::SegmentId> segments,
                   std::uint64_t real_request) override {
     const Bytes start = segments_.at(segments.front()).offset;
-    landed.push_back({file, {start, segments_.at(segments.back()).end() - start}, now});
+    landed.push_back({file, {start, segments_.at(segments.back()).end() - start}});
     if (real_request != 0) real_.push_back(real_request);
   }
   void on_issue(const DeviceRequest& request) override { issued.push_back(request); }
