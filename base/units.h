@@ -34,7 +34,7 @@ Bytes parse_size(std::string_view text);
 // "30s", "0.5 ms", "15min", "0". Throws UsageError.
 Duration parse_duration(std::string_view text);
 
-// The shortest spelling that parses back to the same value: "200MB", "1500us".
+// In the largest unit that divides it, so it parses back to the same value: "200MB", "1500us".
 std::string exact_size(Bytes size);
 std::string exact_duration(Duration duration);
 

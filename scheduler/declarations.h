@@ -37,7 +37,7 @@ struct Declaration {
   // Throws UsageError.
   void set(Settings& settings, std::string_view value) const;
   std::string get(const Settings& settings) const;
-  // "on or off", "1ms to 24h".
+  // "on, off", "1ms to 1h".
   std::string allowed() const;
   void scale(Settings& settings, double factor) const;
 };
