@@ -41,7 +41,6 @@ struct Order {
   std::optional<double> adjacent_share() const { return share(adjacent, compared); }
   std::optional<double> mean_distance() const { return share(distance, compared); }
   std::optional<double> mean_run() const { return share(count, runs()); }
-  std::optional<double> mean_run_bytes() const { return share(bytes, runs()); }
   Order& operator+=(const Order& other);
 };
 

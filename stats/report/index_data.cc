@@ -79,17 +79,19 @@ json run_line(const Subject& subject) {
 }
 
 json experiment_data(const Results& results) {
-  json data = {{"name", results.name},       {"note", results.note},
-               {"arms", results.arms},       {"warnings", results.warnings},
-               {"summary", results.summary}, {"definition", results.definition},
-               {"points", json::array()},    {"comparisons", json::array()}};
+  json data = {{"note", results.note},
+               {"arms", results.arms},
+               {"warnings", results.warnings},
+               {"summary", results.summary},
+               {"definition", results.definition},
+               {"points", json::array()},
+               {"comparisons", json::array()}};
   for (std::size_t i = 0; i < results.points.size(); ++i) {
     data["points"].push_back(results.point_label(static_cast<int>(i)));
   }
   for (const ArmComparison& comparison : results.comparisons) {
     data["comparisons"].push_back({{"point", comparison.point},
                                    {"arm", comparison.arm},
-                                   {"baseline", comparison.baseline},
                                    {"pairs", comparison.pairs},
                                    {"baselineTps", comparison.baseline_tps},
                                    {"tps", comparison.tps},

@@ -30,7 +30,6 @@ interface RunLine {
 interface Comparison {
   point: number;
   arm: string;
-  baseline: string;
   pairs: number;
   baselineTps: number;
   tps: number;
@@ -40,7 +39,6 @@ interface Comparison {
 }
 
 interface Experiment {
-  name: string;
   note: string;
   arms: string[];
   points: string[];
@@ -128,7 +126,6 @@ declare class Dygraph {
   destroy(): void;
   xAxisRange(): Span;
   yAxisRange(): Span;
-  getArea(): Area;
   toDomXCoord(x: number): number;
   toDomYCoord(y: number): number;
   toDataXCoord(x: number): number;
