@@ -44,14 +44,13 @@ void Timeline::add_settings(std::string_view lines) {
     if (settings_.size() == kMostSettings && !settings_.contains(key)) continue;
     settings_[key] = line.substr(equals + 1, kLongestLabel);
     changes += fmt::format("{}{}", changes.empty() ? "" : " ", line);
-    const bool new_route = key.starts_with("route.") && key.ends_with(".paths") &&
-                           std::find(routes_.begin(), routes_.end(), key) == routes_.end();
-    if (new_route && !settings_[key].empty()) routes_.push_back(key);
   }
-  std::erase_if(routes_, [this](const std::string& key) { return setting(key).empty(); });
   real_devices_ = {setting("device") == "real"};
-  for (const std::string& key : routes_) {
-    real_devices_.push_back(setting(key.substr(0, key.rfind('.')) + ".device") == "real");
+  // Route i is device i + 1. A route that was removed leaves its other keys behind.
+  for (std::string_view routes = setting("routes"); !routes.empty();) {
+    const std::string_view name = routes.substr(0, routes.find(','));
+    routes.remove_prefix(std::min(name.size() + 1, routes.size()));
+    real_devices_.push_back(setting(fmt::format("route.{}.device", name)) == "real");
   }
   modelled_ = !setting("policy").empty() && setting("policy") != "passthrough";
 

@@ -83,7 +83,6 @@ class Timeline {
 
   std::map<std::string, std::string> settings_;
   std::map<std::string, std::string> first_settings_;
-  std::vector<std::string> routes_;  // route i is device i + 1
   std::vector<bool> real_devices_;
   bool modelled_ = false;
   bool backing_cache_ = false;

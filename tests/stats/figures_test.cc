@@ -67,6 +67,18 @@ TEST_CASE("a request is compared with the previous one on its device, and charge
   CHECK(summary.request_basis() == "modelled");
 }
 
+TEST_CASE("when a route is removed, the next one's device takes its number") {
+  Scene scene(
+      "policy=noop\ndevice=disk\nroutes=old,wal\nroute.old.paths=old\nroute.old.device=real\n"
+      "route.wal.paths=pg_wal\nroute.wal.device=ssd\n");
+  scene.issue(Scene::kBackend, "old/file", {0, 8192}, 1ms, 1);
+  scene.mark("removal");
+  scene->add({.op = trace::Op::set, .text = "routes=wal\n"});
+  scene.issue(Scene::kBackend, Scene::kWal, {0, 8192}, 1ms, 1);
+  CHECK(scene.summary({.to_mark = "removal"}).request_basis() == "measured");
+  CHECK(scene.summary({.from_mark = "removal"}).request_basis() == "modelled");
+}
+
 TEST_CASE("percentiles are within 1.6% of those of the sorted values") {
   std::mt19937_64 random(3);
   std::vector<Duration> values;
