@@ -16,4 +16,13 @@ std::string_view Summary::request_basis() const {
   return modelled_device ? "mixed" : "measured";
 }
 
+std::string_view Summary::count_basis() const { return header.replayed ? "replayed" : "measured"; }
+
+std::string_view Summary::requests_label() const {
+  const std::string_view times = request_basis();
+  if (times == "measured") return "order modelled, times measured";
+  if (times == "mixed") return "modelled; the real device's times measured";
+  return times;
+}
+
 }  // namespace orderfs::stats

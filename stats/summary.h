@@ -120,6 +120,10 @@ struct Summary {
   // "not modelled".
   std::string_view call_basis() const;
   std::string_view request_basis() const;
+  // "measured" or "replayed", for the counts and the order of calls.
+  std::string_view count_basis() const;
+  // For what shows both the order of requests, which is always modelled, and their times.
+  std::string_view requests_label() const;
 };
 
 }  // namespace orderfs::stats

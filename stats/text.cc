@@ -52,7 +52,7 @@ void add_overview(TextPage& page, const Summary& summary) {
 
 void add_file_section(TextPage& page, const Summary& summary) {
   if (summary.files.empty()) return;
-  page.heading("Most written files", "measured");
+  page.heading("Most written files", summary.count_basis());
   std::vector<TextPage::Row> rows{{"<name", "files", "writes", "bytes", "share", "syncs"}};
   for (const FileUse& file : summary.files) {
     if (rows.size() > kFilesShown) break;
@@ -65,12 +65,6 @@ void add_file_section(TextPage& page, const Summary& summary) {
 }
 
 }  // namespace
-
-std::string requests_label(const Summary& summary) {
-  const std::string_view times = summary.request_basis();
-  if (times == "measured") return "order modelled, times measured";
-  return times == "mixed" ? "modelled; the real device's times measured" : std::string(times);
-}
 
 std::string to_text(const Summary& summary) {
   TextPage page;

@@ -59,8 +59,7 @@ void add_device_notes(TextPage& page, const Figures& run) {
 }  // namespace
 
 void add_calls_section(TextPage& page, const Summary& summary) {
-  page.heading("Before the queue: writes as they were made",
-               summary.header.replayed ? "replayed" : "measured");
+  page.heading("Before the queue: writes as they were made", summary.count_basis());
   add_role_table(
       page, summary,
       {"<role", "writes", "bytes", "ascending", "adjacent", "mean run", "longest", "mean seek",
@@ -87,7 +86,7 @@ void add_calls_section(TextPage& page, const Summary& summary) {
 }
 
 void add_requests_section(TextPage& page, const Summary& summary) {
-  page.heading("After the queue: writes as the device got them", requests_label(summary));
+  page.heading("After the queue: writes as the device got them", summary.requests_label());
   const Figures& run = summary.run;
   if (!run.modelled) {
     page.paragraph(

@@ -19,7 +19,4 @@ void add_segment_section(TextPage& page, const Summary& summary);
 // text_stalls.cc
 void add_stall_sections(TextPage& page, const Summary& summary);
 
-// The label of a section that shows both the order and the times of requests.
-std::string requests_label(const Summary& summary);
-
 }  // namespace orderfs::stats

@@ -118,10 +118,11 @@ std::string unsynced_remark(const UnsyncedFile& file) {
   return file.kind == postgres::FileKind::scratch ? "not needed after a crash" : "";
 }
 
-void add_unsynced_table(TextPage& page, const CheckpointSummary& checkpoint) {
+void add_unsynced_table(TextPage& page, const Summary& summary,
+                        const CheckpointSummary& checkpoint) {
   page.heading(
       fmt::format("Written before checkpoint {} began, and unsynced at its end", checkpoint.number),
-      "measured");
+      summary.count_basis());
   std::vector<TextPage::Row> rows{{"<file", "since", "<"}};
   for (const UnsyncedFile& file : checkpoint.unsynced) {
     if (rows.size() > kUnsyncedShown) break;
@@ -137,8 +138,7 @@ void add_unsynced_table(TextPage& page, const CheckpointSummary& checkpoint) {
 void add_checkpoint_sections(TextPage& page, const Summary& summary) {
   const std::vector<CheckpointSummary>& list = summary.checkpoints;
   if (!summary.postgres && list.empty() && summary.unfinished_checkpoints.empty()) return;
-  page.heading("Checkpoints: the checkpointer's relation writes",
-               summary.header.replayed ? "replayed" : "measured");
+  page.heading("Checkpoints: the checkpointer's relation writes", summary.count_basis());
   if (list.empty()) {
     page.paragraph("No checkpoint began and ended here.");
   } else {
@@ -161,7 +161,7 @@ void add_checkpoint_sections(TextPage& page, const Summary& summary) {
       page, {"#", "backend writes", "bgwriter writes", "WAL", "WAL syncs", "median", "p99", "max"},
       list, others_row);
   if (!summary.run.modelled) return;
-  page.heading("Checkpoints: the checkpointer's writes after the queue", requests_label(summary));
+  page.heading("Checkpoints: the checkpointer's writes after the queue", summary.requests_label());
   add_stretch_table(page,
                     {"#", "writes", "merged", "ascending", "adjacent", "mean seek", "device time",
                      "device busy", "absorbed"},
@@ -174,24 +174,23 @@ void add_unsynced_section(TextPage& page, const Summary& summary) {
   const auto worst = std::find_if(list.rbegin(), list.rend(),
                                   [](const auto& one) { return one.suspect_count != 0; });
   if (worst != list.rend()) {
-    add_unsynced_table(page, *worst);
+    add_unsynced_table(page, summary, *worst);
   } else if (!list.empty() && list.back().unsynced_count != 0) {
-    add_unsynced_table(page, list.back());
+    add_unsynced_table(page, summary, list.back());
   }
 }
 
 std::string unsynced_text(const Summary& summary) {
   TextPage page;
   if (!summary.checkpoints.empty() && summary.checkpoints.back().unsynced_count != 0) {
-    add_unsynced_table(page, summary.checkpoints.back());
+    add_unsynced_table(page, summary, summary.checkpoints.back());
   }
   return page.text();
 }
 
 void add_segment_section(TextPage& page, const Summary& summary) {
   if (summary.segments.size() < 2) return;
-  page.heading("Between marks and changes of settings: before the queue",
-               summary.header.replayed ? "replayed" : "measured");
+  page.heading("Between marks and changes of settings: before the queue", summary.count_basis());
   add_stretch_table(
       page, {"<from", "at", "writes", "bytes", "ascending", "adjacent", "syncs", "sync p99"},
       summary.segments, [](const Segment& segment) -> TextPage::Row {
@@ -206,7 +205,7 @@ void add_segment_section(TextPage& page, const Summary& summary) {
                 p99_of(all.sync_latency)};
       });
   if (!summary.run.modelled) return;
-  page.heading("Between marks and changes of settings: after the queue", requests_label(summary));
+  page.heading("Between marks and changes of settings: after the queue", summary.requests_label());
   add_stretch_table(
       page, {"<from", "writes", "merged", "ascending", "adjacent", "mean seek", "device busy"},
       summary.segments, [](const Segment& segment) -> TextPage::Row {

@@ -153,6 +153,7 @@ void add_recording(json& data, const Subject& subject, const Recording& recordin
   data["end"] = subject.seconds(recording.end);
   data["callBasis"] = summary.call_basis();
   data["requestBasis"] = summary.request_basis();
+  data["requestsLabel"] = summary.requests_label();
   data["warnings"] = summary.warnings;
   data["timeline"] = timeline_data(subject, recording.timeline);
   data["histograms"] = histograms_data(recording);

@@ -16,7 +16,7 @@ std::string modelled_cell(const Figures& figures, const std::string& text) {
 }
 
 void add_checkpoint_rows(const Summary& summary, std::vector<Cells>& rows) {
-  const std::string calls(summary.call_basis());
+  const std::string calls(summary.count_basis());
   const std::string basis(summary.request_basis());
   const Order order = summary.checkpoint_order();
   rows.push_back({"checkpoint writes ascending", percent(order.ascending_share()), calls});
@@ -39,7 +39,7 @@ void add_checkpoint_rows(const Summary& summary, std::vector<Cells>& rows) {
 }
 
 void add_trace_rows(const Summary& summary, std::vector<Cells>& rows) {
-  const std::string calls(summary.call_basis());
+  const std::string calls(summary.count_basis());
   const Activity& all = summary.run.all;
   if (summary.checkpoints.empty()) {
     rows.push_back({"writes ascending", percent(all.written.ascending_share()), calls});
@@ -51,16 +51,17 @@ void add_trace_rows(const Summary& summary, std::vector<Cells>& rows) {
   if (summary.run.modelled) {
     const std::string basis(summary.request_basis());
     rows.push_back({"device time", human_duration(all.device_time), basis});
-    rows.push_back({"device writes", grouped(all.issued.count), basis});
-    rows.push_back({"writes merged into each", decimal(all.merge_ratio()), basis});
-    rows.push_back({"rewrites absorbed", human_size(summary.run.absorbed), basis});
+    rows.push_back({"device writes", grouped(all.issued.count), "modelled"});
+    rows.push_back({"writes merged into each", decimal(all.merge_ratio()), "modelled"});
+    rows.push_back({"rewrites absorbed", human_size(summary.run.absorbed), "modelled"});
   }
   const Latency& wal = summary.run.actors[Actor::wal].sync_latency;
   const Latency& syncs = wal.count > 0 ? wal : all.sync_latency;
   if (syncs.count > 0) {
     const char* name = wal.count > 0 ? "WAL flush" : "sync";
-    rows.push_back({fmt::format("{}, median", name), human_duration(syncs.p50), calls});
-    rows.push_back({fmt::format("{}, 99th percentile", name), human_duration(syncs.p99), calls});
+    const std::string times(summary.call_basis());
+    rows.push_back({fmt::format("{}, median", name), human_duration(syncs.p50), times});
+    rows.push_back({fmt::format("{}, 99th percentile", name), human_duration(syncs.p99), times});
   }
   if (summary.lateness.count > 0) {
     rows.push_back({"replies later than the model, 99th percentile",

@@ -15,7 +15,7 @@ extern const Cells kActorHeadings;
 extern const Cells kCheckpointHeadings;
 extern const Cells kStallHeadings;
 
-// Rows of name, value and basis ("measured" or "modelled"), the most telling first.
+// Rows of name, value and basis (such as "measured"), the most telling first.
 std::vector<Cells> headline_rows(const Subject& subject);
 std::vector<Cells> actor_rows(const Figures& figures);
 Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint);

@@ -100,6 +100,19 @@ TEST_CASE("a checkpoint that never ends is listed apart") {
   CHECK(summary.phase == postgres::CheckpointTracker::Phase::syncing);
 }
 
+TEST_CASE("no heading calls a replay's figures measured") {
+  Scene scene("policy=noop\ndevice=disk\n");
+  scene.write(Scene::kBackend, Scene::kTable, {0});
+  scene.begin_checkpoint();
+  scene.end_checkpoint();
+  stats::Summary summary = scene.summary();
+  summary.header.replayed = true;
+  const std::string text = stats::to_text(summary);
+  CHECK_THAT(text, Catch::Contains("unsynced at its end (replayed)"));
+  CHECK_THAT(text, Catch::Contains("Most written files (replayed)"));
+  CHECK_THAT(text, !Catch::Contains("measured"));
+}
+
 TEST_CASE("two servers that checkpoint at once are reported") {
   Scene scene;
   scene.begin_checkpoint();

@@ -71,8 +71,7 @@ function addHistograms(parent, runs) {
                  key: 'seeks',
                  title: 'Seek distance',
                  classes: classes.seeks,
-                 remark:
-                     `between the data device's requests, up to · ${basisOf(runs, 'requestBasis')}`
+                 remark: 'between the data device\'s requests, up to · modelled'
                },
                {key: 'walFlushes', title: 'WAL flush time', remark: calls, classes: classes.syncs},
                {

@@ -116,7 +116,7 @@ class MapFigure {
 
     const figure = issued ?
         addFigure(
-            parent, 'As issued', `what the device received · ${basisOf(runs, 'requestBasis')}`,
+            parent, 'As issued', `what the device received · ${basisOf(runs, 'requestsLabel')}`,
             this.axisChoice(), ...this.legend()) :
         addFigure(
             parent, 'As written', `what the processes asked for · ${basisOf(runs, 'callBasis')}`,
@@ -228,7 +228,7 @@ class MapFigure {
 /**
  * "measured" or "modelled", or both if the runs differ.
  * @param {Run[]} runs
- * @param {'callBasis' | 'requestBasis'} key
+ * @param {'callBasis' | 'requestBasis' | 'requestsLabel'} key
  */
 function basisOf(runs, key) {
   return [...new Set(runs.map((run) => run[key]).filter(Boolean))].join(', ');

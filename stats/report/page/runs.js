@@ -90,7 +90,7 @@ function addTimePlots(parent, runs, time) {
  */
 function deviceBasis(runs) {
   const any = runs.some((run) => run.clouds.some((cloud) => cloud.kind !== 'written'));
-  return any ? ` (device figures: ${basisOf(runs, 'requestBasis')})` : '';
+  return any ? ` (device figures: ${basisOf(runs, 'requestsLabel')})` : '';
 }
 
 /**

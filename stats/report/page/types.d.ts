@@ -100,6 +100,7 @@ interface Run extends Stretch {
   histograms: Record<string, number[] | undefined>;
   callBasis?: string;
   requestBasis?: string;
+  requestsLabel?: string;
   finding?: string;
   dip?: Stretch;
   timeline?: Bins;

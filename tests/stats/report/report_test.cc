@@ -72,6 +72,19 @@ TEST_CASE("a report says when throughput dipped, and what the device did meanwhi
         "mean of 100. The data device was 50% busy, working for: checkpointer 100%.");
 }
 
+TEST_CASE("on the real device, a report calls only the times of requests measured") {
+  const test::TempDir dir;
+  test::TraceScript(dir / "trace", "policy=noop\ndevice=real\n")
+      .add({.op = trace::Op::device_write,
+            .parts = 2,
+            .length = 8192,
+            .outcome = {.duration = 1ms, .service = 1ms}});
+  const std::string run = data_in(page_of(dir, "trace"), "run-0");
+  CHECK_THAT(run, Contains(R"(ms","measured"],["device writes","1","modelled"])"));
+  CHECK_THAT(run, Contains(R"(["writes merged into each","2.00","modelled"])"));
+  CHECK_THAT(run, Contains("order modelled, times measured"));
+}
+
 TEST_CASE("a checkpoint counts although it was marked a moment before the window opened") {
   const test::TempDir dir;
   test::write_experiment(dir / "results", 1, 10);
