@@ -74,20 +74,23 @@ function comparisonCells(comparison) {
 function addOutcome(parent, experiment) {
   const most = 1.03 * index.runs.reduce((a, line) => Math.max(a, line.figures.tps || 0), 1);
   const swept = experiment.points.length > 1;
-  const rows =
-      experiment.points.flatMap((label, point) => experiment.arms.flatMap((arm, position) => {
-        const runs = runsOfArm(point, arm).filter((number) => 'tps' in index.runs[number].figures);
-        if (runs.length === 0) return [];
-        const mean = runs.reduce((sum, number) => sum + Number(index.runs[number].figures.tps), 0) /
-            runs.length;
-        const comparison =
-            experiment.comparisons.find((each) => each.point === point && each.arm === arm);
-        return [[
-          ...(swept ? [position === 0 ? linkTo({point}, label) : ''] : []),
-          linkTo({point, arm}, arm), `${runs.length}`, make('strong', '', threeDigits(mean)),
-          tpsStrip(runs, mean, most), ...comparisonCells(comparison)
-        ]];
-      }));
+  /** @type {(point: number, arm: string) => number[]} */
+  const finished = (point, arm) =>
+      runsOfArm(point, arm).filter((number) => 'tps' in index.runs[number].figures);
+  /** @param {number} point */
+  const armsAt = (point) => experiment.arms.filter((arm) => finished(point, arm).length > 0);
+  const rows = experiment.points.flatMap((label, point) => armsAt(point).map((arm, position) => {
+    const runs = finished(point, arm);
+    const mean =
+        runs.reduce((sum, number) => sum + Number(index.runs[number].figures.tps), 0) / runs.length;
+    const comparison =
+        experiment.comparisons.find((each) => each.point === point && each.arm === arm);
+    return [
+      ...(swept ? [position === 0 ? linkTo({point}, label) : ''] : []), linkTo({point, arm}, arm),
+      `${runs.length}`, make('strong', '', threeDigits(mean)), tpsStrip(runs, mean, most),
+      ...comparisonCells(comparison)
+    ];
+  }));
   const figure =
       addFigure(parent, 'Throughput', 'measured · a dot is a run, a square a flagged one');
   figure.classList.add('outcome');

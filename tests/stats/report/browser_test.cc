@@ -83,6 +83,20 @@ TEST_CASE("in a browser, a report draws the order, zooms, drills down and saves 
   CHECK(browser.problems().size() == 1);
 }
 
+TEST_CASE("in a browser, a point of a sweep is named although its first arm has no run") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 10);
+  stats::Results results = stats::read_results(dir / "results");
+  results.swept.emplace_back("clients");
+  results.points.assign(2, std::vector<std::string>(1, "8"));
+  write_file(dir / "results/results.json", stats::manifest_json(results));
+  test::output_of(test::run_orderfs(
+      {"report", dir / "results", "--run", "sorted-1", "-o", dir / "report.html"}));
+  test::Browser browser;
+  browser.open(dir / "report.html");
+  CHECK_THAT(text_of(browser, ".outcome tbody"), Contains("clients=8"));
+}
+
 TEST_CASE("in a browser, the names and marks of a real mount stay text") {
   const std::string names[] = {"<script>", "=1+1", "<img src=x onerror=console.error(1)>",
                                "<!--\xff"};
