@@ -187,10 +187,12 @@ TEST_CASE("each reason for doubt is given, and none without cause") {
   scene->add({.op = trace::Op::write,
               .outcome = {.duration = 4ms, .late = 1ms, .stage = Stage::throttle}});
   scene->add({.op = trace::Op::write, .length = 8192, .outcome = {.error = ENOSPC}});
+  scene->add({.op = trace::Op::fault, .text = "write"});
+  scene->add({.op = trace::Op::crash});
   const stats::Summary summary = scene.summary();
   CHECK(summary.run.all.written.bytes == 0);
-  for (const char* words :
-       {"lost 7 events", "without the shim", "backing-cache", "make up 25.0%", "1 call failed"}) {
+  for (const char* words : {"lost 7 events", "without the shim", "backing-cache", "make up 25.0%",
+                            "1 call failed", "1 injected fault fired", "power was cut"}) {
     CHECK_THAT(test::warnings_of(summary), Catch::Contains(words));
   }
 }

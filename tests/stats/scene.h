@@ -1,4 +1,4 @@
-// A hand-written trace of a server, and its summary.
+// A scripted trace of a server, and its summary.
 #pragma once
 
 #include <optional>

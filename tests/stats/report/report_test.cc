@@ -121,7 +121,8 @@ TEST_CASE("a run whose trace is gone is flagged, and other bad input is refused"
   };
   const std::string trace = dir / "results/sorted";
   CHECK_THAT(report({dir / "missing"}), Catch::StartsWith("1 ") && Contains("missing"));
-  CHECK_THAT(report({dir / "results/runs"}), Catch::StartsWith("1 ") && Contains("results"));
+  CHECK_THAT(report({dir / "results/runs"}),
+             Catch::StartsWith("1 ") && Contains("holds no results.json"));
   CHECK_THAT(report({trace, "--from", "1h"}), Catch::StartsWith("1 ") && Contains("ends at"));
   CHECK_THAT(report({trace, dir / "results"}), Catch::StartsWith("2 "));
   CHECK_THAT(report({dir / "results", "--run", "sorted-2"}), Contains("did you mean 'sorted-1'"));
