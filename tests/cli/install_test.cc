@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 #include <sstream>
 
+#include "base/fd.h"
 #include "tests/support/programs.h"
 #include "tests/support/temp_dir.h"
 
@@ -29,6 +30,15 @@ TEST_CASE("an installation finds its own shim and patch, wherever it is") {
   CHECK_THAT(
       test::run({prefix / "sbin/mount.fuse.orderfs", prefix / "missing", prefix / "missing"}).err,
       Catch::StartsWith("orderfs: "));
+}
+
+TEST_CASE("the Debian package depends on what builds the server, with the C library's headers") {
+  const std::string configuration = read_file(test::build_dir() / "CPackConfig.cmake");
+  const std::string rest = configuration.substr(configuration.find("DEBIAN_PACKAGE_DEPENDS"));
+  const std::string line = rest.substr(0, rest.find('\n'));
+  for (const char* package : {"fuse3", "gcc", "libc6-dev", "make", "patch", "perl"}) {
+    CHECK_THAT(line, Contains(package));
+  }
 }
 
 TEST_CASE("each subcommand's man page renders cleanly, with every option that --help shows") {
