@@ -41,6 +41,21 @@ TEST_CASE("the Debian package depends on what builds the server, with the C libr
   }
 }
 
+TEST_CASE("without apt-get, build-postgres names the packages and tries the tools at hand") {
+  const test::TempDir dir;
+  for (const char* folder : {"bin", "source"}) std::filesystem::create_directory(dir / folder);
+  write_file(dir / "source/configure", "PACKAGE_VERSION='15.0'\n");
+  for (const char* tool : {"cut", "dirname", "find", "flock", "grep", "mkdir", "realpath",
+                           "sha256sum", "sort", "xargs"}) {
+    std::filesystem::create_symlink(std::filesystem::path("/usr/bin") / tool, dir / "bin" / tool);
+  }
+  const test::Finished finished = test::run(
+      {"env", "PATH=" + (dir / "bin").native(), "ORDERFS_CACHE=" + (dir / "cache").native(),
+       test::source_dir() / "scripts/build-postgres", "--source", dir / "source"});
+  CHECK(finished.status == 1);
+  CHECK_THAT(finished.err, Contains("there is no apt-get") && Contains("gcc is missing"));
+}
+
 TEST_CASE("each subcommand's man page renders cleanly, with every option that --help shows") {
   const test::TempDir prefix;
   install_into(prefix);
