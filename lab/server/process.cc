@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <climits>
 #include <thread>
 
 #include "base/text.h"
@@ -56,6 +57,10 @@ void become(const Launch& launch, pid_t runner, int input, int output, char** ar
                          ::setuid(launch.account->uid) != 0 || ::chdir("/") != 0)) {
     return;
   }
+  // PostgreSQL's programs re-enter their directory by name, and complain in their output if they
+  // cannot, as after `sudo -u USER` in root's home.
+  char here[PATH_MAX];
+  if ((::getcwd(here, sizeof here) == nullptr || ::chdir(here) != 0) && ::chdir("/") != 0) return;
   // After setuid, which would clear it.
   if (::prctl(PR_SET_PDEATHSIG, launch.stop_signal) != 0 || ::getppid() != runner) return;
   ::execvpe(argv[0], argv, envp);

@@ -23,15 +23,29 @@ constexpr const char* kAsOrdinaryUser = R"(
   mount --bind "$HOME/dev/fuse" /dev/fuse && cd "$HOME" &&
   setpriv --reuid=65534 --regid=65534 --clear-groups bash -ec "$1")";
 
-}  // namespace
-
-TEST_CASE("an ordinary user can follow the five-command walk-through", "[root]") {
-  const TempDir home;
+void furnish_home(const TempDir& home) {
   for (const char* folder : {"bin", "dev"}) std::filesystem::create_directory(home / folder);
   for (const char* file : {"orderfs", "liborderfs-shim.so"}) {
     std::filesystem::copy_file(build_dir() / file, home / "bin" / file);
   }
   must(::chown(home.path().c_str(), 65534, 65534));
+}
+
+std::string output_as_ordinary_user(const TempDir& home, const std::string& commands) {
+  return output_of(
+      run({"env", "-i", "HOME=" + home.path().native(), "PGDATA=" + (home / "data").native(),
+           fmt::format("PATH={}:{}:/usr/bin:/bin", (home / "bin").native(),
+                       stock_postgres_bin().native()),
+           "unshare", "--mount-proc", "--pid", "--kill-child", "bash", "-c", kAsOrdinaryUser,
+           "bash", commands},
+          200));
+}
+
+}  // namespace
+
+TEST_CASE("an ordinary user can follow the five-command walk-through", "[root]") {
+  const TempDir home;
+  furnish_home(home);
   Postgres server(stock_postgres_bin());
   server.initdb(home / "data");
   put(open_file(home / "data/postgresql.auto.conf", O_WRONLY | O_APPEND), 0,
@@ -39,12 +53,7 @@ TEST_CASE("an ordinary user can follow the five-command walk-through", "[root]")
 
   const std::string commands = first_shell_block("docs/cluster.md");
   REQUIRE(std::count(commands.begin(), commands.end(), '\n') == 5);
-  const std::string out = output_of(
-      run({"env", "-i", "HOME=" + home.path().native(), "PGDATA=" + (home / "data").native(),
-           fmt::format("PATH={}:{}:/usr/bin:/bin", (home / "bin").native(),
-                       stock_postgres_bin().native()),
-           "unshare", "--mount-proc", "--pid", "--kill-child", "bash", "-c", kAsOrdinaryUser,
-           "bash", commands}));
+  const std::string out = output_as_ordinary_user(home, commands);
   CHECK_THAT(out,
              Catch::Contains("policy: passthrough -> elevator") && Catch::Contains("unmounted"));
 
@@ -53,6 +62,26 @@ TEST_CASE("an ordinary user can follow the five-command walk-through", "[root]")
   CHECK(std::any_of(loaded.events.begin(), loaded.events.end(),
                     [](const trace::Event& event) { return (event.flags & trace::kShim) != 0; }));
   CHECK(server.tool("pg_checksums", {"--check", "-D", home / "data"}).status == 0);
+}
+
+TEST_CASE("an ordinary user can run an experiment from a directory closed to them", "[root]") {
+  const TempDir home;
+  furnish_home(home);
+  write_file(home / "mine.toml", R"(
+      repeats = 1
+      pg_bin = "stock"
+      machine.profile = "sata-ssd"
+      server.shared_buffers = "16MB"
+      data = { wal_segment_size = "1MB", reserve_wal = false }
+      workload.clients = 2
+      measure.duration = "1s"
+      [arms.a]
+      [arms.b])");
+  const std::string summary = output_as_ordinary_user(home, R"(
+      mkdir closed work; cd closed; chmod 0 .
+      orderfs run ~/mine.toml -o ~/results --work-dir ~/work)");
+  CHECK_THAT(summary, Catch::Contains("b against a"));
+  CHECK(std::filesystem::is_empty(home / "work"));
 }
 
 TEST_CASE("the helper for mount(8) turns options into arguments", "[root]") {
