@@ -8,7 +8,7 @@ install(PROGRAMS scripts/build-postgres scripts/packages DESTINATION share/order
 install(FILES postgres/patch/checkpoints.patch base/protocol.h DESTINATION share/orderfs)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/man1 DESTINATION share/man)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/completions DESTINATION share/bash-completion)
-install(FILES README.md DESTINATION share/doc/orderfs OPTIONAL)
+install(FILES README.md DESTINATION share/doc/orderfs)
 install(DIRECTORY docs DESTINATION share/doc/orderfs)
 install(FILES LICENSE DESTINATION share/doc/orderfs RENAME copyright)
 

@@ -2,7 +2,7 @@
 # A throwaway PostgreSQL cluster in a scratch directory, for scripts that load a mount. Whatever
 # ends the script, its server, its mount and the directory go with it.
 
-orderfs=${ORDERFS:-$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../build/orderfs")}
+orderfs=${ORDERFS:-$(realpath -m "$(dirname "${BASH_SOURCE[0]}")/../../build/orderfs")}
 pg_bin=${ORDERFS_PG_BIN:-/usr/lib/postgresql/15/bin}
 postmaster=
 work=
