@@ -39,15 +39,16 @@ json timeline_data(const Subject& subject, const Timeline& timeline) {
   };
   for (const Actor actor : kActors) {
     const std::string name(actor_name(actor));
-    add("written " + name, 512 / width, [&](const Bin& bin) { return bin.written[actor] / width; });
-    add("busy " + name, 0.002, [&](const Bin& bin) { return bin.busy[actor] / width; });
+    add("written " + name, 512 / width,
+        [&](const Bin& bin) { return bin.written[actor] / bin.seconds; });
+    add("busy " + name, 0.002, [&](const Bin& bin) { return bin.busy[actor] / bin.seconds; });
   }
-  add("others busy", 0.002, [&](const Bin& bin) { return bin.others_busy / width; });
-  add("dirty", kPageSize, [&](const Bin& bin) { return bin.dirty / width; });
-  add("writeback", kPageSize, [&](const Bin& bin) { return bin.writeback / width; });
-  add("controller", kPageSize, [&](const Bin& bin) { return bin.controller / width; });
-  add("queued", 0.1, [&](const Bin& bin) { return bin.queued / width; });
-  add("WAL flushes", 1 / width, [&](const Bin& bin) { return bin.wal_flushes / width; });
+  add("others busy", 0.002, [](const Bin& bin) { return bin.others_busy / bin.seconds; });
+  add("dirty", kPageSize, [](const Bin& bin) { return bin.dirty / bin.seconds; });
+  add("writeback", kPageSize, [](const Bin& bin) { return bin.writeback / bin.seconds; });
+  add("controller", kPageSize, [](const Bin& bin) { return bin.controller / bin.seconds; });
+  add("queued", 0.1, [](const Bin& bin) { return bin.queued / bin.seconds; });
+  add("WAL flushes", 1 / width, [](const Bin& bin) { return bin.wal_flushes / bin.seconds; });
   add("longest WAL flush", 1e-6, [](const Bin& bin) { return to_seconds(bin.longest_wal_flush); });
   add("longest sync", 1e-6, [](const Bin& bin) { return to_seconds(bin.longest_sync); });
   return {{"start", subject.seconds(timeline.begin())},

@@ -16,6 +16,7 @@ Timeline::Bin& Timeline::Bin::operator+=(const Bin& other) {
     written[actor] += other.written[actor];
     busy[actor] += other.busy[actor];
   }
+  seconds += other.seconds;
   others_busy += other.others_busy;
   dirty += other.dirty;
   writeback += other.writeback;
@@ -93,7 +94,16 @@ void Timeline::hold_gauges_until(Time time) {
 
 void Timeline::close(Time end) {
   hold_gauges_until(end);
-  bin_at(std::clamp(end, begin_, end_));
+  end = std::clamp(end, begin_, end_);
+  bin_at(end);
+  for (Bin& bin : bins_) bin.seconds = to_seconds(width_);
+  const Duration rest = end - begin_ - width_ * (std::ssize(bins_) - 1);
+  if (bins_.size() == 1 || rest < Duration::zero()) return;
+  bins_.back().seconds = to_seconds(rest);
+  if (2 * rest >= width_) return;
+  // A rate over a sliver would be a spike.
+  bins_[bins_.size() - 2] += bins_.back();
+  bins_.pop_back();
 }
 
 }  // namespace orderfs::stats::report

@@ -20,6 +20,7 @@ constexpr bool makes_durable(const trace::Event& event) {
 class Timeline {
  public:
   struct Bin {
+    double seconds = 0;         // what it covers, once closed; the last bin is not `width` long
     ByActor<double> written{};  // bytes
     ByActor<double> busy{};     // seconds of the data device
     double others_busy = 0;

@@ -63,6 +63,15 @@ TEST_CASE("a timeline keeps its totals as its bins widen") {
   CHECK(sum.dirty == Approx(1000 * 1000));
 }
 
+TEST_CASE("a steady gauge reads the same in a timeline's last bin") {
+  const Time end(GENERATE(820s, 830s, 840s));
+  Timeline timeline(Time(), Time::max(), 64);
+  const Gauges gauges{.dirty = 1000};
+  timeline.add({.op = trace::Op::sample, .gauges = &gauges}, Actor::other);
+  timeline.close(end);
+  for (const Timeline::Bin& bin : timeline.bins()) CHECK(bin.dirty / bin.seconds == Approx(1000));
+}
+
 TEST_CASE("a report says when throughput dipped, and what the device did meanwhile") {
   const test::TempDir dir;
   test::write_experiment(dir / "results", 1, 1000);
