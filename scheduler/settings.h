@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "scheduler/ranges.h"
 
 namespace orderfs::scheduler {
 
@@ -39,6 +40,8 @@ struct DeviceSettings {
   Bytes merge = 256 * kKiB;
 
   bool real() const { return kind == "real"; }
+  // For the kernel's timers, which keep pace with the device. The real one cannot be slowed.
+  Duration timer(Duration usual) const { return real() ? usual : scaled(usual, slowdown); }
   bool operator==(const DeviceSettings&) const = default;
 };
 

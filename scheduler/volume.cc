@@ -26,7 +26,7 @@ Queue::Config Volume::queue_config(const Settings& settings) const {
   QueueSettings queue = storage_.queue;
   for (Duration* timer : {&queue.read_expire, &queue.write_expire, &queue.sync_slice,
                           &queue.async_slice, &queue.idle}) {
-    *timer = scaled(*timer, storage_.device.slowdown);
+    *timer = storage_.device.timer(*timer);
   }
   const CacheMode mode = cache_mode(storage_);
   if (mode == CacheMode::volatile_back || mode == CacheMode::battery) {

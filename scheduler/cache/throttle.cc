@@ -10,7 +10,7 @@ void Throttle::configure(const Settings& settings) {
   limit_ = settings.cache.limit();
   const bool gradual = settings.cache.throttle == "gradual";
   free_run_ = gradual ? (settings.cache.background() + limit_) / 2 : limit_;
-  longest_pause_ = scaled(std::chrono::milliseconds(200), settings.device.slowdown);
+  longest_pause_ = settings.device.timer(std::chrono::milliseconds(200));
 }
 
 bool Throttle::admit(Time now, Job& job, Bytes held) {

@@ -105,6 +105,11 @@ TEST_CASE("shrinking divides sizes and periods, and slows and spreads every devi
   CHECK_THROWS_WITH(scheduler::shrink(full, 1e5, 1), Contains("device.slowdown"));
 }
 
+TEST_CASE("a slowdown leaves the timers of the real device alone") {
+  CHECK(settings_of({"device.slowdown=8"}).device.timer(1s) == 1s);
+  CHECK(settings_of({"device.slowdown=8", "device=disk"}).device.timer(1s) == 8s);
+}
+
 TEST_CASE("a profile of version 1 opens") {
   const auto settings = scheduler::with(
       {}, scheduler::load_profile(source_dir() / "tests/samples/version-1.profile.toml"));
