@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/command.h"
+#include "lab/calibrate/scratch_file.h"
 #include "lab/server/process.h"
 
 namespace orderfs::cli {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <string>
 
-#include "base/fd.h"
 #include "lab/calibrate/io_job.h"
 
 namespace orderfs::lab {
@@ -38,17 +37,5 @@ using IoMeter = std::function<double(const IoJob& job, std::string_view descript
 
 // `subject` names the device in the profile's first line. Throws Error.
 Calibration calibrate(const IoMeter& meter, const CalibrationPlan& plan, std::string_view subject);
-
-// A file of random bytes in `directory`. It has no name there, so it goes however the program ends.
-class ScratchFile {
- public:
-  // Throws Error.
-  ScratchFile(const std::filesystem::path& directory, Bytes size);
-  // By which child processes can open it.
-  std::filesystem::path path() const;
-
- private:
-  Fd fd_;
-};
 
 }  // namespace orderfs::lab

@@ -1,3 +1,5 @@
+#include "lab/calibrate/scratch_file.h"
+
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
@@ -6,7 +8,6 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "lab/calibrate/calibrate.h"
 #include "scheduler/random.h"
 
 namespace orderfs::lab {
