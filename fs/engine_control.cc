@@ -127,11 +127,9 @@ std::vector<Unlanded> Engine::crash(const PowerCut& cut) {
     record(turn, {.op = trace::Op::crash});
     crashed_ = true;
 
-    std::vector<scheduler::SegmentId> in_flight = machine_.in_flight();
-    std::sort(in_flight.begin(), in_flight.end());
     std::mt19937_64 random(cut.seed);
     const auto draw = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
-    for (const scheduler::SegmentId segment : in_flight) {
+    for (const scheduler::SegmentId segment : machine_.in_flight()) {
       const FileId file = store_.file_of(segment);
       if (file == 0 || draw() >= cut.survival) continue;
       if (cut.tear) store_.tear(segment, draw());

@@ -115,7 +115,8 @@ class PerfettoExport {
     if (event.queue_wait == Duration::zero()) return;
     ++waits_;
     for (const auto& [phase, time] :
-         {std::pair('b', event.time - event.queue_wait), std::pair('e', event.time)}) {
+         {std::pair('b', std::max(event.time - event.queue_wait, Time())),
+          std::pair('e', event.time)}) {
       emit(R"({{"ph":"{}","cat":"queue","name":"queued {}","id2":{{"local":"{:#x}"}},)"
            R"("pid":{},"tid":{},"ts":{}}})",
            phase, op_word(event.op), waits_, pid, pid, microseconds(time));

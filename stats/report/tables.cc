@@ -58,7 +58,7 @@ void add_trace_rows(const Summary& summary, std::vector<Cells>& rows) {
   const Latency& wal = summary.run.actors[Actor::wal].sync_latency;
   const Latency& syncs = wal.count > 0 ? wal : all.sync_latency;
   if (syncs.count > 0) {
-    const char* name = wal.count > 0 ? "WAL flush" : "sync";
+    const char* name = wal.count > 0 ? "WAL sync" : "sync";
     const std::string times(summary.call_basis());
     rows.push_back({fmt::format("{}, median", name), human_duration(syncs.p50), times});
     rows.push_back({fmt::format("{}, 99th percentile", name), human_duration(syncs.p99), times});
