@@ -8,8 +8,6 @@
 #include <cerrno>
 #include <climits>
 
-#include "base/fd.h"
-
 namespace orderfs::fs {
 namespace {
 
@@ -34,10 +32,7 @@ int write_vector(int fd, Bytes offset, std::span<iovec> parts) {
 // Gathers neighbouring bytes into one pwritev.
 class RunWriter {
  public:
-  RunWriter(int fd, bool direct) : fd_(fd) {
-    if (direct)
-      direct_.reset(::open(path_of_descriptor(fd).c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC));
-  }
+  RunWriter(int fd, int direct) : fd_(fd), direct_(direct) {}
 
   void add(Bytes offset, const char* bytes, Bytes length) {
     if (offset != run_.end() || count_ == parts_.size()) flush();
@@ -50,10 +45,10 @@ class RunWriter {
   int flush() {
     const std::size_t count = std::exchange(count_, 0);
     if (count == 0 || error_ != 0) return error_;
-    if (direct_ && run_.length == count * kPageSize) {
+    if (direct_ >= 0 && run_.length == count * kPageSize) {
       std::array<iovec, IOV_MAX> attempt;  // write_vector consumes its argument
       std::copy_n(parts_.begin(), count, attempt.begin());
-      error_ = write_vector(direct_.get(), run_.offset, std::span(attempt).first(count));
+      error_ = write_vector(direct_, run_.offset, std::span(attempt).first(count));
       if (error_ != EINVAL) return error_;  // EINVAL: the host wants a larger alignment
     }
     error_ = write_vector(fd_, run_.offset, std::span(parts_).first(count));
@@ -62,7 +57,7 @@ class RunWriter {
 
  private:
   int fd_;
-  Fd direct_;
+  int direct_;
   std::array<iovec, IOV_MAX> parts_;
   std::size_t count_ = 0;
   Range run_;
@@ -106,7 +101,11 @@ Transfer read_at(int fd, Bytes offset, std::span<char> out, void (*before_waitin
   return done;
 }
 
-int write_pages(int fd, const PageList& pages, bool direct) {
+Fd reopen_direct(int fd) {
+  return Fd(::open(path_of_descriptor(fd).c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC));
+}
+
+int write_pages(int fd, const PageList& pages, int direct) {
   RunWriter writer(fd, direct);
   for (const Page& page : pages) {
     page.for_each_run([&](unsigned begin, unsigned end) {

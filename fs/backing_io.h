@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "base/fd.h"
 #include "base/io.h"
 #include "fs/page.h"
 
@@ -22,9 +23,12 @@ Transfer write_at(int fd, Bytes offset, std::span<const char> bytes);
 // Stops short at the end of the file. Calls `before_waiting` if the host has to read its disk.
 Transfer read_at(int fd, Bytes offset, std::span<char> out, void (*before_waiting)());
 
-// Writes the pages in list order, neighbours in one call. With `direct`, whole pages go past the
-// host's cache, where its filesystem allows that.
-int write_pages(int fd, const PageList& pages, bool direct);
+// For writing past the host's cache. Closed if its filesystem does not allow that.
+Fd reopen_direct(int fd);
+
+// Writes the pages in list order, neighbours in one call. Whole pages go by `direct`, unless it is
+// negative.
+int write_pages(int fd, const PageList& pages, int direct);
 
 // Allocates blocks without changing the size. Fails only for want of space.
 int reserve_blocks(int fd, Range range);

@@ -40,6 +40,8 @@ struct OpenFile {
   // Held across whatever changes the backing file's size or times behind the held pages.
   std::mutex io;
 
+  Fd direct;  // the same file with O_DIRECT, or closed; the lander's alone
+
   // As the application sees it; at least the backing file's size.
   std::atomic<Bytes> size = 0;
 

@@ -118,14 +118,25 @@ Store::Batch Store::land_next(std::unique_lock<std::mutex>& lock) {
   return batch;
 }
 
+// Only the last file keeps one. That spares the WAL a path lookup for each commit, and costs one
+// descriptor in all.
+int Store::direct_descriptor(const std::shared_ptr<OpenFile>& file) {
+  if (!file->direct) {
+    if (const auto last = last_direct_.lock()) last->direct.reset();
+    file->direct = reopen_direct(file->fd.get());
+    last_direct_ = file;
+  }
+  return file->direct.get();
+}
+
 void Store::land(Batch& batch, std::unique_lock<std::mutex>& lock) {
   OpenFile& file = *batch.file;
   const Bytes fresh = batch.pages.size() * kPageSize;
   lock.unlock();
   const std::lock_guard io(file.io);
   const bool retrying = !file.failed.empty();
-  const bool direct = batch.real_request != 0;
-  int error = retrying ? write_pages(file.fd.get(), file.failed, false) : 0;
+  const int direct = batch.real_request != 0 && fresh > 0 ? direct_descriptor(batch.file) : -1;
+  int error = retrying ? write_pages(file.fd.get(), file.failed, -1) : 0;
   if (error == 0 && fresh > 0) error = write_pages(file.fd.get(), batch.pages, direct);
 
   lock.lock();

@@ -69,6 +69,8 @@ class Store {
   void enqueue(Batch batch);
   void land(Batch& batch, std::unique_lock<std::mutex>& lock);
   void visit(FileId file);
+  // For the lander alone, without the lock.
+  int direct_descriptor(const std::shared_ptr<OpenFile>& file);
 
   PagePool pool_;
   std::unordered_map<FileId, std::shared_ptr<OpenFile>> files_;  // those that are `holding`
@@ -79,6 +81,7 @@ class Store {
   Bytes backlog_ = 0;
   Bytes failed_ = 0;
   int last_error_ = 0;
+  std::weak_ptr<OpenFile> last_direct_;
 };
 
 }  // namespace orderfs::fs
