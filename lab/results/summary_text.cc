@@ -102,6 +102,14 @@ void show_bins(const std::vector<ArmRuns>& arms, stats::TextPage& page) {
                     stall == 10 ? "10.0" : fmt::format("{:.3g} (10.0 at full size)", stall),
                     percent_below(tps, stall)),
         "    ");
+    const double latency_ms =
+        mean_of(arm.each([](const auto& run) { return run.latency.mean_ms; }));
+    if (latency_ms > 1000 * arm.runs.front()->bins.width_s) {
+      page.paragraph(
+          "The bins are shorter than a mean transaction, so an empty one need not be a stall; "
+          "raise measure.bin.",
+          "    ");
+    }
   }
 }
 

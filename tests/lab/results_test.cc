@@ -51,6 +51,20 @@ TEST_CASE("the summary line matches values worked out by hand") {
   CHECK(percent_below(std::vector<double>{0, 9.9, 10, 50}, 10) == 50);
 }
 
+TEST_CASE("bins that are shorter than a transaction come with a warning") {
+  const auto summary_with = [](double latency_ms) {
+    stats::Results results = two_arms({100, 101}, {100, 102});
+    for (stats::RunResult& run : results.runs) {
+      run.bins.width_s = 0.05;
+      run.bins.tps = {0, 200};
+      run.latency.mean_ms = latency_ms;
+    }
+    return summary_text(results);
+  };
+  CHECK_THAT(summary_with(60), Contains("shorter than a mean transaction"));
+  CHECK_THAT(summary_with(40), !Contains("shorter than a mean transaction"));
+}
+
 TEST_CASE("the interval is Student's, on the paired differences") {
   // Differences 9, 10 and 11: sd 1, and the tables give t = 4.303 for two degrees of freedom.
   const auto pair = two_arms({100, 200, 300}, {109, 210, 311}).comparisons.at(0);
@@ -201,6 +215,13 @@ TEST_CASE("results of version 1 still open, and give their comparison again") {
 
 TEST_CASE("the tables of the findings are those of their runs") {
   CHECK(test::output_of(test::run({test::source_dir() / "scripts/findings", "--check"})).empty());
+}
+
+TEST_CASE("the arithmetic of the findings agrees with its worked examples") {
+  const std::filesystem::path lib = test::source_dir() / "scripts/lib";
+  CHECK(
+      test::output_of(test::run({"python3", "-m", "doctest", lib / "runs.py", lib / "heat_map.py"}))
+          .empty());
 }
 
 TEST_CASE("two runners cannot claim the same job") {
