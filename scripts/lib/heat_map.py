@@ -42,7 +42,7 @@ def averages(cells: list[Cell]) -> list[list[str]]:
     def add(label: str, chosen: list[Cell]) -> None:
         means = (statistics.mean(saved(cell) for cell in chosen if cell["pool"] == pool)
                  for pool in pools)
-        rows.append([label, *(f"{mean:.1%}" for mean in means)])
+        rows.append([label, *(f"{mean:z.1%}" for mean in means)])
 
     add("all machines", cells)
     for key in (COLUMN_KEYS[0], *reversed(ROW_KEYS)):
