@@ -46,7 +46,8 @@ void Machine::write(const Call& call, Range range, WriteMode mode) {
   Shared& shared = impl_->shared;
   File& file = impl_->mounts.file_for_io(call.file);
   Filesystem& filesystem = impl_->mounts.of(file);
-  filesystem.note_change(file, range.end() > file.size);
+  const bool grows = range.end() > file.size;
+  filesystem.note_change(file, grows);
   const Range pages = pages_touched(range);
   const bool passthrough = settings().passthrough();
   if (!passthrough) shared.cache.dirty(file, range, shared.sequence, call.process);
@@ -55,6 +56,7 @@ void Machine::write(const Call& call, Range range, WriteMode mode) {
   if (passthrough) {
     assert(file.durable());  // or an older version could land on top of this one
     shared.cache.write_through(file.id, pages);
+    file.allocated = page_ceil(file.size);
     return impl_->answer_at_once(call);
   }
   filesystem.flusher().update(shared.now, file);
@@ -67,7 +69,11 @@ void Machine::write(const Call& call, Range range, WriteMode mode) {
   if (mode.direct) steps |= kWriteBack | kAwaitWrites;
   if (mode.sync) steps |= kSyncSteps;
   const Cause cause = mode.direct ? Cause::direct : Cause::sync;
-  impl_->start(call, {.steps = steps, .cause = cause, .range = pages, .data_only = true});
+  impl_->start(call, {.steps = steps,
+                      .cause = cause,
+                      .range = pages,
+                      .data_only = true,
+                      .fua = mode.direct && mode.sync && !grows});
 }
 
 void Machine::read(const Call& call, Range range, bool direct) {
@@ -135,6 +141,7 @@ void Machine::discard(Time now, FileId file, Range range) {
   if (known == nullptr) return;
   impl_->shared.cache.discard(*known, pages_inside(range));
   if (range.end() >= kEndOfFile) known->size = std::min(known->size, range.offset);
+  known->allocated = std::min(known->allocated, page_ceil(known->size));
   Filesystem& filesystem = impl_->mounts.of(*known);
   filesystem.note_change(*known, true);
   filesystem.flusher().update(impl_->shared.now, *known);

@@ -72,7 +72,8 @@ std::string bulk_rates(const ProbeRates& rates) {
 std::string fit_solid_state(const ProbeRates& rates) {
   const double write_time = 1 / rates[kWrite1].median;
   return fmt::format(
-      "policy = \"deadline\" # assumed\n\n[queue]\nsize = {} # as Linux would choose\n\n"
+      "policy = \"deadline\" # assumed\n\n[queue]\nsize = {} # as Linux would choose\n"
+      "wbt = \"2ms\" # Linux's default for an SSD\n\n"
       "[device]\nkind = \"ssd\"\nqueue_depth = {}\n{}read_latency = {}\nwrite_latency = {}\n"
       "read_iops = {:.0f}\nwrite_iops = {:.0f}\nflush = {} # what fdatasync added to a write\n",
       2 * kFullDepth, kFullDepth, bulk_rates(rates),
@@ -102,9 +103,11 @@ std::string fit_rotating(const ProbeRates& rates, const CalibrationPlan& plan) {
     const bool syncs_are_free = rates[kSync].median > 2 * rates[kRead1].median;
     controller = fmt::format(
         "mode = \"{}\" # writes beat the rotation, {} fdatasync\n"
-        "cache = \"{}\" # assumed, as are the next two\nentries = {}\ndelay = \"0\"\n",
+        "cache = \"{}\" # assumed, as are the next four\nentries = {}\nwatermark = {}\ndelay = "
+        "\"{}\"\nidle = \"{}\"\n",
         syncs_are_free ? "battery" : "volatile", syncs_are_free ? "even with" : "but not with",
-        exact_size(cache.cache), cache.entries);
+        exact_size(cache.cache), cache.entries, cache.watermark, exact_duration(cache.delay),
+        exact_duration(cache.idle));
   }
   return fmt::format(
       "extends = \"{}\" # the nearest built-in disk: its rotation and seeks are assumed\n\n"

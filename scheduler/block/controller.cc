@@ -12,7 +12,15 @@ Controller::Controller(const Storage& storage, std::unique_ptr<Device> device,
       flush_time_(scaled(storage.device.flush, slowdown_)),
       device_(std::move(device)),
       events_(events),
-      cache_(events) {}
+      cache_(events) {
+  const DeviceSettings& medium = storage.device;
+  if (mode_ != ControllerMode::volatile_back || medium.medium() != DeviceKind::disk) return;
+  // A byte is logged as often as it is stored.
+  const double share =
+      slowdown_ * static_cast<double>(medium.capacity) / static_cast<double>(device_->capacity());
+  log_ = {to_seconds(settings_.log) * slowdown_, to_seconds(settings_.log_entry) * share,
+          seconds_for(1, medium.write_rate) * share};
+}
 
 void Controller::configure(const Habits& habits) {
   habits_ = habits;
@@ -28,6 +36,7 @@ bool Controller::needs_flushes() const {
 }
 
 void Controller::submit(Time now, Request& request) {
+  last_command_ = now;
   if (request.kind != RequestKind::read) {
     intake_.push_back(request);
   } else if (hits(request)) {
@@ -53,9 +62,8 @@ void Controller::proceed(Time now) {
     events_.issued(*entry);
     to_device(now, *entry);
   }
-  const Time oldest = cache_.oldest();
-  const bool too_young = oldest != kNever && oldest + settings_.delay > now;
-  destage_time_ = too_young ? oldest + settings_.delay : kNever;
+  const Time due = next_unforced_destage();
+  destage_time_ = due > now ? due : kNever;
 }
 
 Time Controller::next_event() const {
@@ -79,6 +87,9 @@ void Controller::advance(Time now, std::vector<Request*>& complete) {
     busy_ += request->service;
     if (request->kind == RequestKind::read) {
       complete.push_back(request);
+    } else if (request->kind == RequestKind::flush) {
+      cache_.log();
+      complete.push_back(std::exchange(flushing_, nullptr));
     } else if (habits_.in_order) {
       request->served = true;
     } else {
@@ -91,10 +102,12 @@ void Controller::advance(Time now, std::vector<Request*>& complete) {
 
 void Controller::finish(Time now, Request& request) {
   const bool write = request.kind == RequestKind::write;
-  const bool keep = write && mode_ == ControllerMode::volatile_back;
+  const bool cached = write && writes_back() && !request.fua;
+  const bool keep = cached && mode_ == ControllerMode::volatile_back;
+  last_command_ = now;
   if (write && !keep) events_.durable(request, false);
   events_.completed(request);
-  if (write && writes_back()) {
+  if (cached) {
     arriving_bytes_ -= request.range.length;
     --arriving_writes_;
     cache_.accept(now, request, keep);
@@ -126,13 +139,10 @@ void Controller::to_device(Time now, Request& request) {
 }
 
 bool Controller::admit(Time now, Request& request) {
-  const std::size_t entries = cache_.entries() + arriving_writes_;
-  if (request.kind == RequestKind::flush) {
-    if (entries > 0) return false;
-    request.service = flush_time_;
-    request.due = now + flush_time_;
-    flushing_ = &request;
-  } else if (writes_back()) {
+  if (request.kind == RequestKind::flush) return admit_flush(now, request);
+  if (request.fua && cache_.overlaps(request)) return false;
+  if (writes_back() && !request.fua) {
+    const std::size_t entries = cache_.entries() + arriving_writes_;
     const bool full = cache_.used() + arriving_bytes_ + request.range.length > settings_.cache ||
                       (settings_.entries != 0 && entries >= settings_.entries);
     if (full && entries > 0) return false;
@@ -145,14 +155,41 @@ bool Controller::admit(Time now, Request& request) {
   return true;
 }
 
+bool Controller::admit_flush(Time now, Request& flush) {
+  if (arriving_writes_ > 0 || (!logs() && cache_.entries() > 0)) return false;
+  flushing_ = &flush;
+  flush.service = flush_time_;
+  flush.due = logs() ? kNever : now + flush_time_;
+  if (!logs()) return true;
+  if (const WriteCache::Backlog backlog = cache_.backlog(); backlog.entries > 0) {
+    flush.service +=
+        from_seconds(log_.fixed + log_.per_entry * static_cast<double>(backlog.entries) +
+                     log_.per_byte * static_cast<double>(backlog.bytes));
+  }
+  device_->submit(now, flush);
+  return true;
+}
+
 // Someone waits for room in the cache, or for it to be empty.
-bool Controller::pressed() const { return habits_.draining || !intake_.empty(); }
+bool Controller::pressed() const {
+  if (habits_.draining || intake_.empty()) return habits_.draining;
+  return !logs() || (flushing_ == nullptr && intake_.front().kind != RequestKind::flush);
+}
+
+// When age or idleness starts destaging, if nothing else happens.
+Time Controller::next_unforced_destage() const {
+  const Time oldest = cache_.oldest();
+  if (oldest == kNever) return kNever;
+  const Time aged = oldest + settings_.delay;
+  if (settings_.idle == Duration::zero()) return aged;
+  return std::min(aged, last_command_ + scaled(settings_.idle, slowdown_));
+}
 
 bool Controller::wants_destage(Time now) const {
-  const Time oldest = cache_.oldest();
-  if (oldest == kNever) return false;
+  const Time due = next_unforced_destage();
+  if (due == kNever) return false;
   const double mark = settings_.watermark * static_cast<double>(settings_.cache);
-  return pressed() || oldest + settings_.delay <= now || static_cast<double>(cache_.used()) > mark;
+  return pressed() || due <= now || static_cast<double>(cache_.used()) > mark;
 }
 
 void Controller::retire(Request& request, std::vector<Request*>& complete) {
@@ -163,11 +200,6 @@ void Controller::retire(Request& request, std::vector<Request*>& complete) {
   }
   --destages_;
   cache_.finish_destage(request);
-  while (!request.absorbed.empty()) {
-    Request& write = pop_front(request.absorbed);
-    events_.durable(write, false);
-    events_.recycle(write);
-  }
   events_.completed(request);
   events_.recycle(request);
 }

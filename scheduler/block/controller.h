@@ -6,6 +6,9 @@
 //   volatile        in the cache          on the medium  empties the cache, then the same
 //   battery         in the cache          in the cache   is not needed
 //
+// With controller.log, a flush makes a volatile cache's writes durable in a log on the medium, and
+// leaves them in the cache. A FUA write goes past a volatile cache, after any older version in it.
+//
 // Reads go straight to the device, unless the cache holds what they ask for.
 #pragma once
 
@@ -49,6 +52,9 @@ class Controller {
   void cross_bus(Time now, Request& request);
   void to_device(Time now, Request& request);
   bool admit(Time now, Request& request);
+  bool admit_flush(Time now, Request& flush);
+  bool logs() const { return log_.fixed > 0; }
+  Time next_unforced_destage() const;
   bool pressed() const;
   bool wants_destage(Time now) const;
   void retire(Request& request, std::vector<Request*>& complete);
@@ -57,6 +63,12 @@ class Controller {
   ControllerMode mode_;
   double slowdown_;
   Duration flush_time_;
+  // What a logged flush takes, in seconds. An array's members share the last two.
+  struct LogCosts {
+    double fixed = 0;
+    double per_entry = 0;
+    double per_byte = 0;
+  } log_;
   std::unique_ptr<Device> device_;
   RequestEvents& events_;
   Habits habits_;
@@ -70,6 +82,7 @@ class Controller {
   List<Request, InStage> writing_;  // at the device, in the order they went there
   std::uint32_t destages_ = 0;
   Time destage_time_ = kNever;
+  Time last_command_;  // when one of the host's last came or went
 
   WriteCache cache_;
   PageLru written_;  // write-through

@@ -59,7 +59,7 @@ void Queue::completed(const Request& request, Time now) {
 bool Queue::joinable(const Request& front, const Request& back) const {
   // Any other merge would change the order of arrival.
   if (config_.order == WriteOrder::by_arrival && &front != newest_) return false;
-  return config_.merge && front.precedes(back) &&
+  return config_.merge && front.precedes(back) && !front.fua && !back.fua &&
          front.range.length + back.range.length <= config_.settings.max_request;
 }
 
@@ -100,6 +100,7 @@ void Queue::join(Request& front, Request& back) {
     front.synchronous = true;
     front.submitter = back.submitter;
   }
+  if (!front.counted) front.counted = std::exchange(back.counted, false);
   front.range.length += back.range.length;
   front.parts += back.parts;
   front.origins.add(back.origins);

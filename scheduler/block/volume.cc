@@ -7,6 +7,7 @@ namespace {
 
 // Enough to keep the real device busy, and few enough to leave the ordering to the queue.
 constexpr std::uint32_t kRealDepth = 4;
+constexpr Duration kWbtWindow = std::chrono::milliseconds(100);
 
 }  // namespace
 
@@ -47,6 +48,13 @@ void Volume::configure(const Settings& settings, const QueueSettings& queue, boo
   controller_->configure({.in_order = config.order == WriteOrder::by_arrival,
                           .merge_up_to = config.merge ? config.settings.max_request : 0,
                           .draining = draining});
+  const DeviceSettings& device = storage_.device;
+  wbt_.configure(
+      {.target = settings.policy == PolicyKind::cfq ? Duration::zero() : device.timer(queue.wbt),
+       .window = device.timer(kWbtWindow),
+       .usual_depth = queue.wbt_depth,
+       .device_depth = depth(),
+       .write_cache = needs_flushes()});
 }
 
 Range Volume::place(Range packed) const {
@@ -77,6 +85,7 @@ bool Volume::dispatch(Time now) {
     ++(request->kind == RequestKind::read ? issued_reads_ : issued_writes_);
     events_.issued(*request);
     if (!real()) {
+      wbt_.issued(now, *request);
       controller_->submit(now, *request);
     } else if (events_.durable(*request, true)) {
       on_real_device_.push_back(*request);
@@ -105,6 +114,7 @@ void Volume::advance(Time now) {
   controller_->advance(now, complete_);
   for (Request* request : complete_) {
     account(now, *request);
+    wbt_.completed(now, *request);
     controller_->finish(now, *request);
   }
 }

@@ -4,6 +4,7 @@
 #include "scheduler/block/controller.h"
 #include "scheduler/block/layout.h"
 #include "scheduler/block/queue.h"
+#include "scheduler/block/wbt.h"
 
 namespace orderfs::scheduler {
 
@@ -30,6 +31,10 @@ class Volume {
   bool real() const { return !controller_; }
   bool writes_back() const { return controller_ && controller_->writes_back(); }
   bool needs_flushes() const { return controller_ && controller_->needs_flushes(); }
+  bool takes_fua() const {
+    return storage_.device.fua && storage_.controller_mode() == ControllerMode::volatile_back;
+  }
+  Wbt& wbt() { return wbt_; }
   bool empty() const { return requests() == 0 && (real() || controller_->empty()); }
   std::uint64_t requests() const;
   Bytes cached() const { return controller_ ? controller_->cached() : 0; }
@@ -48,6 +53,7 @@ class Volume {
   RequestEvents& events_;
   Layout layout_;
   Queue queue_;
+  Wbt wbt_;
   std::optional<Controller> controller_;  // none for the real device
 
   std::uint32_t issued_reads_ = 0;

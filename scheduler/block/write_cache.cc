@@ -16,7 +16,10 @@ void WriteCache::accept(Time now, Request& write, bool keep) {
     Request& neighbour = *other++;
     if (may_join(entry, neighbour)) join(entry, neighbour);
   }
-  if (keep) entry.absorbed.push_back(write);
+  if (keep) {
+    entry.absorbed.push_back(write);
+    unlogged_.push_back(entry);
+  }
   entry.charge = keep ? entry.charge + write.range.length : entry.range.length;
   used_ += entry.charge;
   ++entries_;
@@ -43,6 +46,36 @@ void WriteCache::finish_destage(Request& entry) {
   unlink(destaging_, entry);
   used_ -= entry.charge;
   --entries_;
+  release_writes(entry);
+}
+
+WriteCache::Backlog WriteCache::backlog() const {
+  Backlog backlog;
+  for (const Request& entry : unlogged_) {
+    Bytes written = 0;
+    for (const Request& write : entry.absorbed) written += write.range.length;
+    ++backlog.entries;
+    backlog.bytes += std::min(written, entry.range.length);
+  }
+  return backlog;
+}
+
+void WriteCache::log() {
+  while (!unlogged_.empty()) {
+    Request& entry = unlogged_.front();
+    release_writes(entry);
+    used_ -= entry.charge - entry.range.length;
+    entry.charge = entry.range.length;
+  }
+}
+
+void WriteCache::release_writes(Request& entry) {
+  if (!entry.absorbed.empty()) unlink(unlogged_, entry);
+  while (!entry.absorbed.empty()) {
+    Request& write = pop_front(entry.absorbed);
+    events_.durable(write, false);
+    events_.recycle(write);
+  }
 }
 
 bool WriteCache::contains(const Request& read) {
@@ -98,6 +131,7 @@ void WriteCache::join(Request& entry, Request& other) {
   entry.parts += other.parts;
   entry.charge += other.charge;
   entry.origins.add(other.origins);
+  if (!other.absorbed.empty()) unlink(unlogged_, other);
   entry.absorbed.splice(entry.absorbed.end(), other.absorbed);
   events_.recycle(other);
 }

@@ -22,6 +22,7 @@ struct File : TreeHook<ByTurn> {
   std::uint32_t segments = 0;  // how many point to this file
   std::string path;
   Bytes size = 0;
+  Bytes allocated = 0;  // how much of it has blocks, which it gets when they are first written back
   Extents extents;
 
   DirtySet dirty;

@@ -8,8 +8,7 @@ constexpr int kMostSkips = 32;
 
 }  // namespace
 
-void Flusher::configure(WriteOrder order, Bytes chunk, std::uint64_t seed) {
-  chunk_ = page_ceil(chunk);
+void Flusher::configure(WriteOrder order, std::uint64_t seed) {
   if (std::exchange(seed_, seed) != seed) random_ = Random(~seed);
   if (std::exchange(order_, order) == order) return;
 

@@ -19,7 +19,9 @@ class Flusher {
     bool expired;
   };
 
-  void configure(WriteOrder order, Bytes chunk, std::uint64_t seed);
+  void configure(WriteOrder order, std::uint64_t seed);
+  // It applies from the next turn on.
+  void set_chunk(Bytes chunk) { chunk_ = page_ceil(chunk); }
 
   // Call it after every change to the file's dirty set.
   void update(Time now, File& file);

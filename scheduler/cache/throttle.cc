@@ -31,6 +31,7 @@ bool Throttle::admit(Time now, Pause& pause, Bytes dirtied, Bytes unwritten) {
     pause.due_cleaned = promised_;
   }
   pause.end = now + longest_pause_;
+  last_pause_ = now;
   parked_.push_back(pause);
   return false;
 }
@@ -39,7 +40,9 @@ Job* Throttle::release(Time now, Bytes unwritten) {
   if (parked_.empty() || unwritten > limit_) return nullptr;
   const Pause& first = parked_.front();
   const bool free = unwritten <= free_run_ || first.due_cleaned <= cleaned_ || first.end <= now;
-  return free ? pop_front(parked_).writer : nullptr;
+  if (!free) return nullptr;
+  last_pause_ = now;
+  return pop_front(parked_).writer;
 }
 
 Time Throttle::next_event(Bytes unwritten) const {

@@ -7,6 +7,8 @@
 // bytes settle at the goal.
 #pragma once
 
+#include <optional>
+
 #include "scheduler/common/job.h"
 #include "scheduler/settings/settings.h"
 
@@ -34,6 +36,8 @@ class Throttle {
 
   Time next_event(Bytes unwritten) const;
   bool holds_writers() const { return !parked_.empty(); }
+  // When a writer last began or ended a wait.
+  std::optional<Time> last_pause() const { return last_pause_; }
   void abandon() { parked_.clear(); }
 
  private:
@@ -43,6 +47,7 @@ class Throttle {
   Bytes cleaned_ = 0;
   Bytes promised_ = 0;  // the value of cleaned_ that the last paced write waits for
   List<Pause, Parked> parked_;
+  std::optional<Time> last_pause_;
 };
 
 }  // namespace orderfs::scheduler

@@ -16,6 +16,7 @@ struct File;
 struct InRequest;
 struct Held;  // not yet durable
 struct InStage;
+struct Unlogged;
 
 struct Segment : TreeHook<ByOffset>, ListHook<InRequest>, ListHook<Held>, ListHook<Pending> {
   SegmentId id = 0;
@@ -28,6 +29,7 @@ struct Segment : TreeHook<ByOffset>, ListHook<InRequest>, ListHook<Held>, ListHo
   bool indexed = false;      // in its file's tree of reads or writes
   bool direct = false;
   bool issued = false;
+  bool allocates = false;  // a write of blocks that the file did not have on the device
 
   void give_to(Job& job) {
     owner = &job;
@@ -65,13 +67,16 @@ struct Request : DeviceRequest,
                  TreeHook<ByAddress>,
                  TreeHook<ByPlace>,
                  ListHook<InStage>,
-                 ListHook<Pending> {
+                 ListHook<Pending>,
+                 ListHook<Unlogged> {
   List<Segment, InRequest> segments;  // by offset
   List<Request, InStage> absorbed;    // a destage: the writes that it makes durable, oldest first
   Majority origins;
   std::uint64_t age = 0;  // order of arrival at the queue, or at the write cache
   ProcessId submitter = 0;
   bool synchronous = false;  // its submitter waits for it
+  bool fua = false;          // it goes past a volatile cache
+  bool counted = false;      // by writeback throttling
 
   std::size_t slot = 0;          // the policy's own
   std::uint32_t generation = 0;  // which of the queue's policies picked it

@@ -1,5 +1,6 @@
-// Disks behind one address space: a single disk, RAID-0, RAID-10 and RAID-5.
+// Disks or SSDs behind one address space: a single one, RAID-0, RAID-10 and RAID-5.
 #include "scheduler/device/disk.h"
+#include "scheduler/device/ssd.h"
 #include "scheduler/random.h"
 
 namespace orderfs::scheduler {
@@ -7,6 +8,7 @@ namespace {
 
 enum class RaidLevel { striped, mirrored, parity };
 
+template <typename Member>
 class Array final : public Device {
  public:
   Array(const DeviceSettings& settings, RaidLevel level, std::uint32_t disks)
@@ -18,12 +20,19 @@ class Array final : public Device {
         capacity_(settings.capacity / unit_ * unit_ * data_disks_),
         depth_(settings.queue_depth * disks) {
     Random phases(disks);  // spindles are not synchronised
-    for (std::uint32_t i = 0; i < disks; ++i) disks_.emplace_back(settings, phases.share());
+    for (std::uint32_t i = 0; i < disks; ++i) {
+      if constexpr (Member::kRotates) {
+        members_.emplace_back(settings, phases.share());
+      } else {
+        members_.emplace_back(settings);
+      }
+    }
   }
 
   void submit(Time now, Request& request) override {
     Task& task = tasks_.make();
     task.request = &request;
+    if (request.kind == RequestKind::flush) return send_flush(now, task);
     // Only a parity write has a second step; its first reads the old data and parity.
     task.rewrites = level_ == RaidLevel::parity && request.kind != RequestKind::read;
     send(now, task, false);
@@ -31,26 +40,28 @@ class Array final : public Device {
 
   Time next_event() const override {
     Time next = kNever;
-    for (const Disk& disk : disks_) next = std::min(next, disk.next_event());
+    for (const Member& member : members_) next = std::min(next, member.next_event());
     return next;
   }
 
   void advance(Time now, std::vector<Request*>& served) override {
-    for (Disk& disk : disks_) {
-      const auto done = disk.advance(now, habits);
-      if (!done) continue;
-      Task& task = *static_cast<Task*>(done->tag);
-      task.request->service += done->service / static_cast<int>(disks_.size());
-      if (--task.commands == 0 && std::exchange(task.rewrites, false)) send(now, task, true);
-      if (task.commands > 0) continue;
-      served.push_back(task.request);
-      tasks_.recycle(task);
+    for (Member& member : members_) {
+      while (const auto done = member.advance(now, habits)) {
+        Task& task = *static_cast<Task*>(done->tag);
+        task.request->service += done->service / static_cast<int>(members_.size());
+        if (--task.commands == 0 && std::exchange(task.rewrites, false)) send(now, task, true);
+        if (task.commands == 0) {
+          served.push_back(task.request);
+          tasks_.recycle(task);
+        }
+        if (Member::kRotates) break;  // it chooses its next command after the host has had its say
+      }
     }
   }
 
   std::uint32_t depth() const override { return depth_; }
   Bytes capacity() const override { return capacity_; }
-  Duration fastest_service() const override { return disks_.front().fastest_service(); }
+  Duration fastest_service() const override { return members_.front().fastest_service(); }
 
  private:
   struct Task {
@@ -58,6 +69,13 @@ class Array final : public Device {
     std::uint32_t commands = 0;
     bool rewrites = false;
   };
+
+  // The flush comes with the time that each member takes for it.
+  void send_flush(Time now, Task& task) {
+    const Duration log = std::max(std::exchange(task.request->service, {}), Duration(1));
+    task.commands = members_.size();
+    for (Member& member : members_) member.submit(now, {.tag = &task, .log = log});
+  }
 
   // A row is one stripe unit of each disk.
   void send(Time now, Task& task, bool second_step) {
@@ -80,13 +98,13 @@ class Array final : public Device {
   void send_row(Time now, Task& task, Bytes row, Range part, bool write, bool with_parity) {
     const auto command = [&](std::size_t disk, Range in_unit) {
       ++task.commands;
-      disks_[disk].submit(now, {&task,
-                                write,
-                                task.request->kind == RequestKind::destage,
-                                {row * unit_ + in_unit.offset, in_unit.length}});
+      members_[disk].submit(now, {&task,
+                                  write,
+                                  task.request->kind == RequestKind::destage,
+                                  {row * unit_ + in_unit.offset, in_unit.length}});
     };
     // Left-symmetric: the parity moves back one disk a row, and the data starts after it.
-    const std::size_t parity = disks_.size() - 1 - row % disks_.size();
+    const std::size_t parity = members_.size() - 1 - row % members_.size();
     const Bytes first = part.offset / unit_;
     const Bytes last = (part.end() - 1) / unit_;
     for (Bytes column = first; column <= last; ++column) {
@@ -95,12 +113,12 @@ class Array final : public Device {
       if (level_ == RaidLevel::striped) {
         command(column, in_unit);
       } else if (level_ == RaidLevel::parity) {
-        command((parity + 1 + column) % disks_.size(), in_unit);
+        command((parity + 1 + column) % members_.size(), in_unit);
       } else if (write) {
         command(2 * column, in_unit);
         command(2 * column + 1, in_unit);
       } else {
-        const bool second = disks_[2 * column + 1].load() < disks_[2 * column].load();
+        const bool second = members_[2 * column + 1].load() < members_[2 * column].load();
         command(2 * column + (second ? 1 : 0), in_unit);
       }
     }
@@ -114,26 +132,33 @@ class Array final : public Device {
   Bytes unit_;
   Bytes capacity_;
   std::uint32_t depth_;
-  std::vector<Disk> disks_;
+  std::vector<Member> members_;
   Pool<Task> tasks_;
 };
 
+std::unique_ptr<Device> make_array(const DeviceSettings& settings, RaidLevel level,
+                                   std::uint32_t disks) {
+  if (settings.medium() == DeviceKind::ssd)
+    return std::make_unique<Array<Ssd>>(settings, level, disks);
+  return std::make_unique<Array<Disk>>(settings, level, disks);
+}
+
 }  // namespace
 
-std::unique_ptr<Device> make_disk(const DeviceSettings& settings) {
-  return std::make_unique<Array>(settings, RaidLevel::striped, 1);
+std::unique_ptr<Device> make_drive(const DeviceSettings& settings) {
+  return make_array(settings, RaidLevel::striped, 1);
 }
 
 std::unique_ptr<Device> make_raid0(const DeviceSettings& settings) {
-  return std::make_unique<Array>(settings, RaidLevel::striped, settings.disks);
+  return make_array(settings, RaidLevel::striped, settings.disks);
 }
 
 std::unique_ptr<Device> make_raid10(const DeviceSettings& settings) {
-  return std::make_unique<Array>(settings, RaidLevel::mirrored, settings.disks);
+  return make_array(settings, RaidLevel::mirrored, settings.disks);
 }
 
 std::unique_ptr<Device> make_raid5(const DeviceSettings& settings) {
-  return std::make_unique<Array>(settings, RaidLevel::parity, settings.disks);
+  return make_array(settings, RaidLevel::parity, settings.disks);
 }
 
 }  // namespace orderfs::scheduler

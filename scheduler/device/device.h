@@ -13,6 +13,7 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  // A read, a write or a destage. Rotating disks also take a flush, which they log (disk.h).
   virtual void submit(Time now, Request& request) = 0;
   virtual Time next_event() const = 0;
   // Does what is due at `now`, and appends the requests that are done, with their service times.
@@ -30,8 +31,22 @@ class Device {
   Habits habits;
 };
 
+// What an array asks of one of its members.
+struct Command {
+  void* tag = nullptr;
+  bool write = false;
+  bool deferrable = false;
+  Range place;
+  Duration log{};  // if not 0, the command is a flush that takes this long, and has no place
+};
+
+struct CommandDone {
+  void* tag;
+  Duration service;
+};
+
 using DeviceMaker = std::unique_ptr<Device>(const DeviceSettings& settings);
-DeviceMaker make_disk, make_raid0, make_raid10, make_raid5, make_ssd, make_cloud;
+DeviceMaker make_drive, make_raid0, make_raid10, make_raid5, make_cloud;
 
 // Null for the real device.
 std::unique_ptr<Device> make_device(const DeviceSettings& settings);
@@ -40,5 +55,22 @@ std::unique_ptr<Device> make_device(const DeviceSettings& settings);
 constexpr double seconds_for(Bytes length, Bytes rate) {
   return static_cast<double>(length) / static_cast<double>(rate);
 }
+
+// What a request costs a device that is rated by IOPS, bandwidth and latency: in seconds, before
+// the slowdown.
+struct RatedCosts {
+  RatedCosts(const DeviceSettings& settings, bool write, Bytes length) {
+    const Bytes rate = write ? settings.write_rate : settings.read_rate;
+    operation = 1 / (write ? settings.write_iops : settings.read_iops);
+    transfer = seconds_for(length, rate);
+    further_pages = seconds_for(length - kPageSize, rate);
+    alone = to_seconds(write ? settings.write_latency : settings.read_latency) + further_pages;
+  }
+
+  double operation;      // its share of the IOPS
+  double transfer;       // its share of the bandwidth
+  double further_pages;  // the part of `transfer` that quoted IOPS and latencies do not include
+  double alone;          // from start to finish on an idle device
+};
 
 }  // namespace orderfs::scheduler

@@ -44,6 +44,7 @@ Disk::Disk(const DeviceSettings& settings, double phase)
 void Disk::submit(Time now, const Command& command) {
   waiting_.push_back(
       {command, now, stroke_of(command.place.offset), stroke_of(command.place.end())});
+  if (command.log > Duration::zero()) ++flushes_;
   last_arrival_ = now;
 }
 
@@ -53,7 +54,7 @@ Time Disk::next_event() const {
   return std::max(busy_until_, last_arrival_);
 }
 
-std::optional<Disk::Done> Disk::advance(Time now, const Device::Habits& habits) {
+std::optional<CommandDone> Disk::advance(Time now, const Device::Habits& habits) {
   if (busy_until_ > now) return std::nullopt;
   if (active_) return std::exchange(active_, std::nullopt);
   if (!waiting_.empty()) start(now, choose(now, habits));
@@ -92,6 +93,7 @@ double Disk::positioning(const Waiting& waiting, double now) const {
 // Shortest positioning time first.
 std::size_t Disk::choose(Time now, const Device::Habits& habits) const {
   if (waiting_.size() == 1 || !habits.reorders) return 0;
+  if (flushes_ > 0) return choose_before_flush(now);
   if (waiting_.front().arrived + patience_ <= now) return 0;
   std::size_t best = 0;
   std::pair<bool, double> best_rank{true, std::numeric_limits<double>::infinity()};
@@ -111,10 +113,33 @@ std::size_t Disk::choose(Time now, const Device::Habits& habits) const {
   return best;
 }
 
+// The nearest of the host's commands that came before the flush, or else the flush.
+std::size_t Disk::choose_before_flush(Time now) const {
+  std::optional<std::size_t> best;
+  double least = std::numeric_limits<double>::infinity();
+  std::size_t i = 0;
+  for (std::size_t seen = 0; waiting_[i].command.log == Duration::zero(); ++i) {
+    if (waiting_[i].command.deferrable || seen++ >= queue_depth_) continue;
+    const double wait = positioning(waiting_[i], to_seconds(now.time_since_epoch()));
+    if (wait < least) {
+      best = i;
+      least = wait;
+    }
+  }
+  return best.value_or(i);
+}
+
 void Disk::start(Time now, std::size_t index) {
   const Waiting waiting = waiting_[index];
   waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(index));
   const Command& command = waiting.command;
+  if (command.log > Duration::zero()) {
+    --flushes_;
+    busy_until_ = media_done_ = now + command.log;
+    active_ = CommandDone{command.tag, command.log};
+    last_end_ = kEndOfFile;
+    return;
+  }
   const Direction& direction = command.write ? write_ : read_;
   const Duration transfer = from_seconds((waiting.end - waiting.start) * direction.stroke_time);
 
@@ -126,7 +151,7 @@ void Disk::start(Time now, std::size_t index) {
     const double wait = positioning(waiting, to_seconds(now.time_since_epoch()));
     busy_until_ = media_done_ = now + from_seconds(wait) + transfer;
   }
-  active_ = Done{command.tag, busy_until_ - now};
+  active_ = CommandDone{command.tag, busy_until_ - now};
   head_ = waiting.end;
   last_end_ = command.place.end();
   last_wrote_ = command.write;

@@ -8,6 +8,9 @@
 //
 // Seek. t0 + a sqrt(d) + b d, for a distance d in strokes. Over all pairs of tracks sqrt(d)
 // averages 8/15 and d 1/3, so the track, average and full seek times give t0, a and b.
+//
+// Flush. Like SATA's FLUSH CACHE it is not queued: it follows the host's earlier commands, and all
+// later ones wait for it. Destages that have not begun wait too.
 #pragma once
 
 #include <vector>
@@ -18,17 +21,7 @@ namespace orderfs::scheduler {
 
 class Disk {
  public:
-  struct Command {
-    void* tag = nullptr;
-    bool write = false;
-    bool deferrable = false;
-    Range place;
-  };
-
-  struct Done {
-    void* tag;
-    Duration service;
-  };
+  static constexpr bool kRotates = true;
 
   // `phase`, from 0 to 1, is the platter's angle at time 0.
   Disk(const DeviceSettings& settings, double phase);
@@ -36,7 +29,7 @@ class Disk {
   void submit(Time now, const Command& command);
   Time next_event() const;
   // Finishes a command, or else starts one: the next is chosen after the host has had its say.
-  std::optional<Done> advance(Time now, const Device::Habits& habits);
+  std::optional<CommandDone> advance(Time now, const Device::Habits& habits);
 
   std::size_t load() const { return waiting_.size() + (active_ ? 1 : 0); }
   Duration fastest_service() const;
@@ -66,6 +59,7 @@ class Disk {
   double stroke_of(Bytes address) const;
   double positioning(const Waiting& waiting, double now) const;
   std::size_t choose(Time now, const Device::Habits& habits) const;
+  std::size_t choose_before_flush(Time now) const;
   void start(Time now, std::size_t index);
 
   Bytes capacity_;
@@ -78,7 +72,8 @@ class Disk {
   Duration patience_;
 
   std::vector<Waiting> waiting_;
-  std::optional<Done> active_;
+  std::size_t flushes_ = 0;  // among them
+  std::optional<CommandDone> active_;
   Time busy_until_;
   Time last_arrival_;
   double head_ = 0;

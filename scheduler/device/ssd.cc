@@ -1,35 +1,29 @@
-// A solid-state drive, as a pipeline. A request holds its entrance for the greater of its shares of
-// the IOPS and of the bandwidth, and leaves one latency after it entered. So IOPS x latency
-// requests are served in parallel, and the address does not matter, except that a request that
-// continues the previous one is limited by bandwidth alone.
-#include "scheduler/device/timed_device.h"
+#include "scheduler/device/ssd.h"
 
 namespace orderfs::scheduler {
-namespace {
 
-class Ssd final : public TimedDevice {
- public:
-  using TimedDevice::TimedDevice;
+void Ssd::submit(Time now, const Command& command) {
+  const RatedCosts costs(settings_, command.write, command.place.length);
+  const bool continues = command.place.offset == last_end_;
+  const double held =
+      std::max(continues ? 0 : costs.operation + costs.further_pages, costs.transfer);
+  const Duration turn = from_seconds(held * settings_.slowdown);
+  const Time start = std::max(now, entrance_free_);
+  entrance_free_ = start + turn;
+  last_end_ = command.place.end();
+  serving_.push(
+      {start + from_seconds(costs.alone * settings_.slowdown), ++arrivals_, {command.tag, turn}});
+}
 
-  void submit(Time now, Request& request) override {
-    const Costs costs = costs_of(request);
-    const bool continues = request.address == last_end_;
-    const Duration turn = slowed(std::max(continues ? 0 : costs.operation, costs.transfer));
-    const Time start = std::max(now, entrance_free_);
-    entrance_free_ = start + turn;
-    last_end_ = request.address_end();
-    finish_at(request, start + slowed(costs.alone), turn);
-  }
+std::optional<CommandDone> Ssd::advance(Time now, const Device::Habits& /*habits*/) {
+  if (serving_.empty() || serving_.top().due > now) return std::nullopt;
+  const CommandDone done = serving_.top().done;
+  serving_.pop();
+  return done;
+}
 
- private:
-  Time entrance_free_;
-  Bytes last_end_ = kEndOfFile;
-};
-
-}  // namespace
-
-std::unique_ptr<Device> make_ssd(const DeviceSettings& settings) {
-  return std::make_unique<Ssd>(settings);
+Duration Ssd::fastest_service() const {
+  return scaled(std::min(settings_.read_latency, settings_.write_latency), settings_.slowdown);
 }
 
 }  // namespace orderfs::scheduler

@@ -8,7 +8,10 @@ void Filesystem::mount(const Storage* storage) {
   volume_.reset();
   flushed_ = shared_.requests.writes_completed();
   shared_.ready.splice(shared_.ready.end(), line_);
+  for (const Throttled& waiting : std::exchange(throttled_, {}))
+    shared_.ready.push_back(*waiting.job);
   if (storage == nullptr) return;
+  chunk_size_.reset(storage->device);
   volume_ =
       std::make_unique<Volume>(shared_.settings, *storage, static_cast<RequestEvents&>(*this));
 }
@@ -17,11 +20,13 @@ void Filesystem::configure(const QueueSettings& queue, bool draining) {
   const Settings& settings = shared_.settings;
   draining_ = draining;
   volume_->configure(settings, queue, draining);
-  flusher_.configure(settings.write_order(), settings.cache.chunk, settings.seed);
+  flusher_.configure(settings.write_order(), settings.seed);
+  flusher_.set_chunk(chunk_size_.get(settings.cache));
 }
 
 void Filesystem::abandon() {
   line_.clear();
+  throttled_.clear();
   flusher_.wake();
   journal_.abandon();
 }
@@ -37,16 +42,37 @@ std::optional<Range> Filesystem::queue_write(Job& job, File& file, Range within,
                                              const Writer& writer) {
   Request& request = next_write(file, within, writer);
   if (draining_ || !volume_->merges(request)) {
-    const bool first = std::exchange(job.has_turn, false) || line_.empty();
-    if (draining_ || !first || !volume_->has_room(RequestKind::write)) {
+    const bool has_turn = std::exchange(job.has_turn, false);
+    const bool counts = !draining_ && writer.cause != Cause::direct && volume_->wbt().on();
+    if (counts && !passes_wbt(job, writer, has_turn)) {
+      recycle(request);
+      return std::nullopt;
+    }
+    if (draining_ || !(has_turn || line_.empty()) || !volume_->has_room(RequestKind::write)) {
       recycle(request);
       wait_for_room(job);
       return std::nullopt;
     }
+    if (counts) volume_->wbt().count(shared_.now, request);
   }
   const Range range = request.range;  // a merge may recycle the request
   submit_write(file, request, true);
   return range;
+}
+
+// As in Linux, even a sync queues behind those who wait already.
+bool Filesystem::passes_wbt(Job& job, const Writer& writer, bool has_turn) {
+  using enum Wbt::Urgency;
+  const Wbt::Urgency urgency = writer.waits                  ? sync
+                               : writer.cause == Cause::hint ? normal
+                                                             : background;
+  Wbt& wbt = volume_->wbt();
+  if (const auto pause = shared_.throttle.last_pause()) wbt.hurry(*pause);
+  if ((has_turn || throttled_.empty()) && wbt.admits(shared_.now, urgency)) return true;
+  if (throttled_.empty()) wbt.take_wake_up(shared_.now);  // it was meant for nobody
+  job.stage = Stage::queue;
+  throttled_.push_back({&job, urgency});
+  return false;
 }
 
 void Filesystem::force_write(File& file, Range within) {
@@ -94,6 +120,7 @@ bool Filesystem::queue_commit_record(Job& job) {
   request.range = journal_.next_record();
   request.address = request.range.offset;
   request.synchronous = true;
+  request.fua = volume_->takes_fua();
   shared_.cache.start_other(request).give_to(job);
   volume_->submit(request);
   return true;
@@ -115,13 +142,31 @@ bool Filesystem::queue_flush(Job& job, std::uint64_t writes, Cause cause, Proces
 }
 
 bool Filesystem::serve_line() {
-  bool served = false;
+  bool served = !throttled_.empty() && serve_throttled();
   for (; !draining_ && !line_.empty() && volume_->has_room(RequestKind::write); served = true) {
     Job& job = pop_front(line_);
     job.has_turn = true;
     job.run();
   }
   return served;
+}
+
+bool Filesystem::serve_throttled() {
+  Wbt& wbt = volume_->wbt();
+  if (!wbt.take_wake_up(shared_.now)) return false;
+  bool served = false;
+  for (; !throttled_.empty() && wbt.admits(shared_.now, throttled_.front().urgency);
+       served = true) {
+    Job& job = *throttled_.front().job;
+    throttled_.pop_front();
+    job.has_turn = true;
+    job.run();
+  }
+  return served;
+}
+
+Time Filesystem::next_event() const {
+  return std::min(volume_->next_event(), throttled_.empty() ? kNever : volume_->wbt().next_rise());
 }
 
 bool Filesystem::durable(Request& request, bool on_real_device) {
@@ -134,10 +179,15 @@ void Filesystem::completed(Request& request) {
 
   Stage stage = request.kind == RequestKind::flush ? Stage::flush : Stage::device;
   if (request.kind == RequestKind::write) {
-    last_write_ = shared_.requests.writes_completed();
+    if (!request.fua) last_write_ = shared_.requests.writes_completed();
     flusher_.wake();
     if (request.file != 0) shared_.throttle.cleaned(request.range.length);
-    if (volume_->writes_back()) stage = Stage::controller;
+    const Settings::Cache& cache = shared_.settings.cache;
+    if (request.file != 0 && request.cause != Cause::direct &&
+        chunk_size_.wrote(shared_.now, request.range.length, cache)) {
+      flusher_.set_chunk(chunk_size_.get(cache));
+    }
+    if (volume_->writes_back() && !request.fua) stage = Stage::controller;
   }
   const auto wake = [&](Job& job) {
     if (stage != Stage::flush) job.waits.charge(Stage::queue, request.issued);
@@ -152,6 +202,7 @@ void Filesystem::completed(Request& request) {
 }
 
 void Filesystem::recycle(Request& request) {
+  if (request.counted) volume_->wbt().release(shared_.now, request);  // a merge has taken it
   while (!request.segments.empty()) shared_.cache.recycle(pop_front(request.segments));
   shared_.requests.recycle(request);
 }
@@ -184,6 +235,7 @@ Request& Filesystem::request_for(File& file, RequestKind kind, Range pages, Caus
 Request& Filesystem::next_write(File& file, Range within, const Writer& writer) {
   Request& request = request_for(file, RequestKind::write, within, writer.cause, writer.process);
   request.synchronous = writer.waits;
+  request.fua = writer.fua && volume_->takes_fua();
   Bytes most = request.range.end();
   if (writer.cause != Cause::drain) {
     if (const Segment* busy = first_within(file.writes, request.range)) most = busy->range.offset;
@@ -203,7 +255,12 @@ Request& Filesystem::next_write(File& file, Range within, const Writer& writer) 
 }
 
 void Filesystem::submit_write(File& file, Request& request, bool indexed) {
-  shared_.cache.start_write(file, request, indexed);
+  Segment& segment = shared_.cache.start_write(file, request, indexed);
+  if (request.range.end() > file.allocated) {
+    file.allocated = request.range.end();
+    segment.allocates = true;
+    if (shared_.settings.cache.journal == JournalMode::ext4) note_change(file, true);
+  }
   flusher_.update(shared_.now, file);
   volume_->submit(request);
 }

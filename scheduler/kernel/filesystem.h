@@ -5,7 +5,10 @@
 // queue. The job then repeats the call when it runs again.
 #pragma once
 
+#include <deque>
+
 #include "scheduler/block/volume.h"
+#include "scheduler/cache/chunk_size.h"
 #include "scheduler/cache/flusher.h"
 #include "scheduler/kernel/journal.h"
 #include "scheduler/kernel/shared.h"
@@ -18,6 +21,7 @@ struct Writer {
   ProcessId process = 0;
   std::uint64_t age = 0;  // pages dirtied after this sequence number are not its concern
   bool waits = false;     // for the requests to complete
+  bool fua = false;
 };
 
 class Filesystem final : private RequestEvents {
@@ -49,8 +53,9 @@ class Filesystem final : private RequestEvents {
   bool queue_flush(Job& job, std::uint64_t writes, Cause cause, ProcessId process);
 
   void wait_for_room(Job& job) { job.park(line_, Stage::queue); }
-  // Runs the jobs in the line while the queue has room. False if none ran.
+  // Runs the jobs that wait, while the queue has room for them. False if none ran.
   bool serve_line();
+  Time next_event() const;
 
   std::uint8_t device() const { return device_; }
   Volume& volume() const { return *volume_; }
@@ -64,6 +69,8 @@ class Filesystem final : private RequestEvents {
   void completed(Request& request) override;
   void recycle(Request& request) override;
 
+  bool passes_wbt(Job& job, const Writer& writer, bool has_turn);
+  bool serve_throttled();
   Request& new_request(RequestKind kind, Cause cause);
   Request& request_for(File& file, RequestKind kind, Range pages, Cause cause, ProcessId process);
   Request& next_write(File& file, Range within, const Writer& writer);
@@ -75,8 +82,14 @@ class Filesystem final : private RequestEvents {
   bool draining_ = false;
   Bytes next_free_ = 0;
   Flusher flusher_;
+  ChunkSize chunk_size_;
   Journal journal_;
   JobList line_;  // they wait for room in the queue, or for the end of a drain
+  struct Throttled {
+    Job* job;
+    Wbt::Urgency urgency;
+  };
+  std::deque<Throttled> throttled_;  // they wait for writeback throttling
 
   // Both are values of Requests::writes_completed().
   std::uint64_t last_write_ = 0;  // when this device last completed a write

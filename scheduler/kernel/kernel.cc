@@ -78,7 +78,7 @@ void Kernel::schedule_next_event() {
   for (Filesystem& filesystem : mounts.mounted()) {
     unexpired = unexpired || filesystem.flusher().has_unexpired();
     uncommitted = uncommitted || filesystem.journal().can_commit();
-    next = std::min(next, filesystem.volume().next_event());
+    next = std::min(next, filesystem.next_event());
   }
   const Settings::Cache& cache = shared.settings.cache;
   expiry_timer_.arm(unexpired, shared.now, std::min(cache.flush_period, cache.expire));

@@ -63,6 +63,7 @@ void MountTable::abandon() {
 void MountTable::name_file(FileId id, std::string_view path, Bytes size) {
   File& file = shared_.cache.find_or_add(id);
   file.path = path;
+  if (size > file.size) file.allocated = page_ceil(size);
   file.size = std::max(file.size, size);
   file.routed_device = route(path);
   file_for_io(id);

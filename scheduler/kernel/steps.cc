@@ -12,7 +12,8 @@ Segment* AwaitSegments::next(const Work& work, PageCache& cache) {
   if (work.file == 0) {
     for (Segment& segment : cache.pending_writes()) {
       if (segment.id > newest_) break;
-      if (work.covers(*segment.file)) return &segment;
+      if (work.covers(*segment.file) && (segment.allocates || !work.allocating_only))
+        return &segment;
     }
   } else if (File* file = cache.find(work.file)) {
     auto& segments = kind_ == RequestKind::read ? file->reads : file->writes;
@@ -38,7 +39,8 @@ QueueDirtyPages::QueueDirtyPages(const Work& work, Shared& shared, Writeback& wr
 }
 
 bool QueueDirtyPages::proceed(Job& job, const Work& work, PageCache& cache, MountTable& mounts) {
-  const Writer writer{work.cause, work.process, work.age, (work.steps & kAwaitWrites) != 0};
+  const Writer writer{work.cause, work.process, work.age, (work.steps & kAwaitWrites) != 0,
+                      work.fua};
   for (Range& pages = rest_.range;;) {
     File* file = pages.length == 0 ? nullptr : cache.find(rest_.file);
     const DirtyRun* run = file == nullptr ? nullptr : first_within(file->dirty.runs(), pages);
@@ -61,16 +63,20 @@ bool QueueDirtyPages::proceed(Job& job, const Work& work, PageCache& cache, Moun
       }
       reached = busy->range.end();
     } else {
-      const auto queued = mounts.of(*file).queue_write(job, *file, pages, writer);
+      Filesystem& filesystem = mounts.of(*file);
+      const auto queued = filesystem.queue_write(job, *file, pages, writer);
       if (!queued) return false;
+      if (work.fua && filesystem.volume().takes_fua()) forced_ += queued->length;
       reached = queued->end();
     }
     pages = between(reached, pages.end());
   }
 }
 
-AwaitCommit::AwaitCommit(const Work& work, PageCache& cache) : needed_(work.age) {
-  if (const File* file = cache.find(work.file)) {
+AwaitCommit::AwaitCommit(const Work& work, Shared& shared) : needed_(work.age) {
+  // ext4 allocates blocks as they are written back, which is after the call began.
+  if (shared.settings.cache.journal == JournalMode::ext4) needed_ = shared.sequence;
+  if (const File* file = shared.cache.find(work.file)) {
     needed_ = std::min(needed_, work.data_only ? file->resized : file->changed);
   }
 }

@@ -29,6 +29,8 @@ struct Work {
   Range range;  // page-aligned
   Range ahead;
   bool data_only = false;  // as fdatasync
+  bool fua = false;        // where the device can, the writes go past its cache and need no flush
+  bool allocating_only = false;  // it waits only for the writes that give a file new blocks
 
   ProcessId process = 0;
   FileId file = 0;                     // 0: every file of `device`
@@ -58,8 +60,11 @@ class QueueDirtyPages {
  public:
   QueueDirtyPages(const Work& work, Shared& shared, Writeback& writeback);
   bool proceed(Job& job, const Work& work, PageCache& cache, MountTable& mounts);
+  // How much it has sent past a volatile cache.
+  Bytes forced() const { return forced_; }
 
  private:
+  Bytes forced_ = 0;
   FileRange rest_;
   std::vector<FileRange> plan_;  // what follows `rest_`, last first
 };
@@ -67,7 +72,7 @@ class QueueDirtyPages {
 // Knows which changes of metadata a sync needs the journal to hold.
 class AwaitCommit {
  public:
-  AwaitCommit(const Work& work, PageCache& cache);
+  AwaitCommit(const Work& work, Shared& shared);
   bool satisfied_by(const Journal& journal) const { return journal.has_committed(needed_); }
 
  private:

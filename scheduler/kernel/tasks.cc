@@ -19,10 +19,13 @@ void Tasks::start_commit(Filesystem& filesystem) {
   if (!journal.can_commit()) return;
   journal.begin_commit();
   unsigned steps = kFlushBefore | kCommitRecord | kFlush;
-  if (shared_.settings.cache.journal == JournalMode::ordered) steps |= kWriteBack | kAwaitWrites;
+  const JournalMode mode = shared_.settings.cache.journal;
+  if (mode == JournalMode::ordered) steps |= kWriteBack | kAwaitWrites;
+  if (mode == JournalMode::ext4) steps |= kAwaitWrites;
   Task& task = pool_.make(*this, Work{.steps = steps,
                                       .cause = Cause::journal,
                                       .range = kAllPages,
+                                      .allocating_only = mode == JournalMode::ext4,
                                       .device = filesystem.device()});
   task.commits = &journal;
   task.writes_to_flush = shared_.requests.writes_completed();
@@ -59,8 +62,7 @@ bool Tasks::take_step(Task& task, Step step) {
     case kAwaitWrites:
       return await_segments(task, RequestKind::write);
     case kWriteBack:
-      return task.step<QueueDirtyPages>(work, shared_, writeback_)
-          .proceed(task, work, shared_.cache, mounts_);
+      return write_back(task);
     case kRead:
       return queue_reads(task, work.range, work.cause);
     case kReadAhead:
@@ -70,8 +72,10 @@ bool Tasks::take_step(Task& task, Step step) {
     case kAwaitCommit:
       return await_commit(task);
     case kCommitRecord:
-      task.writes_to_flush = std::numeric_limits<std::uint64_t>::max();  // the record among them
       return std::ranges::all_of(filesystems_of(work), [&](Filesystem& filesystem) {
+        // Without FUA, the record itself needs a flush.
+        task.writes_to_flush =
+            filesystem.volume().takes_fua() ? 0 : std::numeric_limits<std::uint64_t>::max();
         return filesystem.queue_commit_record(task);
       });
     case kFlushBefore:
@@ -82,6 +86,14 @@ bool Tasks::take_step(Task& task, Step step) {
     case kThrottle:
       return throttle(task);
   }
+  return true;
+}
+
+bool Tasks::write_back(Task& task) {
+  Work& work = task.work;
+  QueueDirtyPages& pages = task.step<QueueDirtyPages>(work, shared_, writeback_);
+  if (!pages.proceed(task, work, shared_.cache, mounts_)) return false;
+  if (work.fua && pages.forced() == work.range.length) work.steps &= ~kFlush;
   return true;
 }
 
@@ -99,7 +111,7 @@ bool Tasks::queue_reads(Task& task, Range pages, Cause cause) {
 
 bool Tasks::await_commit(Task& task) {
   if (!shared_.settings.journaled()) return true;
-  const AwaitCommit& commit = task.step<AwaitCommit>(task.work, shared_.cache);
+  const AwaitCommit& commit = task.step<AwaitCommit>(task.work, shared_);
   for (Filesystem& filesystem : filesystems_of(task.work)) {
     if (commit.satisfied_by(filesystem.journal())) continue;
     start_commit(filesystem);

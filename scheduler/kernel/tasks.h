@@ -44,6 +44,7 @@ class Tasks {
 
   void run(Task& task);
   bool take_step(Task& task, Step step);
+  bool write_back(Task& task);
   bool await_segments(Task& task, RequestKind kind);
   bool queue_reads(Task& task, Range pages, Cause cause);
   bool await_commit(Task& task);

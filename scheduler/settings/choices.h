@@ -25,9 +25,9 @@ enum class ThrottleMode : std::uint8_t { gradual, hard };
 template <>
 inline constexpr std::array kWords<ThrottleMode>{"gradual", "hard"};
 
-enum class JournalMode : std::uint8_t { none, writeback, ordered };
+enum class JournalMode : std::uint8_t { none, writeback, ordered, ext4 };
 template <>
-inline constexpr std::array kWords<JournalMode>{"none", "writeback", "ordered"};
+inline constexpr std::array kWords<JournalMode>{"none", "writeback", "ordered", "ext4"};
 
 enum class ControllerMode : std::uint8_t { automatic, none, write_through, volatile_back, battery };
 template <>
@@ -42,6 +42,10 @@ enum class DeviceKind : std::uint8_t { real, disk, raid0, raid10, raid5, ssd, cl
 template <>
 inline constexpr std::array kWords<DeviceKind>{"real",  "disk", "raid0", "raid10",
                                                "raid5", "ssd",  "cloud"};
+
+enum class MemberKind : std::uint8_t { disk, ssd };
+template <>
+inline constexpr std::array kWords<MemberKind>{"disk", "ssd"};
 
 // The word that users write for `choice`.
 template <typename Choice>

@@ -129,6 +129,10 @@ void Declaration::scale(Settings& settings, double factor) const {
       const double size = std::min(static_cast<double>(*value) * factor, 0x1p60);
       *value = std::clamp(static_cast<Bytes>(std::round(size / kKiB)) * kKiB, parse_size(least),
                           parse_size(most));
+    } else if constexpr (std::is_same_v<T, std::uint32_t>) {
+      if (*value == 0) return;
+      *value = static_cast<T>(std::clamp(std::round(*value * factor), parse_number<double>(least),
+                                         parse_number<double>(most)));
     } else if constexpr (std::is_same_v<T, Duration>) {
       const double micros = std::min(to_seconds(*value) * factor * 1e6, 1e15);
       *value = std::clamp<Duration>(std::chrono::microseconds(std::llround(micros)),

@@ -6,7 +6,7 @@ namespace {
 #define FIELD(member) [](Settings& s) -> Declaration::Field { return &s.member; }
 
 using enum DeviceKind;
-constexpr std::array kDisks{disk, raid0, raid10, raid5};
+constexpr std::array kDisks{disk};
 constexpr std::array kArrays{raid0, raid10, raid5};
 constexpr std::array kRated{ssd, cloud};
 constexpr std::array kCloud{cloud};
@@ -72,12 +72,16 @@ void declare_cache(Table& t) {
       .range("1ms", "8760h").scales(Scaling::period);
   t.add("cache.flush_period", FIELD(cache.flush_period), "How often the flusher looks for expired files; at least once in `cache.expire`.")
       .range("1ms", "8760h").scales(Scaling::period);
-  t.add("cache.chunk", FIELD(cache.chunk), "How much of one file the flusher writes before it turns to the next.")
-      .range("4kB", "1TB");
+  t.add("cache.chunk", FIELD(cache.chunk), "How much of one file the flusher writes before it turns to the next. `auto` follows the bandwidth, as in Linux since 3.1; before, it was 4MB.")
+      .range("4kB", "1TB", "auto");
+  t.add("cache.chunk_time", FIELD(cache.chunk_time), "An `auto` chunk is what the device has lately written in this time, or an eighth of the dirty limit if that is less.")
+      .range("1ms", "1h").scales(Scaling::period);
+  t.add("cache.chunk_step", FIELD(cache.chunk_step), "An `auto` chunk is then raised to the next multiple of this.")
+      .range("8kB", "1TB").scales(Scaling::size);
   t.add("cache.throttle", FIELD(cache.throttle), "`gradual` paces writers from midway between the two thresholds; `hard` only stops them at the limit, as Linux 2.6 did.");
   t.add("cache.readahead", FIELD(cache.readahead), "The largest readahead window.")
       .range("4kB", "256MB", "off");
-  t.add("cache.journal", FIELD(cache.journal), "`writeback` commits metadata to a journal; `ordered` first writes all the device's dirty data, as ext3 did.");
+  t.add("cache.journal", FIELD(cache.journal), "`writeback` commits metadata to a journal. `ordered` first writes all the device's dirty data, as ext3 did. `ext4` first waits only for the writes of newly allocated blocks.");
   t.add("cache.journal_period", FIELD(cache.journal_period), "How often the journal commits unasked.")
       .range("1ms", "8760h").scales(Scaling::period);
 }
@@ -100,6 +104,10 @@ void declare_queue(Table& t) {
       .range("1", "4096", "auto");
   t.add("queue.max_request", FIELD(queue.max_request), "The largest request.")
       .range("4kB", "32MB");
+  t.add("queue.wbt", FIELD(queue.wbt), "Writeback throttling allows fewer buffered writes in the queue while reads take longer than this, as `wbt_lat_usec`. `cfq` turns it off.")
+      .range("1us", "1h", "off").on(kModelled);
+  t.add("queue.wbt_depth", FIELD(queue.wbt_depth), "The number of writes that it starts from: Linux's 16 for each device that the kernel sees.")
+      .range("1", "4096").on(kModelled);
   t.add("queue.read_expire", FIELD(queue.read_expire), "`deadline`: a read is overdue after this.")
       .range("0", "1h");
   t.add("queue.write_expire", FIELD(queue.write_expire), "`deadline`: a write is overdue after this.")
@@ -122,13 +130,19 @@ void declare_controller(Table& t) {
   t.add("controller.cache", FIELD(controller.cache), "The cache of the controller, or of the drive itself.")
       .range("4kB", "1TB", "none").scales(Scaling::size).on(kModelled);
   t.add("controller.entries", FIELD(controller.entries), "How many separate ranges a write-back cache holds.")
-      .range("1", "100000000", "unlimited").on(kModelled);
+      .range("1", "100000000", "unlimited").scales(Scaling::size).on(kModelled);
   t.add("controller.destage", FIELD(controller.destage), "The order in which the cache is written to the device.")
       .on(kModelled);
   t.add("controller.watermark", FIELD(controller.watermark), "Destaging runs while more than this share of the cache is used.")
       .range("0", "1").on(kModelled);
   t.add("controller.delay", FIELD(controller.delay), "Destaging also runs while any entry is older than this.")
       .range("0", "8760h").scales(Scaling::period).on(kModelled);
+  t.add("controller.idle", FIELD(controller.idle), "Destaging also runs once the host has been quiet for this long.")
+      .range("1us", "1h", "off").on(kModelled);
+  t.add("controller.log", FIELD(controller.log), "A flush of a `volatile` cache appends the new writes to a log on the medium, in this time, and leaves them to be destaged later.")
+      .range("1us", "10s", "off").on(kDisks);
+  t.add("controller.log_entry", FIELD(controller.log_entry), "What each separate range adds to that time, besides its transfer.")
+      .range("0", "10s").on(kDisks);
   t.add("controller.latency", FIELD(controller.latency), "The time to answer from the cache.")
       .range("0", "10s").on(kModelled);
   t.add("controller.rate", FIELD(controller.rate), "The bus to the cache.")
@@ -137,7 +151,7 @@ void declare_controller(Table& t) {
 
 void declare_device(Table& t) {
   t.add("device", FIELD(device.kind), "`real` is the backing directory's own. In a profile's `[device]` table this key is `kind`.");
-  t.add("device.slowdown", FIELD(device.slowdown), "Multiplies every time of the device and the controller's bus, the policies' timers and the longest throttling pause.")
+  t.add("device.slowdown", FIELD(device.slowdown), "Multiplies every time of the device and of the controller but its `delay`, the queue's timers and the longest throttling pause.")
       .range("0.001", "1000").scales(Scaling::slowdown).on(kModelled);
   t.add("device.capacity", FIELD(device.capacity), "Of the device, or of each disk of an array.")
       .range("256MB", "1024TB");
@@ -153,6 +167,8 @@ void declare_device(Table& t) {
       .range("1us", "10s").on(kModelled);
   t.add("device.flush", FIELD(device.flush), "What a sync adds after its writes, unless a battery-backed cache hides it.")
       .range("0", "10s").on(kModelled);
+  t.add("device.fua", FIELD(device.fua), "A journal's commit record, and an overwrite with `O_DIRECT` and `O_DSYNC`, go past a `volatile` cache and need no flush after them.")
+      .on(kModelled);
   t.add("device.rpm", FIELD(device.rpm), "Rotations a minute.")
       .range("60", "1000000").on(kDisks);
   t.add("device.inner_rate", FIELD(device.inner_rate), "The innermost track's rate as a share of the outermost's.")
@@ -169,6 +185,8 @@ void declare_device(Table& t) {
       .range("0", "10s").on(kDisks);
   t.add("device.write_seek_full", FIELD(device.write_seek_full), "From edge to edge.")
       .range("0", "10s").on(kDisks);
+  t.add("device.member", FIELD(device.member), "What the array is made of. The settings of that kind of device describe each member.")
+      .on(kArrays);
   t.add("device.disks", FIELD(device.disks), "Members of the array, with mirrors and parity.")
       .range("1", "64").on(kArrays);
   t.add("device.stripe", FIELD(device.stripe), "What one disk holds of a stripe.")

@@ -21,7 +21,7 @@ struct Declaration {
   // A Bytes is a size, or a size a second if the key ends in "rate".
   using Field = std::variant<bool*, std::uint32_t*, double*, Bytes*, Duration*, std::string*,
                              PolicyKind*, Durability*, ThrottleMode*, JournalMode*, ControllerMode*,
-                             DestageOrder*, DeviceKind*>;
+                             DestageOrder*, DeviceKind*, MemberKind*>;
 
   std::string key;
   Field (*field)(Settings&);
@@ -31,10 +31,13 @@ struct Declaration {
   std::string_view zero;  // a word for 0, which is then allowed too
   Scaling scaling = Scaling::none;
   std::vector<std::string> choices;     // the words of an enumeration
-  std::span<const DeviceKind> devices;  // the kinds that use it; empty: all
+  std::span<const DeviceKind> devices;  // the kinds that use it, also as members; empty: all
 
   bool per_device() const;
   bool used_by(DeviceKind device) const;
+  bool used_by(const DeviceSettings& device) const {
+    return used_by(device.kind) || used_by(device.medium());
+  }
 
   // Throws UsageError.
   void set(Settings& settings, std::string_view value) const;

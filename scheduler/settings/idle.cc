@@ -25,7 +25,12 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
   };
   if (is_one_of(key, {"profile", "policy", "durability"})) return "";
   if (settings.passthrough()) return kUnderPassthrough;
-  if (!declaration.used_by(settings.device.kind)) return given("device");
+  if (const DeviceSettings& device = settings.device; !declaration.used_by(device)) {
+    const bool of_members =
+        device.medium() != device.kind &&
+        (declaration.used_by(DeviceKind::disk) || declaration.used_by(DeviceKind::ssd));
+    return given(of_members ? "device.member" : "device");
+  }
 
   const PolicyKind policy = settings.policy;
   if (is_one_of(key, {"queue.read_expire", "queue.write_expire", "queue.batch",
@@ -35,6 +40,8 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
   if (is_one_of(key, {"queue.sync_slice", "queue.async_slice", "queue.idle"})) {
     return policy == PolicyKind::cfq ? "" : given("policy");
   }
+  if (key.starts_with("queue.wbt") && policy == PolicyKind::cfq) return given("policy");
+  if (key == "queue.wbt_depth" && settings.queue.wbt == Duration::zero()) return given("queue.wbt");
   if (key == "coalesce" && policy == PolicyKind::shuffle) return given("policy");
   if (key == "controller.destage" && policy == PolicyKind::fifo) return given("policy");
 
@@ -47,6 +54,7 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
     return key == "cache.size" && cache.size < cache.dirty_limit ? "" : given("device");
   }
   if (key == "cache.readahead" && cache.size == 0) return given("cache.size");
+  if (key.starts_with("cache.chunk_") && cache.chunk != 0) return given("cache.chunk");
   if (key == "cache.journal_period" && !settings.journaled()) return given("cache.journal");
   if (key == "cache.dirty_limit" && cache.limit() != cache.dirty_limit) return given("cache.size");
   if (key == "cache.dirty_background" && cache.background() != cache.dirty_background) {
@@ -61,8 +69,14 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
   if (key.starts_with("controller.") && mode == ControllerMode::none) {
     return given(settings.controller.cache == 0 ? "controller.cache" : "controller.mode");
   }
-  const bool destaging = is_one_of(key, {"controller.entries", "controller.destage",
-                                         "controller.watermark", "controller.delay"});
+  if (is_one_of(key, {"controller.log", "controller.log_entry", "device.fua"})) {
+    if (mode != ControllerMode::volatile_back) return given("controller.mode");
+    const bool logs = settings.controller.log > Duration::zero();
+    return key == "controller.log_entry" && !logs ? given("controller.log") : "";
+  }
+  const bool destaging =
+      is_one_of(key, {"controller.entries", "controller.destage", "controller.idle",
+                      "controller.watermark", "controller.delay"});
   return destaging && mode == ControllerMode::write_through ? given("controller.mode") : "";
 }
 

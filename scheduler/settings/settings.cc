@@ -112,7 +112,7 @@ void check_storage(const Storage& storage, const std::string& prefix) {
   if (device.kind == DeviceKind::raid10 && device.disks % 2 != 0) {
     throw UsageError("{}device.disks: raid10 needs an even number, not {}", prefix, device.disks);
   }
-  if (!declaration_of("device.rpm").used_by(device.kind)) return;
+  if (!declaration_of("device.rpm").used_by(device)) return;
   const auto check_seeks = [&](const char* name, Duration track, Duration average, Duration full) {
     if (track <= average && average <= full) return;
     throw UsageError("{}device.{}_seek_track, _average and _full are {}, {} and {}: they must rise",

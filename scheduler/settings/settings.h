@@ -24,6 +24,7 @@ struct DeviceSettings {
   Duration read_latency = std::chrono::microseconds(100);
   Duration write_latency = std::chrono::microseconds(100);
   Duration flush{};
+  bool fua = false;
 
   double rpm = 7200;
   double inner_rate = 0.5;
@@ -33,6 +34,7 @@ struct DeviceSettings {
   Duration write_seek_track = std::chrono::microseconds(300);
   Duration write_seek_average = std::chrono::microseconds(8200);
   Duration write_seek_full = std::chrono::microseconds(18000);
+  MemberKind member = MemberKind::disk;
   std::uint32_t disks = 4;
   Bytes stripe = 64 * kKiB;
 
@@ -41,6 +43,12 @@ struct DeviceSettings {
   Bytes merge = 256 * kKiB;
 
   bool real() const { return kind == DeviceKind::real; }
+  // What holds the data: for an array the kind of its members, and otherwise `kind`.
+  DeviceKind medium() const {
+    using enum DeviceKind;
+    if (kind != raid0 && kind != raid10 && kind != raid5) return kind;
+    return member == MemberKind::ssd ? ssd : disk;
+  }
   // For the kernel's timers, which keep pace with the device. The real one cannot be slowed.
   Duration timer(Duration usual) const { return real() ? usual : scaled(usual, slowdown); }
   bool operator==(const DeviceSettings&) const = default;
@@ -53,6 +61,9 @@ struct ControllerSettings {
   DestageOrder destage = DestageOrder::sorted;
   double watermark = 0.5;
   Duration delay = std::chrono::seconds(4);
+  Duration idle{};
+  Duration log{};
+  Duration log_entry{};
   Duration latency = std::chrono::microseconds(100);
   Bytes rate = 500 * kMiB;
 
@@ -63,6 +74,8 @@ struct QueueSettings {
   std::uint32_t size = 256;
   std::uint32_t depth = 0;
   Bytes max_request = 1280 * kKiB;
+  Duration wbt{};
+  std::uint32_t wbt_depth = 16;
   Duration read_expire = std::chrono::milliseconds(500);
   Duration write_expire = std::chrono::seconds(5);
   std::uint32_t batch = 16;
@@ -131,7 +144,9 @@ struct Settings : Storage {
     Bytes dirty_limit = 256 * kMiB;
     Duration expire = std::chrono::seconds(30);
     Duration flush_period = std::chrono::seconds(5);
-    Bytes chunk = 4 * kMiB;
+    Bytes chunk = 0;  // 0: from the next two and the measured bandwidth
+    Duration chunk_time = std::chrono::milliseconds(500);
+    Bytes chunk_step = 4 * kMiB;
     ThrottleMode throttle = ThrottleMode::gradual;
     Bytes readahead = 128 * kKiB;
     JournalMode journal = JournalMode::none;

@@ -118,12 +118,40 @@ TEST_CASE("an SSD overlaps requests up to its IOPS, and a sync pays for the flus
   CHECK(unprotected.sync(1) == 0s);
 }
 
+TEST_CASE("an SSD pays for an operation and then for its further pages, unless it streams") {
+  // 100 us an operation, and 10 us a page.
+  Rig slow({"policy=noop", "device=ssd", "device.read_iops=10000", "device.read_rate=400000kB/s"});
+  CHECK(1e6 * burst(slow, true, 2000, 4 * kPageSize, kMiB) / 2000 ==
+        Approx(100 + 3 * 10).epsilon(0.01));
+  Rig stream({"policy=noop", "coalesce=off", "device=ssd", "device.read_iops=10000",
+              "device.read_rate=400000kB/s"});
+  stream.machine.name_file(1, "table", kGiB);
+  for (Bytes i = 0; i < 2000; ++i) stream.machine.read(stream.call(1), {i * kBlock, kBlock}, true);
+  stream.run_to_rest();
+  CHECK(1000 * millis(stream.now - Time()) / 2000 == Approx(2 * 10).epsilon(0.01));
+}
+
+TEST_CASE("an array of SSDs delivers its members' IOPS, less what mirrors and parity take") {
+  const auto rate = [](const char* level, bool reads) {
+    Rig rig({"profile=md-ssd", "policy=noop", "queue.depth=4096", "queue.size=4096", level});
+    return 4000 / burst(rig, reads, 4000, kPageSize, 17 * kPageSize);
+  };
+  CHECK(rate("device=raid0", true) == Approx(6 * 75'000).epsilon(0.05));
+  CHECK(rate("device=raid10", true) == Approx(6 * 75'000).epsilon(0.05));
+  CHECK(rate("device=raid0", false) == Approx(6 * 19'000).epsilon(0.05));
+  CHECK(rate("device=raid10", false) == Approx(3 * 19'000).epsilon(0.05));
+  CHECK(rate("device=raid5", false) == Approx(6 / (2 / 75e3 + 2 / 19e3)).epsilon(0.05));
+
+  Rig parity({"profile=md-ssd", "device=raid5"});
+  CHECK(millis(parity.write(1, {0, kPageSize}, kDirectly)) == Approx(0.120 + 0.065).epsilon(0.001));
+}
+
 TEST_CASE("a cloud volume caps operations and bytes, and counts sequential requests as one") {
   Rig small({"profile=cloud-gp3"});
   CHECK(burst(small, false, 3000, kBlock, kMiB) == Approx(1).epsilon(0.01));
   Rig large({"profile=cloud-gp3"});
   CHECK(burst(large, false, 125, kMiB, 2 * kMiB) == Approx(1).epsilon(0.01));
-  Rig sequential({"profile=cloud-gp3", "coalesce=off"});
+  Rig sequential({"profile=cloud-gp3", "coalesce=off", "queue.wbt=off"});
   for (Bytes i = 0; i < 4000; ++i) sequential.write(1, {i * kBlock, kBlock});
   CHECK(to_seconds(sequential.sync(1)) == Approx(0.25).epsilon(0.01));
 }
@@ -142,6 +170,58 @@ TEST_CASE("a battery makes a write durable as it is accepted, and a volatile cac
   CHECK(rig.machine.gauges().controller == (battery ? kBlock : 0));
   rig.run_to_rest();
   CHECK(rig.issued_of(RequestKind::destage).size() == 1);
+}
+
+TEST_CASE("a drive that logs its cache makes writes durable without putting them in place") {
+  const double slowdown = GENERATE(1, 4);
+  Rig rig({"profile=hdd-7200", slowdown == 1 ? "device.slowdown=1" : "device.slowdown=4"});
+  for (Bytes i = 0; i < 64; ++i) rig.write(1, {i * 100 * kGiB, kPageSize}, kDirectly);
+  CHECK(rig.landed.empty());
+  const auto sync = rig.call(1);
+  rig.machine.sync(sync, true);
+  const double flush = slowdown * (8 + 64 * 0.07 + 1000 * 0.25 / 253);
+
+  SECTION("and destages them once the host is quiet") {
+    CHECK(millis(rig.wait(sync)) == Approx(flush).epsilon(0.001));
+    CHECK(rig.landed.size() == 64);
+    rig.sleep(scheduler::scaled(49ms, slowdown));
+    CHECK(rig.issued_of(RequestKind::destage).empty());
+    rig.run_to_rest();
+    CHECK(rig.issued_of(RequestKind::destage).size() == 64);
+    CHECK(rig.landed.size() == 64);
+  }
+  SECTION("and a read waits for the flush") {
+    CHECK(millis(rig.read(1, {kMiB, kPageSize}, true)) > flush);
+    CHECK(rig.done(sync));
+  }
+  SECTION("and the next flush logs only what is new") {
+    rig.wait(sync);
+    rig.write(1, {0, kPageSize}, kDirectly);
+    CHECK(millis(rig.sync(1)) == Approx(slowdown * 8.085).epsilon(0.001));
+    CHECK(rig.machine.gauges().controller == 64 * kPageSize);
+  }
+}
+
+TEST_CASE("with FUA a direct, synchronous overwrite leaves the rest of the cache alone") {
+  const bool fua = GENERATE(true, false);
+  Rig rig({"profile=hdd-15k", "controller=volatile", fua ? "device.fua=on" : "device.fua=off"});
+  rig.machine.name_file(2, "log", kMiB);
+  rig.write(1, {0, kBlock}, kDirectly);
+  rig.write(2, {0, kBlock}, {.direct = true, .sync = true});
+  CHECK(rig.issued_of(RequestKind::flush).size() == (fua ? 0 : 1));
+  CHECK(rig.landed.size() == (fua ? 1 : 2));
+  rig.write(2, {0, kBlock}, {.sync = true});  // a buffered one flushes either way
+  CHECK(rig.issued_of(RequestKind::flush).size() == (fua ? 1 : 2));
+}
+
+TEST_CASE("with FUA a journal commit flushes before its record, and not after") {
+  const bool fua = GENERATE(true, false);
+  Rig rig({"profile=hdd-15k", "controller=volatile", "cache.journal=writeback",
+           fua ? "device.fua=on" : "device.fua=off"});
+  rig.write(1, {0, kBlock});
+  rig.sync(1);
+  CHECK(rig.issued_of(RequestKind::flush).size() == (fua ? 1 : 2));
+  CHECK(rig.machine.gauges().controller == 0);
 }
 
 TEST_CASE("write-through waits for the medium, and then serves the data from its cache") {

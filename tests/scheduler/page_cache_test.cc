@@ -54,6 +54,27 @@ TEST_CASE("above the background threshold files take turns, oldest first, a chun
   CHECK(rig.machine.gauges().dirty == 256 * kKiB);
 }
 
+TEST_CASE("the flusher's chunk follows the bandwidth, and shrinks with the machine") {
+  const double size = GENERATE(1, 8);
+  // Half a second is 9 MB, and the next multiple of 4 MB is 12.
+  const auto full =
+      settings_of({"policy=noop", "device=cloud", "device.write_rate=18MB/s", "queue.size=2",
+                   "cache.dirty_background=0", "cache.dirty_limit=8GB", "cache.expire=1h"});
+  Rig rig({});
+  rig.machine.apply(rig.now, scheduler::shrink(full, size, size == 1 ? 1 : 2));
+  const auto shrunk = [&](Bytes bytes) { return bytes / static_cast<Bytes>(size); };
+  for (const FileId file : {1, 2}) rig.write(file, {0, shrunk(512 * kMiB)});
+  rig.run_to_rest();
+  std::vector<Bytes> turns;
+  FileId last = 0;
+  for (const auto& request : rig.issued) {
+    if (std::exchange(last, request.file) != request.file) turns.push_back(0);
+    turns.back() += request.range.length;
+  }
+  CHECK(turns.front() == shrunk(52 * kMiB));  // Linux first assumes 100 MB a second
+  CHECK(turns.at(turns.size() - 5) == shrunk(12 * kMiB));
+}
+
 TEST_CASE("a writer that outruns the device is slowed to its rate, within the limit") {
   const bool gradual = GENERATE(true, false);
   Rig rig({"profile=cloud-gp3", "cache.dirty_limit=32MB",
@@ -124,6 +145,13 @@ TEST_CASE("a limited page cache evicts the least recently used page") {
     CHECK(misses(0));
     CHECK_FALSE(misses(20));
   }
+  SECTION("DONTNEED over a covering range drops the clean pages between the dirty ones") {
+    for (const Bytes block : {20, 22}) rig.write(1, {block * kMiB, kBlock});
+    CHECK(misses(21));
+    rig.advise(1, {20 * kMiB, 2 * kMiB + kBlock}, POSIX_FADV_DONTNEED);
+    CHECK(misses(21));
+    CHECK_FALSE(misses(0));
+  }
   SECTION("WILLNEED reads without waiting") {
     CHECK(rig.advise(1, {30 * kMiB, kBlock}, POSIX_FADV_WILLNEED) == 0s);
     rig.sleep(1ms);
@@ -180,6 +208,35 @@ TEST_CASE("an ordered journal makes one file's fsync write every file's data fir
   rig.sleep(6s);
   CHECK(rig.issued.back().cause == Cause::journal);
   CHECK((rig.machine.gauges().dirty == 0) == ordered);
+}
+
+TEST_CASE("ext4's commit waits for the writes of new blocks, and for no other data") {
+  const bool appends = GENERATE(true, false);
+  Rig rig({"profile=sata-ssd", "policy=elevator", "queue.wbt=off", "queue.depth=1",
+           "cache.journal=ext4"});
+  rig.machine.name_file(1, "table", appends ? 0 : kGiB);
+  rig.machine.name_file(2, "table", kGiB);
+  rig.write(2, {0, kBlock});
+  rig.write(3, {0, kBlock});  // it has no blocks until it is written back
+  rig.write(1, {0, 20 * kMiB});
+  rig.hint(1, Range::from(0), SYNC_FILE_RANGE_WRITE);
+  rig.sync(4);  // a directory
+  const DeviceRequest record = *std::ranges::find_if(rig.issued, [](const auto& request) {
+    return request.kind == RequestKind::write && request.file == 0;
+  });
+  CHECK((record.queued > Time(40ms)) == appends);  // 20 MB at 496 MB/s
+  CHECK(rig.machine.gauges().dirty == 2 * kBlock);
+}
+
+TEST_CASE("on ext4 a sync commits the blocks that its own writes allocate") {
+  Rig rig({"profile=hdd-15k", "cache.journal=ext4"});
+  rig.write(1, {0, kBlock});
+  rig.sleep(6s);  // past a commit, which cannot record them yet
+  rig.sync(1, true);
+  CHECK(rig.issued.back().cause == Cause::journal);
+  rig.write(1, {0, kBlock});
+  rig.sync(1, true);
+  CHECK(rig.issued.back().cause == Cause::sync);
 }
 
 TEST_CASE("a truncation forgets whole dirty pages and keeps the one it cuts") {

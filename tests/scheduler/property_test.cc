@@ -24,7 +24,7 @@ const std::map<std::string, std::vector<std::string>> kTelling = {
     {"cache.expire", {"1ms", "50ms", "30s"}},
     {"cache.flush_period", {"1ms", "5s"}},
     {"cache.journal_period", {"20ms", "5s"}},
-    {"cache.chunk", {"4kB", "64kB", "4MB"}},
+    {"cache.chunk", {"0", "4kB", "64kB", "4MB"}},
     {"layout.extent", {"4kB", "30kB", "8MB", "1TB"}},
     {"layout.fragmentation", {"0", "0.3", "1"}},
     {"queue.size", {"1", "3", "256"}},
@@ -33,6 +33,11 @@ const std::map<std::string, std::vector<std::string>> kTelling = {
     {"controller.cache", {"0", "4kB", "100kB", "1MB"}},
     {"controller.entries", {"0", "1", "5"}},
     {"controller.delay", {"0", "10ms", "4s"}},
+    {"controller.idle", {"0", "1ms"}},
+    {"controller.log", {"0", "2ms"}},
+    {"queue.wbt", {"0", "1us", "75ms"}},
+    {"queue.wbt_depth", {"1", "3", "16"}},
+    {"device.fua", {"on", "off"}},
     {"device.flush", {"0", "3ms"}},
     {"device.slowdown", {"0.001", "1", "7.5"}},
     {"device.disks", {"1", "3", "4", "6"}},
@@ -92,7 +97,8 @@ class Scenario {
     if (count > 1) {
       declaration_of("device").set(settings_, any_of(declaration_of("device").choices));
       settings_.device.disks = 4;
-      for (const char* key : {"controller.mode", "controller.cache", "cache.dirty_limit"}) {
+      for (const char* key : {"controller.mode", "controller.cache", "controller.log", "device.fua",
+                              "queue.wbt", "cache.dirty_limit"}) {
         const Declaration& setting = declaration_of(key);
         setting.set(settings_, any_of(kTelling.contains(key) ? kTelling.at(key) : setting.choices));
       }
@@ -160,7 +166,7 @@ class Scenario {
     const std::uint64_t dice = random_.below(100);
     if (dice < 88) auditor.expect(call.ticket, dice < 52 ? pages_touched(range).length : 0);
     if (dice < 52) {
-      const WriteMode mode{.direct = one_in(8), .sync = one_in(10)};
+      const WriteMode mode{.direct = one_in(8), .sync = one_in(6)};
       auditor.wrote(file, range);
       if (mode.sync) auditor.must_be_durable(call.ticket, file, pages_touched(range));
       machine_->write(call, range, mode);

@@ -98,8 +98,12 @@ TEST_CASE("each way of leaving a setting without effect is named") {
              Contains("cache.dirty_limit=1GB has no effect under"));
   CHECK_THAT(idle({"route.wal.paths=pg_wal"}), Contains("route.wal.paths=pg_wal has no effect"));
   CHECK_THAT(idle({"policy=noop", "cache.journal=ordered"}), Contains("with device=real"));
+  CHECK_THAT(idle({"profile=md-ssd", "device.rpm=5400"}), Contains("with device.member=ssd"));
   const auto [setting, cause] = GENERATE(table<const char*, const char*>({
       {"device.read_iops=500", "with device=disk"},
+      {"device.member=ssd", "with device=disk"},
+      {"queue.wbt_depth=8", "with queue.wbt=0"},
+      {"device.fua=on", "with controller.mode"},
       {"queue.idle=1ms", "with policy=deadline"},
       {"cache.journal_period=1s", "with cache.journal=none"},
       {"cache.readahead=1MB", "with cache.size=0"},
@@ -189,6 +193,8 @@ TEST_CASE("shrinking divides sizes and periods, and slows and spreads every devi
   CHECK(small.layout.extent == full.layout.extent);
   CHECK((small.queue == full.queue));
   CHECK((small.routes.at(0).storage == static_cast<const scheduler::Storage&>(small)));
+  CHECK(small.controller.entries == 0);
+  CHECK(scheduler::shrink(settings_of({"controller.entries=640"}), 32, 4).controller.entries == 20);
   CHECK(scheduler::shrink({}, 32, 4).cache.size == 0);
   CHECK_THROWS_AS(scheduler::shrink(full, 0, 1), UsageError);
   CHECK_THROWS_WITH(scheduler::shrink(full, 1e5, 1), Contains("device.slowdown"));

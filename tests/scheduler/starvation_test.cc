@@ -13,7 +13,7 @@ TEST_CASE("under a load that keeps the queue full, a distant file is still serve
   const std::string profile = GENERATE(as<std::string>(), "hdd-15k", "hdd-7200", "raid5-bbu");
   CAPTURE(policy, profile);
   Rig rig({"profile=" + profile, "policy=" + policy, "cache.dirty_limit=2MB", "cache.expire=1s",
-           "controller.entries=100", "device.slowdown=4"});
+           "controller.entries=100", "device.slowdown=4", "queue.wbt=off"});
   constexpr Bytes kHot = 256 * kMiB;
   rig.machine.name_file(1, "hot", 100 * kGiB);
   for (const FileId file : {2, 3, 4}) rig.machine.name_file(file, "distant", kMiB);

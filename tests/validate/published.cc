@@ -12,7 +12,7 @@ bool drives(const Arguments& /*none*/) {
   const scheduler::Settings disk = settings_from({"profile=hdd-7200"});
   const Bytes whole = disk.device.capacity - kGiB;
   const auto rate = [&](lab::IoJob job) {
-    job.warm_up = 30s;
+    job.warm_up = 60s;
     job.length = 120s;
     return lab::simulate(disk, job);
   };
@@ -25,7 +25,7 @@ bool drives(const Arguments& /*none*/) {
   table.add("4 kB reads at depth 32, IOPS", 203, reads(32), kParameterLimit,
             "sets `read_seek_track`");
   table.add("4 kB writes, whole drive, IOPS", 460, rate({.file_size = whole}), kParameterLimit,
-            "sets `controller.entries`");
+            "sets `write_seek_track`");
 
   const auto predict = [&](std::string_view what, double reference, double model) {
     table.add(what, reference, model, kPredictionLimit, "prediction");
@@ -81,6 +81,17 @@ bool data_sheets(const Arguments& /*none*/) {
   row("writes with fsync, a second", 15'500, rate({.sync_every = 1}));
   profile = "consumer-ssd";
   row("writes with fsync, a second", 280, rate({.sync_every = 1}));
+
+  // The sheet gives 8 kB figures for the largest model, and no parameter comes from them.
+  const scheduler::Settings s3700 = settings_from(
+      {"profile=intel-s3700", "device.write_iops=36000", "device.write_rate=439MB/s"});
+  const auto predict = [&](std::string_view what, double reference, double read_share) {
+    const lab::IoJob job{.read_share = read_share, .block = 8 * kKiB, .depth = 32, .length = 1s};
+    table.add(fmt::format("Intel DC S3700 of 800 GB, random 8 kB {}, IOPS", what), reference,
+              lab::simulate(s3700, job), kPredictionLimit);
+  };
+  predict("reads", 47'500, 1);
+  predict("writes", 20'000, 0);
 
   profile = "cloud-gp3";
   constexpr Bytes kPage = 8 * kKiB;
