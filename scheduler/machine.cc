@@ -47,7 +47,7 @@ void Machine::write(const Call& call, Range range, WriteMode mode) {
   File& file = impl_->mounts.file_for_io(call.file);
   Filesystem& filesystem = impl_->mounts.of(file);
   const bool grows = range.end() > file.size;
-  filesystem.note_change(file, grows);
+  filesystem.note_write(file, grows);
   const Range pages = pages_touched(range);
   const bool passthrough = settings().passthrough();
   if (!passthrough) shared.cache.dirty(file, range, shared.sequence, call.process);
@@ -61,11 +61,14 @@ void Machine::write(const Call& call, Range range, WriteMode mode) {
   }
   filesystem.flusher().update(shared.now, file);
 
-  if (!mode.direct && !mode.sync && shared.throttle.runs_free(shared.cache.unwritten_bytes())) {
+  const bool locked = impl_->tasks.locked(file.id);
+  if (!locked && !mode.direct && !mode.sync &&
+      shared.throttle.runs_free(shared.cache.unwritten_bytes())) {
     impl_->answer_at_once(call);
     return impl_->settle();
   }
   unsigned steps = kThrottle;
+  if (locked) steps |= kLock | kUnlock;
   if (mode.direct) steps |= kWriteBack | kAwaitWrites;
   if (mode.sync) steps |= kSyncSteps;
   const Cause cause = mode.direct ? Cause::direct : Cause::sync;
@@ -98,9 +101,10 @@ void Machine::sync(const Call& call, bool data_only) {
     File& file = impl_->mounts.file_for_io(call.file);
     if (file.size == 0) impl_->mounts.of(file).note_change(file, false);
   }
-  impl_->start(
-      call,
-      {.steps = kSyncSteps, .cause = Cause::sync, .range = kAllPages, .data_only = data_only});
+  const unsigned steps =
+      call.file != 0 && settings().cache.sync_lock ? kLock | kSyncSteps : kSyncSteps;
+  impl_->start(call,
+               {.steps = steps, .cause = Cause::sync, .range = kAllPages, .data_only = data_only});
 }
 
 void Machine::sync_all(const Call& call) { sync({call.now, call.ticket, call.process, 0}, false); }

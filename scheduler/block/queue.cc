@@ -17,7 +17,11 @@ void Queue::configure(const Config& config) {
   for (Request& request : reads_.requests) waiting.push_back(&request);
   for (Request& request : writes_.requests) waiting.push_back(&request);
   std::sort(waiting.begin(), waiting.end(), [](auto* a, auto* b) { return a->age < b->age; });
-  for (Request* request : waiting) policy_->add(*request);
+  writes_of_.clear();
+  for (Request* request : waiting) {
+    policy_->add(*request);
+    tally(*request, 1);
+  }
 }
 
 bool Queue::merges(const Request& request) {
@@ -38,6 +42,7 @@ void Queue::add(Request& request) {
   }
   side(whole->kind).requests.insert(*whole);
   ++side(whole->kind).size;
+  tally(*whole, 1);
   policy_->add(*whole);
   newest_ = whole;
 }
@@ -54,6 +59,19 @@ Request* Queue::pick(Time now, bool device_has_room) {
 
 void Queue::completed(const Request& request, Time now) {
   if (request.generation == generation_) policy_->completed(request, now);
+}
+
+bool Queue::has_room_for(Thread writer) const {
+  if (writes_of_.empty()) return true;
+  const auto writes = writes_of_.find(writer);
+  return writes == writes_of_.end() || writes->second < config_.settings.process_size;
+}
+
+void Queue::tally(const Request& request, int change) {
+  if (config_.settings.process_size == 0 || request.kind == RequestKind::read) return;
+  std::uint32_t& writes = writes_of_[request.thread()];
+  writes += change;
+  if (writes == 0) writes_of_.erase(request.thread());
 }
 
 bool Queue::joinable(const Request& front, const Request& back) const {
@@ -81,6 +99,7 @@ Request* Queue::after(const Request& request) {
 void Queue::forget(Request& request) {
   unlink(side(request.kind).requests, request);
   --side(request.kind).size;
+  tally(request, -1);
 }
 
 void Queue::take_out(Request& request) {

@@ -1,6 +1,8 @@
 // A device's request queue: merges neighbours, and lets the policy pick.
 #pragma once
 
+#include <unordered_map>
+
 #include "scheduler/policy/policy.h"
 
 namespace orderfs::scheduler {
@@ -27,6 +29,8 @@ class Queue {
   Request* pick(Time now, bool device_has_room);
   void completed(const Request& request, Time now);
 
+  // Whether it has fewer waiting writes than queue.process_size.
+  bool has_room_for(Thread writer) const;
   Time wake_time() const { return wake_time_; }
   std::size_t waiting(RequestKind kind) const { return side(kind).size; }
   const Config& config() const { return config_; }
@@ -42,6 +46,7 @@ class Queue {
   bool joinable(const Request& front, const Request& back) const;
   Request* before(const Request& request);
   Request* after(const Request& request);
+  void tally(const Request& request, int change);
   void forget(Request& request);
   void take_out(Request& request);
   void join(Request& front, Request& back);
@@ -52,6 +57,7 @@ class Queue {
   std::uint32_t generation_ = 0;
   Side reads_;
   Side writes_;
+  std::unordered_map<Thread, std::uint32_t> writes_of_;  // kept only with a process_size
   Time wake_time_ = kNever;
   std::uint64_t arrivals_ = 0;
   const Request* newest_ = nullptr;

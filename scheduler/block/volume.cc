@@ -49,12 +49,11 @@ void Volume::configure(const Settings& settings, const QueueSettings& queue, boo
                           .merge_up_to = config.merge ? config.settings.max_request : 0,
                           .draining = draining});
   const DeviceSettings& device = storage_.device;
-  wbt_.configure(
-      {.target = settings.policy == PolicyKind::cfq ? Duration::zero() : device.timer(queue.wbt),
-       .window = device.timer(kWbtWindow),
-       .usual_depth = queue.wbt_depth,
-       .device_depth = depth(),
-       .write_cache = needs_flushes()});
+  wbt_.configure({.target = settings.cfq() ? Duration::zero() : device.timer(queue.wbt),
+                  .window = device.timer(kWbtWindow),
+                  .usual_depth = queue.wbt_depth,
+                  .device_depth = depth(),
+                  .write_cache = needs_flushes()});
 }
 
 Range Volume::place(Range packed) const {

@@ -19,6 +19,7 @@ class Volume {
   bool merges_at_all() const { return queue_.config().merge; }
   bool merges(const Request& request) { return queue_.merges(request); }
   bool has_room(RequestKind kind) const;
+  bool has_room_for(Thread writer) const { return queue_.has_room_for(writer); }
   // It takes the request even without room.
   void submit(Request& request);
 

@@ -37,6 +37,7 @@ class ChunkSize {
 
   Bytes get(const Settings::Cache& cache) const {
     if (cache.chunk != 0) return cache.chunk;
+    if (cache.flusher == FlusherKind::pdflush) return cache.chunk_step;
     const Bytes bytes =
         std::min(static_cast<Bytes>(rate_ * to_seconds(cache.chunk_time)), cache.limit() / 8);
     return (bytes / cache.chunk_step + 1) * cache.chunk_step;

@@ -46,6 +46,7 @@ struct File : TreeHook<ByTurn> {
   // Sequence numbers of the last changes that a journal must record.
   std::uint64_t changed = 0;
   std::uint64_t resized = 0;
+  std::int64_t mtime = -1;  // in units of cache.mtime_step
 
   std::uint8_t device = 0;
   std::uint8_t routed_device = 0;  // what its path asks for; it moves there when it is idle

@@ -8,7 +8,8 @@ constexpr int kMostSkips = 32;
 
 }  // namespace
 
-void Flusher::configure(WriteOrder order, std::uint64_t seed) {
+void Flusher::configure(WriteOrder order, FlusherKind kind, std::uint64_t seed) {
+  kind_ = kind;
   if (std::exchange(seed_, seed) != seed) random_ = Random(~seed);
   if (std::exchange(order_, order) == order) return;
 
@@ -30,10 +31,7 @@ void Flusher::update(Time now, File& file) {
     file.flusher = {.dirtied = now, .listed = true};
     enlist(file);
   } else if (file.flusher.owed != 0 && file.dirty.oldest().age > file.flusher.owed) {
-    unlink(expired_, file);
-    file.flusher.owed = 0;
-    file.flusher.dirtied = now;
-    enlist(file);
+    renew(now, file);
     if (&file == current_ && !background_) {
       current_ = nullptr;
       budget_ = 0;
@@ -79,12 +77,15 @@ std::optional<Flusher::Pick> Flusher::next(bool over_threshold) {
   return std::nullopt;
 }
 
-void Flusher::wrote(File& file, Range range) {
+void Flusher::wrote(Time now, File& file, Range range) {
   budget_ -= std::min(budget_, range.length);
   file.flusher.cursor = range.end();
   moved_ = true;
   const bool turn_over = order_ == WriteOrder::at_random || budget_ == 0;
-  if (turn_over && file.flusher.listed) requeue(file);
+  if (turn_over && file.flusher.listed) {
+    const bool redirties = kind_ == FlusherKind::pdflush && background_ && budget_ == 0;
+    redirties ? renew(now, file) : requeue(file);
+  }
   if (budget_ == 0) current_ = nullptr;
 }
 
@@ -95,6 +96,14 @@ void Flusher::enlist(File& file) {
 
 void Flusher::requeue(File& file) {
   unlink(set_of(file), file);
+  enlist(file);
+}
+
+// The file counts as dirtied now.
+void Flusher::renew(Time now, File& file) {
+  unlink(set_of(file), file);
+  file.flusher.owed = 0;
+  file.flusher.dirtied = now;
   enlist(file);
 }
 

@@ -19,7 +19,7 @@ class Flusher {
     bool expired;
   };
 
-  void configure(WriteOrder order, std::uint64_t seed);
+  void configure(WriteOrder order, FlusherKind kind, std::uint64_t seed);
   // It applies from the next turn on.
   void set_chunk(Bytes chunk) { chunk_ = page_ceil(chunk); }
 
@@ -30,7 +30,7 @@ class Flusher {
   void expire(Time cutoff, std::uint64_t age);
 
   std::optional<Pick> next(bool over_threshold);
-  void wrote(File& file, Range range);
+  void wrote(Time now, File& file, Range range);
   // A write has completed, so pages that had to be skipped may be free.
   void wake() { stalled_ = false; }
 
@@ -45,10 +45,12 @@ class Flusher {
   }
   void enlist(File& file);
   void requeue(File& file);
+  void renew(Time now, File& file);
   File* choose_file(bool over_threshold);
   Range choose_pages(File& file);
 
   WriteOrder order_ = WriteOrder::by_offset;
+  FlusherKind kind_ = FlusherKind::current;
   Bytes chunk_ = 0;
   std::uint64_t seed_ = 0;
   Random random_{0};

@@ -61,6 +61,9 @@ struct ByPlace {
   }
 };
 
+// Who submits a request: a process, the flusher (0) or the journal.
+using Thread = std::int64_t;
+
 // While it is queued, the policy owns the hooks by age and by address.
 struct Request : DeviceRequest,
                  TreeHook<ByAge>,
@@ -85,6 +88,7 @@ struct Request : DeviceRequest,
   Duration service{};
   bool served = false;  // by the device, but perhaps not yet reported
 
+  Thread thread() const { return cause == Cause::journal ? -1 : Thread{submitter}; }
   Bytes address_end() const { return address + range.length; }
   bool precedes(const Request& next) const {
     return kind == next.kind && file == next.file && range.end() == next.range.offset &&

@@ -10,6 +10,7 @@ void Filesystem::mount(const Storage* storage) {
   shared_.ready.splice(shared_.ready.end(), line_);
   for (const Throttled& waiting : std::exchange(throttled_, {}))
     shared_.ready.push_back(*waiting.job);
+  for (const Greedy& waiting : std::exchange(greedy_, {})) shared_.ready.push_back(*waiting.job);
   if (storage == nullptr) return;
   chunk_size_.reset(storage->device);
   volume_ =
@@ -20,13 +21,14 @@ void Filesystem::configure(const QueueSettings& queue, bool draining) {
   const Settings& settings = shared_.settings;
   draining_ = draining;
   volume_->configure(settings, queue, draining);
-  flusher_.configure(settings.write_order(), settings.seed);
+  flusher_.configure(settings.write_order(), settings.cache.flusher, settings.seed);
   flusher_.set_chunk(chunk_size_.get(settings.cache));
 }
 
 void Filesystem::abandon() {
   line_.clear();
   throttled_.clear();
+  greedy_.clear();
   flusher_.wake();
   journal_.abandon();
 }
@@ -37,27 +39,46 @@ void Filesystem::note_change(File& file, bool resized) {
   if (shared_.settings.journaled() && !volume_->real()) journal_.note_change(file.changed);
 }
 
+void Filesystem::note_write(File& file, bool resized) {
+  const std::uint64_t before = file.changed;
+  note_change(file, resized);
+  const Duration step = shared_.settings.cache.mtime_step;
+  if (step == Duration::zero()) return;
+  const std::int64_t mtime = shared_.now.time_since_epoch() / step;
+  if (std::exchange(file.mtime, mtime) == mtime && !resized) file.changed = before;
+}
+
 // Jobs that find the queue full take turns, a request each. A merge needs no room.
 std::optional<Range> Filesystem::queue_write(Job& job, File& file, Range within,
                                              const Writer& writer) {
   Request& request = next_write(file, within, writer);
   if (draining_ || !volume_->merges(request)) {
-    const bool has_turn = std::exchange(job.has_turn, false);
-    const bool counts = !draining_ && writer.cause != Cause::direct && volume_->wbt().on();
-    if (counts && !passes_wbt(job, writer, has_turn)) {
+    if (!finds_room(job, request, writer)) {
       recycle(request);
       return std::nullopt;
     }
-    if (draining_ || !(has_turn || line_.empty()) || !volume_->has_room(RequestKind::write)) {
-      recycle(request);
-      wait_for_room(job);
-      return std::nullopt;
-    }
-    if (counts) volume_->wbt().count(shared_.now, request);
   }
   const Range range = request.range;  // a merge may recycle the request
   submit_write(file, request, true);
   return range;
+}
+
+// False when it has parked the job.
+bool Filesystem::finds_room(Job& job, Request& request, const Writer& writer) {
+  const bool has_turn = std::exchange(job.has_turn, false);
+  const bool counts = !draining_ && writer.cause != Cause::direct && volume_->wbt().on();
+  if (counts && !passes_wbt(job, writer, has_turn)) return false;
+  if (draining_ || !(has_turn || line_.empty()) || !volume_->has_room(RequestKind::write)) {
+    wait_for_room(job);
+    return false;
+  }
+  if (!volume_->has_room_for(request.thread())) {
+    job.stage = Stage::queue;
+    greedy_.push_back({&job, request.thread()});
+    return false;
+  }
+  if (counts) volume_->wbt().count(shared_.now, request);
+  return true;
 }
 
 // As in Linux, even a sync queues behind those who wait already.
@@ -143,6 +164,7 @@ bool Filesystem::queue_flush(Job& job, std::uint64_t writes, Cause cause, Proces
 
 bool Filesystem::serve_line() {
   bool served = !throttled_.empty() && serve_throttled();
+  served |= !greedy_.empty() && serve_greedy();
   for (; !draining_ && !line_.empty() && volume_->has_room(RequestKind::write); served = true) {
     Job& job = pop_front(line_);
     job.has_turn = true;
@@ -163,6 +185,16 @@ bool Filesystem::serve_throttled() {
     job.run();
   }
   return served;
+}
+
+bool Filesystem::serve_greedy() {
+  const auto first = std::ranges::find_if(
+      greedy_, [&](const Greedy& waiting) { return volume_->has_room_for(waiting.thread); });
+  if (first == greedy_.end()) return false;
+  Job& job = *first->job;
+  greedy_.erase(first);
+  job.run();
+  return true;
 }
 
 Time Filesystem::next_event() const {

@@ -41,6 +41,8 @@ class Filesystem final : private RequestEvents {
   }
   // The file's metadata has changed, so the journal has something to commit.
   void note_change(File& file, bool resized);
+  // The same for a write, which may leave the file's own metadata as it is.
+  void note_write(File& file, bool resized);
 
   // Queues one request for the dirty pages at the start of `within`, and returns its range.
   std::optional<Range> queue_write(Job& job, File& file, Range within, const Writer& writer);
@@ -69,8 +71,10 @@ class Filesystem final : private RequestEvents {
   void completed(Request& request) override;
   void recycle(Request& request) override;
 
+  bool finds_room(Job& job, Request& request, const Writer& writer);
   bool passes_wbt(Job& job, const Writer& writer, bool has_turn);
   bool serve_throttled();
+  bool serve_greedy();
   Request& new_request(RequestKind kind, Cause cause);
   Request& request_for(File& file, RequestKind kind, Range pages, Cause cause, ProcessId process);
   Request& next_write(File& file, Range within, const Writer& writer);
@@ -90,6 +94,11 @@ class Filesystem final : private RequestEvents {
     Wbt::Urgency urgency;
   };
   std::deque<Throttled> throttled_;  // they wait for writeback throttling
+  struct Greedy {
+    Job* job;
+    Thread thread;
+  };
+  std::vector<Greedy> greedy_;  // their threads have all that queue.process_size allows
 
   // Both are values of Requests::writes_completed().
   std::uint64_t last_write_ = 0;  // when this device last completed a write

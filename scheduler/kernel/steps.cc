@@ -26,14 +26,19 @@ Segment* AwaitSegments::next(const Work& work, PageCache& cache) {
 }
 
 QueueDirtyPages::QueueDirtyPages(const Work& work, Shared& shared, Writeback& writeback) {
+  WriteOrder order = shared.settings.write_order();
+  if (order == WriteOrder::by_offset && work.cause == Cause::journal &&
+      shared.settings.cache.journal_order == JournalOrder::arrival) {
+    order = WriteOrder::by_arrival;
+  }
   if (work.file == 0) {
     const auto wanted = [&](const File& file) { return !file.dirty.empty() && work.covers(file); };
-    plan_ = writeback.plan(shared.cache.files(wanted), work.range);
+    plan_ = writeback.plan(shared.cache.files(wanted), work.range, order);
   } else if (File* file = shared.cache.find(work.file)) {
-    if (shared.settings.write_order() == WriteOrder::by_offset || work.cause == Cause::direct) {
+    if (order == WriteOrder::by_offset || work.cause == Cause::direct) {
       rest_ = {work.file, overlap(work.range, file->dirty.bounds())};
     } else {
-      plan_ = writeback.plan({&file, 1}, work.range);
+      plan_ = writeback.plan({&file, 1}, work.range, order);
     }
   }
 }
@@ -77,7 +82,8 @@ AwaitCommit::AwaitCommit(const Work& work, Shared& shared) : needed_(work.age) {
   // ext4 allocates blocks as they are written back, which is after the call began.
   if (shared.settings.cache.journal == JournalMode::ext4) needed_ = shared.sequence;
   if (const File* file = shared.cache.find(work.file)) {
-    needed_ = std::min(needed_, work.data_only ? file->resized : file->changed);
+    const bool data_only = work.data_only && shared.settings.cache.datasync;
+    needed_ = std::min(needed_, data_only ? file->resized : file->changed);
   }
 }
 

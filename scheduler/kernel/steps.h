@@ -9,17 +9,19 @@ namespace orderfs::scheduler {
 
 // A task takes its steps in this order.
 enum Step : std::uint16_t {
-  kAwaitOlder = 1 << 0,    // wait for the writes of the range that are under way
-  kWriteBack = 1 << 1,     // queue the range's dirty pages
-  kAwaitWrites = 1 << 2,   // wait for the writes of the range that are under way by then
-  kRead = 1 << 3,          // queue reads of what is missing of the range
-  kReadAhead = 1 << 4,     // the same for `ahead`
-  kAwaitReads = 1 << 5,    // wait for the reads of the range, whoever queued them
-  kAwaitCommit = 1 << 6,   // wait until the journal holds the file's metadata
-  kFlushBefore = 1 << 7,   // make the data stable that a commit describes
-  kCommitRecord = 1 << 8,  // write a commit's record
-  kFlush = 1 << 9,         // empty the volatile caches
-  kThrottle = 1 << 10,     // keep to the dirty limit
+  kLock = 1 << 0,           // take the file's lock, and hold it to the task's end
+  kUnlock = 1 << 1,         // give it up at once, as a write does
+  kAwaitOlder = 1 << 2,     // wait for the writes of the range that are under way
+  kWriteBack = 1 << 3,      // queue the range's dirty pages
+  kAwaitWrites = 1 << 4,    // wait for the writes of the range that are under way by then
+  kRead = 1 << 5,           // queue reads of what is missing of the range
+  kReadAhead = 1 << 6,      // the same for `ahead`
+  kAwaitReads = 1 << 7,     // wait for the reads of the range, whoever queued them
+  kAwaitCommit = 1 << 8,    // wait until the journal holds the file's metadata
+  kFlushBefore = 1 << 9,    // make the data stable that a commit describes
+  kCommitRecord = 1 << 10,  // write a commit's record
+  kFlush = 1 << 11,         // empty the volatile caches
+  kThrottle = 1 << 12,      // keep to the dirty limit
 };
 
 // What a task has to do.

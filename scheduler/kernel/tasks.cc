@@ -33,8 +33,10 @@ void Tasks::start_commit(Filesystem& filesystem) {
 }
 
 void Tasks::abandon() {
+  locks_.abandon();
   while (!calls_.empty()) {
     Task& task = calls_.front();
+    task.has_lock = false;
     task.waits.charge(task.stage == Stage::none ? Stage::device : task.stage, shared_.now);
     finish(task);
   }
@@ -58,6 +60,11 @@ void Tasks::run(Task& task) {
 bool Tasks::take_step(Task& task, Step step) {
   const Work& work = task.work;
   switch (step) {
+    case kLock:
+      return std::exchange(task.has_lock, true) || locks_.take(work.file, task);
+    case kUnlock:
+      unlock(task);
+      break;
     case kAwaitOlder:
     case kAwaitWrites:
       return await_segments(task, RequestKind::write);
@@ -129,7 +136,12 @@ bool Tasks::throttle(Task& task) {
                                 shared_.cache.unwritten_bytes());
 }
 
+void Tasks::unlock(Task& task) {
+  if (std::exchange(task.has_lock, false)) locks_.give_up(task.work.file, shared_.ready);
+}
+
 void Tasks::finish(Task& task) {
+  unlock(task);
   if (task.commits != nullptr) {
     task.commits->end_commit(shared_.ready);
   } else {

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "scheduler/kernel/file_locks.h"
 #include "scheduler/kernel/steps.h"
 
 namespace orderfs::scheduler {
@@ -17,6 +18,7 @@ class Tasks {
   void start_call(const Call& call, const Work& work);
   // Does nothing if a commit is running, or if there is nothing to commit.
   void start_commit(Filesystem& filesystem);
+  bool locked(FileId file) const { return locks_.held(file); }
   // Answers every call now, and destroys every task.
   void abandon();
 
@@ -36,6 +38,7 @@ class Tasks {
     Tasks& tasks;
     Work work;  // its steps are those that are left
     Ticket ticket = 0;
+    bool has_lock = false;              // or waits for it
     Journal* commits = nullptr;         // null for a call
     std::uint64_t writes_to_flush = 0;  // a value of Requests::writes_completed()
     std::variant<std::monostate, AwaitSegments, QueueDirtyPages, AwaitCommit, Throttle::Pause>
@@ -49,12 +52,14 @@ class Tasks {
   bool queue_reads(Task& task, Range pages, Cause cause);
   bool await_commit(Task& task);
   bool throttle(Task& task);
+  void unlock(Task& task);
   void finish(Task& task);
   std::span<Filesystem> filesystems_of(const Work& work);
 
   Shared& shared_;
   MountTable& mounts_;
   Writeback& writeback_;
+  FileLocks locks_;
   Pool<Task> pool_;
   List<Task, Pending> calls_;
 };

@@ -18,7 +18,7 @@ bool FlusherJob::queue_picks() {
     const Writer writer{.cause = pick->expired ? Cause::expiry : pressure, .age = shared_.sequence};
     const auto queued = filesystem_.queue_write(*this, *pick->file, pick->within, writer);
     if (!queued) return false;
-    flusher.wrote(*pick->file, *queued);
+    flusher.wrote(shared_.now, *pick->file, *queued);
     // Only a merge can enter a full queue, so without merging there is no point in picking more.
     const Volume& volume = filesystem_.volume();
     if (!volume.merges_at_all() && !volume.has_room(RequestKind::write)) {
@@ -35,8 +35,8 @@ Writeback::Writeback(Shared& shared, MountTable& mounts)
   for (Filesystem& filesystem : mounts.all()) flushers_.emplace_back(shared, filesystem);
 }
 
-std::vector<FileRange> Writeback::plan(std::span<File* const> files, Range pages) {
-  const WriteOrder order = shared_.settings.write_order();
+std::vector<FileRange> Writeback::plan(std::span<File* const> files, Range pages,
+                                       WriteOrder order) {
   std::vector<std::pair<std::uint64_t, FileRange>> ranked;
   for (const File* file : files) {
     if (file->dirty.empty()) continue;
@@ -69,7 +69,7 @@ void Writeback::land(FileId id) {
   } else if (File* file = cache.find(id)) {
     files.push_back(file);
   }
-  const auto parts = plan(files, kAllPages);
+  const auto parts = plan(files, kAllPages, shared_.settings.write_order());
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
     File& file = *cache.find(part->file);
     while (const DirtyRun* run = first_within(file.dirty.runs(), part->range)) {

@@ -1,5 +1,5 @@
 // Gets dirty pages out of the page cache: in the background, by a flusher job for each device, and
-// on demand, by a plan that puts them in the order of Settings::write_order().
+// on demand, by a plan that puts them in a given order.
 #pragma once
 
 #include "scheduler/kernel/mount_table.h"
@@ -42,7 +42,7 @@ class Writeback {
     flushers_[filesystem.device()].wake_if_needed();
   }
   // The dirty parts of `pages` in these files. What is to be written first comes last.
-  std::vector<FileRange> plan(std::span<File* const> files, Range pages);
+  std::vector<FileRange> plan(std::span<File* const> files, Range pages, WriteOrder order);
   // As Machine::land.
   void land(FileId id);
   void abandon();

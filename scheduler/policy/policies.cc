@@ -11,6 +11,8 @@ std::unique_ptr<Policy> make_policy(PolicyKind kind, const QueueSettings& queue,
       return make_deadline(queue, seed);
     case PolicyKind::cfq:
       return make_cfq(queue, seed);
+    case PolicyKind::cfq_2004:
+      return make_cfq_2004(queue, seed);
     case PolicyKind::shuffle:
       return make_shuffle(queue, seed);
     case PolicyKind::passthrough:

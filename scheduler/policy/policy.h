@@ -25,7 +25,7 @@ class Policy {
 
 // The timers in `queue` are already slowed with the device.
 using PolicyMaker = std::unique_ptr<Policy>(const QueueSettings& queue, std::uint64_t seed);
-PolicyMaker make_fifo, make_elevator, make_deadline, make_cfq, make_shuffle;
+PolicyMaker make_fifo, make_elevator, make_deadline, make_cfq, make_cfq_2004, make_shuffle;
 
 std::unique_ptr<Policy> make_policy(PolicyKind kind, const QueueSettings& queue,
                                     std::uint64_t seed);

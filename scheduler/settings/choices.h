@@ -12,10 +12,19 @@ namespace orderfs::scheduler {
 template <typename Choice>
 inline constexpr std::nullptr_t kWords = nullptr;
 
-enum class PolicyKind : std::uint8_t { passthrough, fifo, noop, elevator, deadline, cfq, shuffle };
+enum class PolicyKind : std::uint8_t {
+  passthrough,
+  fifo,
+  noop,
+  elevator,
+  deadline,
+  cfq,
+  cfq_2004,
+  shuffle
+};
 template <>
-inline constexpr std::array kWords<PolicyKind>{"passthrough", "fifo", "noop",   "elevator",
-                                               "deadline",    "cfq",  "shuffle"};
+inline constexpr std::array kWords<PolicyKind>{"passthrough", "fifo", "noop",     "elevator",
+                                               "deadline",    "cfq",  "cfq-2004", "shuffle"};
 
 enum class Durability : std::uint8_t { host, backing_cache };
 template <>
@@ -28,6 +37,14 @@ inline constexpr std::array kWords<ThrottleMode>{"gradual", "hard"};
 enum class JournalMode : std::uint8_t { none, writeback, ordered, ext4 };
 template <>
 inline constexpr std::array kWords<JournalMode>{"none", "writeback", "ordered", "ext4"};
+
+enum class JournalOrder : std::uint8_t { offset, arrival };
+template <>
+inline constexpr std::array kWords<JournalOrder>{"offset", "arrival"};
+
+enum class FlusherKind : std::uint8_t { current, pdflush };
+template <>
+inline constexpr std::array kWords<FlusherKind>{"current", "pdflush"};
 
 enum class ControllerMode : std::uint8_t { automatic, none, write_through, volatile_back, battery };
 template <>

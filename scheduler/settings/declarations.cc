@@ -72,6 +72,7 @@ void declare_cache(Table& t) {
       .range("1ms", "8760h").scales(Scaling::period);
   t.add("cache.flush_period", FIELD(cache.flush_period), "How often the flusher looks for expired files; at least once in `cache.expire`.")
       .range("1ms", "8760h").scales(Scaling::period);
+  t.add("cache.flusher", FIELD(cache.flusher), "`pdflush` is Linux 2.6's: an `auto` chunk is one `cache.chunk_step`, and a file's age starts again after each chunk of background writeback.");
   t.add("cache.chunk", FIELD(cache.chunk), "How much of one file the flusher writes before it turns to the next. `auto` follows the bandwidth, as in Linux since 3.1; before, it was 4MB.")
       .range("4kB", "1TB", "auto");
   t.add("cache.chunk_time", FIELD(cache.chunk_time), "An `auto` chunk is what the device has lately written in this time, or an eighth of the dirty limit if that is less.")
@@ -84,6 +85,11 @@ void declare_cache(Table& t) {
   t.add("cache.journal", FIELD(cache.journal), "`writeback` commits metadata to a journal. `ordered` first writes all the device's dirty data, as ext3 did. `ext4` first waits only for the writes of newly allocated blocks.");
   t.add("cache.journal_period", FIELD(cache.journal_period), "How often the journal commits unasked.")
       .range("1ms", "8760h").scales(Scaling::period);
+  t.add("cache.journal_order", FIELD(cache.journal_order), "How an `ordered` commit writes the data: each file by `offset`, or in the order in which the pages were dirtied, as ext3 did.");
+  t.add("cache.datasync", FIELD(cache.datasync), "Off makes `fdatasync` commit the journal whenever `fsync` would, as ext3 did in Linux 2.6.9.");
+  t.add("cache.mtime_step", FIELD(cache.mtime_step), "An overwrite gives `fsync` something to commit only if it changes the file's time, which moves in these steps. ext3's were 1s.")
+      .range("1us", "1h", "exact").scales(Scaling::period);
+  t.add("cache.sync_lock", FIELD(cache.sync_lock), "A sync holds its file's lock, as in Linux 2.6.9, so the file's writes and other syncs wait for it.");
 }
 
 void declare_layout(Table& t) {
@@ -100,11 +106,13 @@ void declare_layout(Table& t) {
 void declare_queue(Table& t) {
   t.add("queue.size", FIELD(queue.size), "Write requests that may be waiting or issued, as `nr_requests`.")
       .range("1", "1000000");
+  t.add("queue.process_size", FIELD(queue.process_size), "Write requests that one process may have waiting. The flusher and the journal each count as a process.")
+      .range("1", "1000000", "unlimited");
   t.add("queue.depth", FIELD(queue.depth), "Requests issued at once. `auto` is `device.queue_depth` for each member, and 4 on the real device.")
       .range("1", "4096", "auto");
   t.add("queue.max_request", FIELD(queue.max_request), "The largest request.")
       .range("4kB", "32MB");
-  t.add("queue.wbt", FIELD(queue.wbt), "Writeback throttling allows fewer buffered writes in the queue while reads take longer than this, as `wbt_lat_usec`. `cfq` turns it off.")
+  t.add("queue.wbt", FIELD(queue.wbt), "Writeback throttling allows fewer buffered writes in the queue while reads take longer than this, as `wbt_lat_usec`. `cfq` and `cfq-2004` turn it off.")
       .range("1us", "1h", "off").on(kModelled);
   t.add("queue.wbt_depth", FIELD(queue.wbt_depth), "The number of writes that it starts from: Linux's 16 for each device that the kernel sees.")
       .range("1", "4096").on(kModelled);

@@ -21,7 +21,7 @@ struct Declaration {
   // A Bytes is a size, or a size a second if the key ends in "rate".
   using Field = std::variant<bool*, std::uint32_t*, double*, Bytes*, Duration*, std::string*,
                              PolicyKind*, Durability*, ThrottleMode*, JournalMode*, ControllerMode*,
-                             DestageOrder*, DeviceKind*, MemberKind*>;
+                             DestageOrder*, DeviceKind*, MemberKind*, JournalOrder*, FlusherKind*>;
 
   std::string key;
   Field (*field)(Settings&);

@@ -40,7 +40,7 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
   if (is_one_of(key, {"queue.sync_slice", "queue.async_slice", "queue.idle"})) {
     return policy == PolicyKind::cfq ? "" : given("policy");
   }
-  if (key.starts_with("queue.wbt") && policy == PolicyKind::cfq) return given("policy");
+  if (key.starts_with("queue.wbt") && settings.cfq()) return given("policy");
   if (key == "queue.wbt_depth" && settings.queue.wbt == Duration::zero()) return given("queue.wbt");
   if (key == "coalesce" && policy == PolicyKind::shuffle) return given("policy");
   if (key == "controller.destage" && policy == PolicyKind::fifo) return given("policy");
@@ -55,7 +55,15 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
   }
   if (key == "cache.readahead" && cache.size == 0) return given("cache.size");
   if (key.starts_with("cache.chunk_") && cache.chunk != 0) return given("cache.chunk");
-  if (key == "cache.journal_period" && !settings.journaled()) return given("cache.journal");
+  if (key == "cache.chunk_time" && cache.flusher == FlusherKind::pdflush)
+    return given("cache.flusher");
+  if (is_one_of(key, {"cache.journal_period", "cache.datasync", "cache.mtime_step"}) &&
+      !settings.journaled())
+    return given("cache.journal");
+  if (key == "cache.journal_order") {
+    if (cache.journal != JournalMode::ordered) return given("cache.journal");
+    return settings.write_order() == WriteOrder::by_offset ? "" : given("policy");
+  }
   if (key == "cache.dirty_limit" && cache.limit() != cache.dirty_limit) return given("cache.size");
   if (key == "cache.dirty_background" && cache.background() != cache.dirty_background) {
     return fmt::format("at or above the dirty limit; writeback starts at {}",

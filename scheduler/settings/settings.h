@@ -72,6 +72,7 @@ struct ControllerSettings {
 
 struct QueueSettings {
   std::uint32_t size = 256;
+  std::uint32_t process_size = 0;
   std::uint32_t depth = 0;
   Bytes max_request = 1280 * kKiB;
   Duration wbt{};
@@ -144,6 +145,7 @@ struct Settings : Storage {
     Bytes dirty_limit = 256 * kMiB;
     Duration expire = std::chrono::seconds(30);
     Duration flush_period = std::chrono::seconds(5);
+    FlusherKind flusher = FlusherKind::current;
     Bytes chunk = 0;  // 0: from the next two and the measured bandwidth
     Duration chunk_time = std::chrono::milliseconds(500);
     Bytes chunk_step = 4 * kMiB;
@@ -151,6 +153,10 @@ struct Settings : Storage {
     Bytes readahead = 128 * kKiB;
     JournalMode journal = JournalMode::none;
     Duration journal_period = std::chrono::seconds(5);
+    JournalOrder journal_order = JournalOrder::offset;
+    bool datasync = true;
+    Duration mtime_step{};
+    bool sync_lock = false;
 
     // The two dirty thresholds as they act: each is kept below the one above it.
     Bytes limit() const { return size != 0 && size < dirty_limit ? size : dirty_limit; }
@@ -160,6 +166,8 @@ struct Settings : Storage {
   std::vector<Route> routes;  // route i is device i + 1; the first that holds a path has it
 
   bool passthrough() const { return policy == PolicyKind::passthrough; }
+  // Both versions of CFQ leave writeback throttling off.
+  bool cfq() const { return policy == PolicyKind::cfq || policy == PolicyKind::cfq_2004; }
   bool journaled() const { return !passthrough() && cache.journal != JournalMode::none; }
   // `policy` names the queue's algorithm. Two of its values also ask for an order that every other
   // stage has to keep, and the stages learn of that here and nowhere else.

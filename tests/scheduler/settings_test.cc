@@ -106,6 +106,8 @@ TEST_CASE("each way of leaving a setting without effect is named") {
       {"device.fua=on", "with controller.mode"},
       {"queue.idle=1ms", "with policy=deadline"},
       {"cache.journal_period=1s", "with cache.journal=none"},
+      {"cache.journal_order=arrival", "with cache.journal=none"},
+      {"cache.datasync=off", "with cache.journal=none"},
       {"cache.readahead=1MB", "with cache.size=0"},
       {"cache.dirty_background=1GB", "at or above the dirty limit"},
       {"controller.watermark=0.9", "with controller."},
