@@ -23,7 +23,7 @@ void list_servers() {
   for (const auto& [name, bin] : servers) {
     fmt::print("{:<{}}  {}\n", printable(name), width, printable(bin.native()));
   }
-  if (servers.empty()) fmt::print(stderr, "no server is built; try orderfs server build 15\n");
+  if (servers.empty()) fmt::print(stderr, "no server is built; try orderfs server build 18\n");
 }
 
 int run_server(const ServerArguments& arguments) {
@@ -46,14 +46,14 @@ const Registration kServer([] {
   return Command{
       "server",
       "Build a PostgreSQL for experiments, or list those that are built",
-      "orderfs server build 15",
+      "orderfs server build 18",
       {{"ACTION",
         &given->action,
         "Build a server and print its bin directory, or list the servers",
         "",
         true,
         {"build", "list"}},
-       {"VERSION", &request.version, "Build Debian's source of this major version, such as 15"},
+       {"VERSION", &request.version, "Build Debian's source of this major version: 15 or 18"},
        {"--source", &request.source, "Build a copy of this source tree instead", "DIR"},
        {"--patch", &request.patches, "Apply this patch, as patch -p1 does; may be repeated",
         "FILE"},

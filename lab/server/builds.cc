@@ -107,7 +107,7 @@ std::string patched_name(int version) { return fmt::format("patched-{}", version
 
 std::vector<std::string> build_command(const BuildRequest& request) {
   if (request.version.empty() == request.source.empty()) {
-    throw UsageError("give either a VERSION, as in orderfs server build 15, or --source DIR");
+    throw UsageError("give either a VERSION, as in orderfs server build 18, or --source DIR");
   }
   if (request.source.empty() &&
       (request.version.size() != 2 ||

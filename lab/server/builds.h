@@ -8,7 +8,7 @@
 namespace orderfs::lab {
 
 // The major versions that postgres/patch/ has a patch for. A run prefers the first that is built.
-inline constexpr int kPatchedVersions[] = {15};
+inline constexpr int kPatchedVersions[] = {15, 18};
 
 // What `orderfs server build VERSION` calls its server.
 std::string patched_name(int version);

@@ -45,7 +45,7 @@ TEST_CASE("a pg_bin that names no server is refused, and a bin directory needs n
     return run_with_cache(lab, cache, {"--dry-run", "--set", "pg_bin=" + choice});
   };
   CHECK_THAT(answer("mastr").err, Contains("did you mean 'master'?"));
-  CHECK_THAT(answer("patched-15").err, Contains("run `orderfs server build 15`"));
+  CHECK_THAT(answer("patched-18").err, Contains("run `orderfs server build 18`"));
   CHECK_THAT(answer("/nowhere/bin").err, Contains("/nowhere/bin has no postgres"));
 
   const std::filesystem::path beside = lab.work().parent_path() / "master";
@@ -79,8 +79,8 @@ TEST_CASE("a stock server refuses what needs the patch, with advice for its own 
                  stock + "/postgres \"$@\"\n");
   std::filesystem::permissions(later / "postgres", std::filesystem::perms(0755));
   CHECK_THAT(refusal("server.checkpoint_sort=off", later.path()),
-             Contains("PostgreSQL 19 in") && Contains("the patch is for 15 only") &&
-                 Contains("use --pg-bin patched-15"));
+             Contains("PostgreSQL 19 in") && Contains("the patch is for 15 and 18 only") &&
+                 Contains("orderfs server build 18"));
 }
 
 TEST_CASE("a stock server refuses to shrink time, unless the experiment accepts its nap") {

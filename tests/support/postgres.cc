@@ -3,6 +3,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
@@ -28,6 +30,7 @@ void give_to_server(const std::filesystem::path& path) {
 std::filesystem::path stock_postgres_bin() { return "/usr/lib/postgresql/15/bin"; }
 
 std::filesystem::path patched_postgres_bin() {
+  if (const char* chosen = std::getenv("ORDERFS_PATCHED_BIN")) return chosen;
   return trim(output_of(run({source_dir() / "scripts/build-postgres"}, 900)));
 }
 

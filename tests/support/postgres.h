@@ -11,7 +11,7 @@
 namespace orderfs::test {
 
 std::filesystem::path stock_postgres_bin();
-// From scripts/build-postgres, which builds it if the cache is empty.
+// From scripts/build-postgres, which builds it if the cache is empty; or $ORDERFS_PATCHED_BIN.
 std::filesystem::path patched_postgres_bin();
 
 // Methods that return no status throw Error on failure. Declare it after the mount that it runs
