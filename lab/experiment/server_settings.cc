@@ -16,8 +16,9 @@ namespace {
 constexpr std::string_view kFileSettings[] = {"config_file", "data_directory", "external_pid_file",
                                               "hba_file"};
 
-constexpr std::string_view kPatchSettings[] = {"checkpoint_sort", "checkpoint_write_late_dirty",
-                                               "checkpoint_sync_pause", "flush_method"};
+constexpr std::string_view kPatchSettings[] = {"checkpoint_sort",   "checkpoint_write_late_dirty",
+                                               "checkpoint_pacing", "checkpoint_sync_pause",
+                                               "flush_method",      "flush_range"};
 
 // The patch lowers these floors of checkpoint_timeout and bgwriter_delay.
 constexpr Duration kStockLeastTimeout = std::chrono::seconds(30);

@@ -83,11 +83,11 @@ std::map<std::string, std::filesystem::path> builds_in(const char* folder) {
   return builds;
 }
 
-// What the script makes without a name, with today's patch: Debian's source first.
+// What the script makes without a name: Debian's source first.
 std::vector<BuiltServer> small_builds() {
   std::vector<BuiltServer> found;
   const auto builds = builds_in("");
-  // The second is the same patch, under another preamble.
+  // The second is the first release's patch. It lacks some settings, and says so if one is given.
   for (const char* hash : {ORDERFS_PATCH_HASH, "083a9f6d5447"}) {
     const std::string stem = fmt::format("postgres-{}-", hash);
     for (auto build = builds.rbegin(); build != builds.rend(); ++build) {

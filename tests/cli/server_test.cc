@@ -242,16 +242,9 @@ TEST_CASE("server build refuses bad arguments before it builds anything") {
 
 TEST_CASE("a server that the first release's build-postgres made is still found") {
   const Workshop shop("15.0");
-  // That release's patch had this hash. When the patch's code changes, this is no longer true, and
-  // the script and lab/server/builds.cc must forget the hash.
-  const test::Finished hash =
-      shop.run({"sh", "-c", "sed 3s/control/base/ share/orderfs/checkpoints.patch | sha256sum"});
-  CHECK_THAT(hash.out, Catch::StartsWith("083a9f6d5447"));
-
   const std::string bin = shop / "cache/postgres-083a9f6d5447-debian/bin";
   std::filesystem::create_directories(bin);
   write_file(bin + "/postgres", "");
-  CHECK(bin_of(shop.run({"share/orderfs/build-postgres"})) == bin);
   CHECK(shop.list() == "patched-15  " + bin + "\n");
 }
 

@@ -89,6 +89,19 @@ TEST_CASE("the patch's variants take effect on reload") {
   configure({"checkpoint_write_late_dirty = on", "checkpoint_sync_pause = '200ms'",
              "flush_method = fadvise", "checkpoint_nap = '1ms'"});
   checkpoint("variants");
+  // Every other page of `late` gets dirty, so that no two are neighbours.
+  const auto scattered = [&](const std::string& name) {
+    server.sql("VACUUM FREEZE");
+    server.sql("CHECKPOINT");
+    server.sql(
+        "SELECT count(*) FROM (SELECT FROM late WHERE ctid::text ~ '[02468],1.$' FOR UPDATE) t");
+    test::output_of(mount.command("mark", {name}));
+    server.sql("CHECKPOINT");
+    test::output_of(mount.command("mark", {name + " ends"}));
+  };
+  scattered("exact");
+  configure({"flush_range = covering"});
+  scattered("covering");
   server.stop("immediate");
   mount.unmount();
 
@@ -108,6 +121,32 @@ TEST_CASE("the patch's variants take effect on reload") {
   CHECK(calls(variants).fadvises == calls(variants).hints);
   REQUIRE(variants.files_synced >= 2);
   CHECK(variants.sync_time() >= (variants.files_synced - 1) * std::chrono::milliseconds(200));
+
+  // A batch has 32 pages.
+  CHECK(calls(seen("exact")).hints > 200);
+  CHECK(calls(seen("covering")).hints < 20);
+}
+
+// A checkpoint that is ahead of its schedule naps after each buffer that counts as progress.
+TEST_CASE("the patch's variants can pace a checkpoint by what it writes, not by what it visits") {
+  const test::TempDir top;
+  std::filesystem::permissions(top.path(), std::filesystem::perms::all);
+  test::Postgres server(test::patched_postgres_bin());
+  server.initdb(top / "data");
+  // It visits all 16,384 buffers and writes a few, so one way it naps for minutes.
+  const auto ends_soon = [&](const std::string& pacing) {
+    server.start(top / "data", {{"fsync=off", "checkpoint_timeout=1d", "checkpoint_nap=10ms",
+                                 "checkpoint_write_late_dirty=on", "checkpoint_pacing=" + pacing}});
+    server.sql("CREATE TABLE " + pacing + " ()");
+    const std::string limit = pacing == "written" ? "60s" : "2s";
+    const test::Finished backup = server.tool(
+        "psql",
+        {"-c", "SET statement_timeout = '" + limit + "'", "-c", "SELECT pg_backup_start('')"});
+    server.stop();
+    return backup.err.find("timeout") == std::string::npos;
+  };
+  CHECK(ends_soon("written"));
+  CHECK(!ends_soon("visited"));
 }
 
 }  // namespace
