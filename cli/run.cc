@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "fs/daemon/preflight.h"
+#include "lab/experiment/read_spec.h"
 #include "lab/results/folder.h"
 #include "lab/run/runner.h"
 #include "lab/server/config_file.h"
@@ -46,10 +47,9 @@ lab::Definition adjusted_definition(const RunArguments& arguments) {
   lab::Definition definition = lab::load_definition(arguments.names.front());
   for (const std::string& assignment : arguments.sets) definition.set(assignment);
   if (!arguments.arms.empty()) definition.keep_arms(split_list(arguments.arms));
-  if (arguments.pg_bin == "stock" || arguments.pg_bin == "patched") {
-    definition.set("pg_bin=" + arguments.pg_bin);
-  } else if (!arguments.pg_bin.empty()) {
-    definition.set("pg_bin=" + std::filesystem::absolute(arguments.pg_bin).string());
+  if (!arguments.pg_bin.empty()) {
+    definition.set("pg_bin=" +
+                   lab::server_choice(arguments.pg_bin, std::filesystem::current_path()));
   }
   return definition;
 }
@@ -134,27 +134,28 @@ int run_or_describe(const RunArguments& arguments) {
 
 Command run_command() {
   auto a = std::make_shared<RunArguments>();
-  return {"run",
-          "Run an experiment on a real PostgreSQL, and compare its arms",
-          "orderfs run quick -o results",
-          {{"EXPERIMENT", &a->names, "A shipped experiment's name, or a TOML file"},
-           {"-o,--output", &a->output,
-            "The results folder (default results/NAME). An unfinished one is resumed", "RESULTS"},
-           {"--set", &a->sets, "Change a key of the experiment, such as repeats=5", "KEY=VALUE"},
-           {"--arms", &a->arms, "Run only these arms; the first is the baseline", "A,B"},
-           {"--pg-bin", &a->pg_bin, "The server's bin directory, or stock or patched", "DIR"},
-           {"--work-dir", &a->work_directory, "Where the clusters go (default /var/tmp)", "DIR"},
-           {"--parallel", &a->parallel,
-            "The most runs at a time (default: one a core on the virtual clock, else 1)", "N"},
-           {"--dry-run", &a->dry_run,
-            "Check it, and print the derived sizes and the expected duration"},
-           {"--list", &a->list, "List the shipped experiments"},
-           {"--show", &a->show, "Print the experiment's file, to start your own from"},
-           {"--list-jobs", &a->list_jobs, "Print the job numbers, for GNU parallel"},
-           {"--job", &a->job, "Run only this job: all arms of one repeat at one point", "N"},
-           {"--merge", &a->merge,
-            "Merge the results folders given instead of EXPERIMENT into RESULTS"}},
-          [a] { return run_or_describe(*a); }};
+  return {
+      "run",
+      "Run an experiment on a real PostgreSQL, and compare its arms",
+      "orderfs run quick -o results",
+      {{"EXPERIMENT", &a->names, "A shipped experiment's name, or a TOML file"},
+       {"-o,--output", &a->output,
+        "The results folder (default results/NAME). An unfinished one is resumed", "RESULTS"},
+       {"--set", &a->sets, "Change a key of the experiment, such as repeats=5", "KEY=VALUE"},
+       {"--arms", &a->arms, "Run only these arms; the first is the baseline", "A,B"},
+       {"--pg-bin", &a->pg_bin, "A built server's name, a bin directory, stock or patched", "DIR"},
+       {"--work-dir", &a->work_directory, "Where the clusters go (default /var/tmp)", "DIR"},
+       {"--parallel", &a->parallel,
+        "The most runs at a time (default: one a core on the virtual clock, else 1)", "N"},
+       {"--dry-run", &a->dry_run,
+        "Check it, and print the derived sizes and the expected duration"},
+       {"--list", &a->list, "List the shipped experiments"},
+       {"--show", &a->show, "Print the experiment's file, to start your own from"},
+       {"--list-jobs", &a->list_jobs, "Print the job numbers, for GNU parallel"},
+       {"--job", &a->job, "Run only this job: all arms of one repeat at one point", "N"},
+       {"--merge", &a->merge,
+        "Merge the results folders given instead of EXPERIMENT into RESULTS"}},
+      [a] { return run_or_describe(*a); }};
 }
 
 const Registration kRun(run_command);

@@ -83,7 +83,7 @@ void check_tablespace_map(const std::filesystem::path& cluster) {
 }
 
 template <typename T>
-T wal_field(const std::string& bytes, std::size_t offset) {
+T field_at(const std::string& bytes, std::size_t offset) {
   T value{};
   std::memcpy(&value, bytes.data() + offset, sizeof value);
   return value;
@@ -99,16 +99,16 @@ class TablespaceFinder {
   explicit TablespaceFinder(std::uint64_t start) : start_(start) {}
 
   bool found_in(const std::string& page) {
-    const auto address = wal_field<std::uint64_t>(page, 8);
-    const bool long_header = (wal_field<std::uint16_t>(page, 2) & 2) != 0;
+    const auto address = field_at<std::uint64_t>(page, 8);
+    const bool long_header = (field_at<std::uint16_t>(page, 2) & 2) != 0;
     std::size_t at = long_header ? kLongPageHeader : kShortPageHeader;
-    const auto continued = wal_field<std::uint32_t>(page, 16);
+    const auto continued = field_at<std::uint32_t>(page, 16);
     const std::string begun = std::exchange(split_header_, "");
     if (!begun.empty() && continued != 0 && creates(begun + page.substr(at, kRecordHeader))) {
       return true;
     }
     for (at += aligned(continued); at < page.size();) {
-      const auto length = wal_field<std::uint32_t>(page, at);
+      const auto length = field_at<std::uint32_t>(page, at);
       if (length < kRecordHeader) break;
       if (address + at >= start_) {
         const std::string header = page.substr(at, kRecordHeader);
@@ -154,6 +154,15 @@ std::string major_version_of(const std::filesystem::path& cluster) {
   throw Error("{} is no PostgreSQL cluster: it has no global/pg_control", cluster.string());
 }
 
+std::string state_of_cluster(const std::filesystem::path& cluster) {
+  constexpr std::size_t kCheckpointAt = 32;  // in ControlFileData
+  std::string control = read_file(cluster / "global/pg_control", kMiB);
+  control.resize(kCheckpointAt + sizeof(std::uint64_t));
+  const auto checkpoint = field_at<std::uint64_t>(control, kCheckpointAt);
+  return fmt::format("system {} at checkpoint {:X}/{:X}", field_at<std::uint64_t>(control, 0),
+                     checkpoint >> 32, checkpoint & 0xffffffff);
+}
+
 std::vector<ClusterFile> files_to_copy(const std::filesystem::path& cluster) {
   std::vector<ClusterFile> files;
   add_cluster_files(cluster, "", major_version_of(cluster), files);
@@ -176,7 +185,7 @@ bool wal_creates_tablespace(const std::filesystem::path& cluster, std::uint64_t 
     if (!segment) throw Error("cannot read {}", (cluster / file.path).string());
     std::string page(TablespaceFinder::kLongPageHeader, '\0');
     segment.read(page.data(), std::ssize(page));
-    const auto page_size = wal_field<std::uint32_t>(page, TablespaceFinder::kPageSizeAt);
+    const auto page_size = field_at<std::uint32_t>(page, TablespaceFinder::kPageSizeAt);
     if (page_size < kKiB || page_size > 64 * kKiB || page_size % 8 != 0) continue;  // never used
     page.resize(page_size);
     for (segment.seekg(0); segment.read(page.data(), page_size);) {

@@ -23,6 +23,9 @@ struct ClusterFile {
 // "15". Says what `cluster` is instead, if it is none.
 std::string major_version_of(const std::filesystem::path& cluster);
 
+// Its identifier and its last checkpoint, in words. They change whenever a server has run in it.
+std::string state_of_cluster(const std::filesystem::path& cluster);
+
 // Sorted, so that a directory comes before its content. Links are followed, so a copy has its WAL
 // and its tablespaces inside itself. It leaves out all that ties a cluster to its surroundings:
 // configuration, signal files, replication slots, the map of tablespaces, and logs.

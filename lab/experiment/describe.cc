@@ -58,6 +58,9 @@ DerivedLines derived_lines(const RunSpec& spec) {
   }
   if (!spec.included.empty()) lines.emplace_back(kIncludeKey, spec.included);
   for (const auto& [name, value] : spec.server) lines.emplace_back("server." + name, value);
+  if (!spec.rounded.empty()) {
+    lines.emplace_back("rounded", fmt::to_string(fmt::join(spec.rounded, ", ")));
+  }
   if (!spec.pg_bin.empty()) lines.emplace_back("pg_bin", spec.pg_bin);
 
   // The machine, as far as it differs from its profile.

@@ -70,4 +70,11 @@ std::string script_in(const std::filesystem::path& folder, const std::string& sc
   return fmt::format(R"(\cd {} \\ {})", psql_argument(place.native()), script);
 }
 
+std::string_view as_written(std::string_view script) {
+  constexpr std::string_view kEnd = R"(' \\ )";
+  const std::size_t end = script.find(kEnd);
+  if (!script.starts_with(R"(\cd ')") || end == std::string_view::npos) return script;
+  return script.substr(end + kEnd.size());
+}
+
 }  // namespace orderfs::lab

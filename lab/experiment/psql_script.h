@@ -10,4 +10,7 @@ namespace orderfs::lab {
 std::string script_in(const std::filesystem::path& folder, const std::string& script,
                       NamedFiles& files);
 
+// What script_in() was given.
+std::string_view as_written(std::string_view script);
+
 }  // namespace orderfs::lab

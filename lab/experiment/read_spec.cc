@@ -178,18 +178,22 @@ std::string shipped_sql(std::string_view name) {
   throw Error("this build lacks lab/sql/{}", name);
 }
 
+std::string server_choice(const std::string& pg_bin, const std::filesystem::path& directory) {
+  std::string word = lower(pg_bin);
+  if (word.empty() || word == "stock" || word == "patched") return word;
+  std::error_code ignored;
+  const bool is_path = word.find('/') != std::string::npos ||
+                       std::filesystem::exists(directory / pg_bin / "postgres", ignored);
+  return is_path ? (directory / pg_bin).string() : pg_bin;
+}
+
 RunSpec read_spec(Keys& keys, NamedFiles& files) {
   RunSpec spec{
-      .pg_bin = keys.text("pg_bin"),
+      .pg_bin = server_choice(keys.text("pg_bin"), files.locate("")),
       .shrink = {keys.number("shrink.size", 1, 1, 1e6), keys.number("shrink.time", 1, 1, 1e6)}};
-  if (const std::string word = lower(spec.pg_bin); word == "stock" || word == "patched") {
-    spec.pg_bin = word;
-  } else if (!word.empty()) {
-    spec.pg_bin = files.locate(spec.pg_bin);
-  }
   read_clock(keys, spec);
   read_include(keys, files, spec);
-  spec.server = read_server_settings(keys, spec.shrink);
+  read_server_settings(keys, spec);
   if (checkpoint_timeout(spec.server) < std::chrono::seconds(1)) {
     keys.reject("server.checkpoint_timeout", "must be at least 1s");
   }

@@ -17,4 +17,7 @@ std::span<const EmbeddedFile> shipped_sql();
 // A file of lab/sql.
 std::string shipped_sql(std::string_view name);
 
+// What RunSpec::pg_bin holds for a word that was typed in `directory`, which is absolute.
+std::string server_choice(const std::string& pg_bin, const std::filesystem::path& directory);
+
 }  // namespace orderfs::lab

@@ -10,6 +10,7 @@
 #include "base/toml_file.h"
 #include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/psql_script.h"
+#include "stats/results/metrics.h"
 
 namespace orderfs::lab {
 namespace {
@@ -35,7 +36,11 @@ std::vector<std::string> command_words(Keys& keys, const DefinedKey& key, const 
 }
 
 void add_named_figure(Keys& keys, const std::string& key, const std::string& name, RunSpec& spec) {
-  if (std::ranges::count(spec.named_figures, name) != 0) {
+  // The columns of runs.csv that are words, and so no metrics.
+  constexpr std::string_view kLabels[] = {"arm",   "repeat", "run",  "status",
+                                          "flags", "seed",   "clock"};
+  if (std::ranges::count(spec.named_figures, name) != 0 || std::ranges::count(kLabels, name) != 0 ||
+      stats::metric_named(name).known) {
     keys.reject(key, fmt::format("makes a second figure called {}; choose another name", name));
   }
   spec.named_figures.push_back(name);
@@ -85,9 +90,11 @@ void read_figures(Keys& keys, const std::string& prefix, TaskSpec& task, RunSpec
       keys.reject(key, error.what());
     }
     task.figures[figure.key] = pattern;
-    const bool share_of_tps = figure.key == kTpsFigure && prefix.starts_with("workload.");
-    if (share_of_tps) std::erase(spec.named_figures, kTpsFigure);
-    add_named_figure(keys, key, figure.key, spec);
+    if (figure.key != kTpsFigure || !prefix.starts_with("workload.")) {
+      add_named_figure(keys, key, figure.key, spec);
+    } else if (std::ranges::count(spec.named_figures, kTpsFigure) == 0) {
+      spec.named_figures.emplace_back(kTpsFigure);
+    }
   }
   add_named_figure(keys, prefix + (task.sql.empty() ? "command" : "sql"), task.duration_figure(),
                    spec);
@@ -135,7 +142,8 @@ std::string describe_task(const TaskSpec& task) {
   std::string text;
   for (const std::string& word : task.words) text += (text.empty() ? "" : " ") + shell_word(word);
   if (task.words.empty()) {
-    text = task.sql.substr(0, kShownSql) + (task.sql.size() > kShownSql ? "..." : "");
+    const std::string_view sql = trim(as_written(task.sql));
+    text = fmt::format("{}{}", sql.substr(0, kShownSql), sql.size() > kShownSql ? "..." : "");
     std::ranges::replace(text, '\n', ' ');
   }
   return valid_utf8(text);

@@ -122,7 +122,8 @@ void read_table(Keys& keys, const std::string& name, NamedFiles& files, RunSpec&
     spec.groups.push_back(read_group(keys, name.empty() ? "clients" : name, prefix, files, spec));
     return;
   }
-  for (const char* key : {"script", "sql", "threads", "protocol", "rate", "think_time"}) {
+  for (const char* key :
+       {"script", "sql", "threads", "protocol", "rate", "think_time", "latency_limit"}) {
     if (keys.find(prefix + key) == nullptr) continue;
     keys.reject(prefix + key, fmt::format("is for pgbench, which {}command replaces", prefix));
   }

@@ -8,12 +8,15 @@
 #include "base/escape.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "postgres/cluster_files.h"
 
 namespace orderfs::lab {
 namespace {
 
 // Results::definition has a file's text under this and its name.
 constexpr std::string_view kFileKey = "file ";
+// And the state of a cluster of data.from under this and its path.
+constexpr std::string_view kClusterKey = "cluster ";
 // A larger file, such as a dump, is linked to and not copied.
 constexpr Bytes kLargestCopy = 256 * kMiB;
 
@@ -71,10 +74,25 @@ void check_copies(const stats::Results& results, const std::filesystem::path& fo
   }
 }
 
+void check_clusters(const stats::Results& results, Definition& definition) {
+  for (const auto& [key, before] : results.definition) {
+    if (!key.starts_with(kClusterKey)) continue;
+    const std::filesystem::path cluster = key.substr(kClusterKey.size());
+    std::error_code ignored;
+    if (!std::filesystem::exists(cluster / "global/pg_control", ignored)) continue;
+    if (const std::string now = postgres::state_of_cluster(cluster); now != before) {
+      definition.warnings.push_back(
+          fmt::format("{} has changed since the first run: it was {}, and is {}", cluster.string(),
+                      before, now));
+    }
+  }
+}
+
 Definition from_recipe(const stats::Results& results, const std::filesystem::path& folder) {
   const stats::Recipe& recipe = results.recipe;
   Definition definition = parse_definition(recipe.source, folder / "experiment.toml");
   check_copies(results, folder, definition);
+  check_clusters(results, definition);
   for (const std::string& set : recipe.sets) definition.set(set);
   if (recipe.arms_chosen) definition.keep_arms(results.arms);
   definition.recipe = recipe;
@@ -149,6 +167,10 @@ void record_recipe(const Definition& definition, const NamedFiles& files, Plan& 
     outline.definition[key.key] = valid_utf8(key.text());
   for (const auto& [name, text] : files.content) {
     outline.definition[fmt::format("{}{}", kFileKey, name)] = valid_utf8(text);
+  }
+  for (const auto& source : files.sources) {
+    outline.definition[valid_utf8(std::string(kClusterKey) + source.first.native())] =
+        postgres::state_of_cluster(source.first);
   }
   outline.recipe = definition.recipe;
   outline.recipe.mentioned.assign(files.mentioned.begin(), files.mentioned.end());

@@ -84,58 +84,85 @@ Duration server_time(const ServerSettings& settings, const ServerQuantity& what)
   return server_count(settings, what) * parse_duration(what.unit);
 }
 
-// Rounds to the server's unit. With `must_fit`, a value that this changes by over 10% is refused.
-long in_server_units(double exact, const ServerQuantity& what, long least, bool must_fit) {
-  const long rounded = std::max(least, std::lround(exact));
-  if (must_fit && std::abs(rounded - exact) > 0.1 * exact) {
-    throw UsageError(
-        "server.{} shrinks to {:.2g} x {}, which the server cannot be set to; "
-        "use a smaller shrink factor",
-        what.name, exact, what.unit);
-  }
-  return rounded;
-}
+// Shrinks the settings, and knows what the server's units and limits do to them.
+class ServerShrinker {
+ public:
+  ServerShrinker(ServerSettings& settings, std::vector<std::string>& rounded)
+      : settings_(settings), rounded_(rounded) {}
 
-void shrink_server_sizes(ServerSettings& settings, double factor) {
-  const auto shrink = [&](const ServerQuantity& what, long least, bool must_fit) {
+  void shrink_sizes(double factor) {
+    set_size(kSharedBuffers, factor, 16, Misfit::refused);
+    set_size(kMaxWalSize, factor, 2, Misfit::refused);
+    set_size(kMinWalSize, factor, 2,
+             settings_.contains(kMinWalSize.name) ? Misfit::noted : Misfit::harmless);
+  }
+
+  void shrink_periods(const Shrink& shrink) {
+    const auto set_period = [&](const ServerQuantity& what, Misfit misfit) {
+      set_time(what, shrink.period(server_time(settings_, what)), misfit);
+    };
+    set_period(kCheckpointTimeout, Misfit::refused);
+    set_period(kSyncPause, Misfit::refused);
+    set_period(kCheckpointNap, Misfit::noted);
+    const auto autovacuum = settings_.find("autovacuum");
+    const bool never = autovacuum != settings_.end() &&
+                       (lower(autovacuum->second) == "off" || lower(autovacuum->second) == "false");
+    set_period(kAutovacuumNap, never ? Misfit::harmless : Misfit::noted);
+    // The WAL writer competes with commits, so it keeps its pace relative to them.
+    set_time(kWalWriterDelay, shrink.latency(server_time(settings_, kWalWriterDelay)),
+             Misfit::noted, kLongestDelay);
+
+    // The background writer's top rate, pages a round over the delay, must fall as TPS does. The
+    // delay shrinks as a period, down to a stock server's 10 ms, and then grows to fit whole pages.
+    const auto pages = static_cast<double>(server_count(settings_, kBgwriterPages));
+    const double delay = to_seconds(server_time(settings_, kBgwriterDelay));
+    if (pages == 0 || delay == 0) return;
+    const double rate = pages / delay / shrink.slowdown();
+    const double fewer =
+        std::ceil(rate * std::max(to_seconds(kStockLeastDelay), delay / shrink.time) - 1e-9);
+    settings_[kBgwriterPages.name] = std::to_string(std::lround(fewer));
+    set_time(kBgwriterDelay, from_seconds(fewer / rate), Misfit::noted, kLongestDelay);
+  }
+
+ private:
+  // What happens if the server cannot be set to within 10% of a value.
+  enum class Misfit : std::uint8_t { refused, noted, harmless };
+  static constexpr Duration kLongestDelay = std::chrono::seconds(10);
+
+  void set(const ServerQuantity& what, const std::string& value, double share_of_wanted,
+           const std::string& wanted, Misfit misfit) {
+    settings_[what.name] = value;
+    if (std::abs(share_of_wanted - 1) <= 0.1 || misfit == Misfit::harmless) return;
+    if (misfit == Misfit::refused) {
+      throw UsageError(
+          "server.{} shrinks to {}, which the server cannot be set to; "
+          "use a smaller shrink factor",
+          what.name, wanted);
+    }
+    rounded_.push_back(fmt::format("{} is {} and not {}", what.name, value, wanted));
+  }
+
+  void set_size(const ServerQuantity& what, double factor, long least, Misfit misfit) {
     const Bytes unit = parse_size(what.unit);
-    const double exact = static_cast<double>(server_size(settings, what)) / factor / unit;
-    settings[what.name] = exact_size(unit * in_server_units(exact, what, least, must_fit));
-  };
-  shrink(kSharedBuffers, 16, true);
-  shrink(kMaxWalSize, 2, true);
-  shrink(kMinWalSize, 2, false);
-}
+    const double wanted = static_cast<double>(server_size(settings_, what)) / factor;
+    const Bytes size = unit * std::max(least, std::lround(wanted / static_cast<double>(unit)));
+    set(what, exact_size(size), static_cast<double>(size) / wanted,
+        human_size(std::llround(wanted)), misfit);
+  }
 
-void shrink_server_periods(ServerSettings& settings, const Shrink& shrink) {
-  const auto set = [&](const ServerQuantity& what, Duration value, bool must_fit) {
-    if (value == server_time(settings, what)) return;
+  void set_time(const ServerQuantity& what, Duration wanted, Misfit misfit,
+                Duration most = Duration::max()) {
+    if (wanted == server_time(settings_, what)) return;
     const Duration unit = parse_duration(what.unit);
-    const long count = in_server_units(to_seconds(value) / to_seconds(unit), what, 1, must_fit);
-    settings[what.name] = exact_duration(unit * count);
-  };
-  for (const ServerQuantity& what : {kCheckpointTimeout, kSyncPause}) {
-    set(what, shrink.period(server_time(settings, what)), true);
+    const Duration time =
+        std::min(most, unit * std::max(1L, std::lround(to_seconds(wanted) / to_seconds(unit))));
+    set(what, exact_duration(time), to_seconds(time) / to_seconds(wanted), human_duration(wanted),
+        misfit);
   }
-  for (const ServerQuantity& what : {kCheckpointNap, kAutovacuumNap}) {
-    set(what, shrink.period(server_time(settings, what)), false);
-  }
-  // The WAL writer competes with commits, so it keeps its pace relative to them.
-  constexpr Duration kLongestDelay = std::chrono::seconds(10);
-  set(kWalWriterDelay,
-      std::min(kLongestDelay, shrink.latency(server_time(settings, kWalWriterDelay))), false);
 
-  // The background writer's top rate, pages a round over the delay, must fall as TPS does. The
-  // delay shrinks as a period, down to a stock server's 10 ms, and then grows to fit whole pages.
-  const auto pages = static_cast<double>(server_count(settings, kBgwriterPages));
-  const double delay = to_seconds(server_time(settings, kBgwriterDelay));
-  if (pages == 0 || delay == 0) return;
-  const double rate = pages / delay / shrink.slowdown();
-  const double fewer =
-      std::ceil(rate * std::max(to_seconds(kStockLeastDelay), delay / shrink.time) - 1e-9);
-  settings[kBgwriterPages.name] = std::to_string(std::lround(fewer));
-  set(kBgwriterDelay, std::min(kLongestDelay, from_seconds(fewer / rate)), false);
-}
+  ServerSettings& settings_;
+  std::vector<std::string>& rounded_;
+};
 
 }  // namespace
 
@@ -155,8 +182,8 @@ const ServerSettings& runner_settings() {
   return settings;
 }
 
-ServerSettings read_server_settings(Keys& keys, const Shrink& shrink) {
-  ServerSettings settings;
+void read_server_settings(Keys& keys, RunSpec& spec) {
+  ServerSettings& settings = spec.server;
   for (const DefinedKey& key : keys.section("server.")) {
     const std::string& name = key.key;
     const std::string full = "server." + key.key;
@@ -170,9 +197,9 @@ ServerSettings read_server_settings(Keys& keys, const Shrink& shrink) {
     }
     settings[name] = keys.text(full);
   }
-  if (shrink.size != 1) shrink_server_sizes(settings, shrink.size);
-  if (!shrink.none()) shrink_server_periods(settings, shrink);
-  return settings;
+  ServerShrinker shrinker(settings, spec.rounded);
+  if (spec.shrink.size != 1) shrinker.shrink_sizes(spec.shrink.size);
+  if (!spec.shrink.none()) shrinker.shrink_periods(spec.shrink);
 }
 
 Bytes shared_buffers(const ServerSettings& settings) {

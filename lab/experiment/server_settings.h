@@ -10,9 +10,9 @@ namespace orderfs::lab {
 // not set them.
 const ServerSettings& runner_settings();
 
-// The [server] table, with the sizes and periods that it leaves at their defaults added when they
-// shrink. Throws UsageError.
-ServerSettings read_server_settings(Keys& keys, const Shrink& shrink);
+// Fills in `server` and `rounded`: the [server] table, with the sizes and periods that it leaves at
+// their defaults added when they shrink. Throws UsageError.
+void read_server_settings(Keys& keys, RunSpec& spec);
 
 // As the server will have them, defaults included.
 Bytes shared_buffers(const ServerSettings& settings);

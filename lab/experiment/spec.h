@@ -103,7 +103,7 @@ struct Measure {
 };
 
 struct RunSpec {
-  std::string pg_bin;  // a directory, "stock", "patched", or "" for the best at hand
+  std::string pg_bin;  // an absolute directory, a build's name, "stock", "patched", or "" for any
   Shrink shrink;
   ClockKind clock = ClockKind::wall;
   control::ModelledCpu cpu;  // on the virtual clock
@@ -112,7 +112,8 @@ struct RunSpec {
   std::vector<std::string> idle_settings;  // a sentence for each that can have no effect
   std::string assumed;                     // a sentence, if the machine's RAM is not stated
   ServerSettings server;
-  std::string included;  // server.include, and what is left out of it
+  std::vector<std::string> rounded;  // a phrase for each that the server could not shrink as asked
+  std::string included;              // server.include, and what is left out of it
   DataSpec data;
   std::string check;                // SQL that must answer true after the run
   std::vector<ClientGroup> groups;  // of pgbench

@@ -85,6 +85,9 @@ void show_caveats(const stats::Results& results, stats::TextLayout& page) {
   add_failures(results, lines);
   add_flags(results, lines);
   add_warnings(results, lines);
+  if (results.setup.contains("rounded")) {
+    lines.push_back("the server cannot be shrunk exactly: " + results.setup.at("rounded"));
+  }
   if (std::any_of(results.runs.begin(), results.runs.end(), has_short_bins)) {
     lines.emplace_back(
         "TPS bins are shorter than a mean transaction, so an empty one need not be a stall; raise "

@@ -143,13 +143,16 @@ std::vector<stats::RunFlag> judge_run(const RunSpec& spec, const stats::RunResul
       std::max(figures.device_busy_share.value_or(0), figures.other_devices_busy_share.value_or(0));
 
   std::vector<stats::RunFlag> flags;
-  if (cpu_busy > kMostCpuBusy || cpu_saturated > kMostCpuSaturated) {
+  // Modelled cores may well be saturated between checkpoints, and a modelled device idle. On the
+  // wall clock, either means that the host has set the pace.
+  const bool on_host = spec.clock == ClockKind::wall;
+  if (cpu_busy > kMostCpuBusy || (on_host && cpu_saturated > kMostCpuSaturated)) {
     flags.push_back({stats::RunFlag::cpu_bound,
                      fmt::format("the {} were {:.0f}% busy, and saturated for {:.0f}% of "
                                  "the time, so TPS says little about write order",
-                                 spec.clock == ClockKind::wall ? "host's CPUs" : "modelled cores",
-                                 100 * cpu_busy, 100 * cpu_saturated)});
-  } else if (spec.modelled() && full_speed && device_busy < kLeastDeviceBusy) {
+                                 on_host ? "host's CPUs" : "modelled cores", 100 * cpu_busy,
+                                 100 * cpu_saturated)});
+  } else if (on_host && spec.modelled() && full_speed && device_busy < kLeastDeviceBusy) {
     flags.push_back({stats::RunFlag::cpu_bound,
                      fmt::format("the modelled device was only {:.0f}% busy under unthrottled "
                                  "clients, so something else set the pace",

@@ -36,10 +36,7 @@ std::filesystem::path stock_server() {
   return newest;
 }
 
-// A plan makes a path of every word, so the last part of one without a server may be a name.
-std::filesystem::path chosen_server(const std::filesystem::path& path) {
-  if (holds_server(path)) return path;
-  const std::string name = path.filename();
+std::filesystem::path named_server(const std::string& name) {
   std::filesystem::path bin = built_server(name);
   if (!bin.empty()) return bin;
   for (const int version : kPatchedVersions) {
@@ -49,7 +46,7 @@ std::filesystem::path chosen_server(const std::filesystem::path& path) {
   std::vector<std::string> names{"stock", "patched"};
   for (const BuiltServer& server : built_servers()) names.push_back(server.name);
   const std::string hint = suggestion(name, names);
-  throw UsageError("{} has no postgres, and no built server is called '{}'{}", path.string(), name,
+  throw UsageError("no built server is called '{0}', and there is no {0}/postgres{1}", name,
                    hint.empty() ? "; give the bin directory of a PostgreSQL installation, or a "
                                   "name from orderfs server list"
                                 : hint);
@@ -74,7 +71,8 @@ std::string how_to_get_the_patch(int version) {
 
 std::filesystem::path Installation::locate(const std::string& choice,
                                            const ServerSettings& settings) {
-  if (!choice.empty() && choice != "stock" && choice != "patched") return chosen_server(choice);
+  if (choice.starts_with('/')) return choice;
+  if (!choice.empty() && choice != "stock" && choice != "patched") return named_server(choice);
   const std::string remedy =
       fmt::format("run `orderfs server build {}`, or give --pg-bin", kNewestPatched);
   if (choice != "stock") {

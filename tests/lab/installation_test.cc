@@ -46,7 +46,7 @@ TEST_CASE("a pg_bin that names no server is refused, and a bin directory needs n
   };
   CHECK_THAT(answer("mastr").err, Contains("did you mean 'master'?"));
   CHECK_THAT(answer("patched-18").err, Contains("run `orderfs server build 18`"));
-  CHECK_THAT(answer("/nowhere/bin").err, Contains("/nowhere/bin has no postgres"));
+  CHECK_THAT(answer("/nowhere/master").err, Contains("/nowhere/master has no postgres"));
 
   const std::filesystem::path beside = lab.work().parent_path() / "master";
   std::filesystem::create_directory_symlink(test::stock_postgres_bin(), beside);

@@ -70,6 +70,7 @@ TEST_CASE("a command or an action that cannot work is refused with the cause") {
       {"workload = { command = ['true'], figures.n = 'rows' }", "exactly one group"},
       {"workload = { command = ['true'], figures.n = '([' }", "not a regular expression"},
       {"workload = { command = ['true'], figures.command_s = '(1)' }", "a second figure"},
+      {"workload = { command = ['true'], figures.latency_p99_ms = '(1)' }", "a second figure"},
       {"actions.a.at = '1s'", "needs sql, sql_file or command"},
       {"actions.a = { sql = 'VACUUM', command = ['true'] }", "cannot be one action"},
       {"actions.a = { sql = 'VACUUM', checkpoint = 3 }", "after the last"},

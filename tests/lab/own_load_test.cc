@@ -82,7 +82,7 @@ TEST_CASE("a command that fails, lacks its figure or outlasts the measurement is
   CHECK_THAT(runs.at(3).failure, Contains("before the action never was due"));
 }
 
-TEST_CASE("sysbench runs on a copy of a base backup, which is not written") {
+TEST_CASE("sysbench runs on a copy of a base backup, which is not written, and reruns elsewhere") {
   const test::TempDir top;
   std::filesystem::permissions(top.path(), std::filesystem::perms::all);
   const std::string at = top.path();
@@ -147,9 +147,19 @@ TEST_CASE("sysbench runs on a copy of a base backup, which is not written") {
   CHECK(run.tps < 1000);
   CHECK(run.figures.named.at("command_s") >= 50 / run.tps);
 
+  const test::TempDir elsewhere;
+  std::filesystem::rename(lab.folder(), elsewhere / "moved");
+  std::filesystem::remove(lab.work().parent_path() / "sysbench.conf");
+  test::output_of(test::run_orderfs(
+      {"run", elsewhere / "moved", "-o", elsewhere / "again", "--work-dir", lab.work()}, 200));
+  CHECK(stats::read_results(elsewhere / "again").runs.at(0).tps == Approx(run.tps).epsilon(0.1));
   CHECK(state_of(top.path()) == before);
   CHECK(lab.left_nothing());
 
+  std::filesystem::copy_file(top / "live/global/pg_control", top / "backup/global/pg_control",
+                             std::filesystem::copy_options::overwrite_existing);
+  CHECK_THAT(test::run_orderfs({"run", elsewhere / "moved", "--list-jobs"}).err,
+             Contains("has changed since the first run"));
   write_file(top / "backup/PG_VERSION", "12\n");
   CHECK_THAT(lab.run({"--dry-run"}).err, Contains(at + "/backup is a cluster of PostgreSQL 12"));
 }

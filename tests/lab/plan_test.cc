@@ -233,6 +233,19 @@ TEST_CASE("scripts are found beside the experiment, and are part of its definiti
   CHECK_THROWS_WITH(make_plan(load_definition(dir / "mine.toml")), Contains("save it as UTF-8"));
 }
 
+TEST_CASE("a setting that the server cannot shrink exactly is named, if it matters") {
+  const auto rounded = [](const std::vector<std::string>& sets) {
+    stats::TextMap setup =
+        plan_of("machine.profile = 'nvme'\nshrink = { size = 100, time = 100 }\n[arms.a]", sets)
+            .outline.setup;
+    return setup["rounded"];
+  };
+  CHECK(rounded({}) == "autovacuum_naptime is 1s and not 600 ms");
+  CHECK(rounded({"server.autovacuum=off"}).empty());
+  CHECK(rounded({"server.autovacuum=off", "server.min_wal_size=100MB"}) ==
+        "min_wal_size is 2MB and not 1.00 MB");
+}
+
 TEST_CASE("the shipped experiments have their documented arms") {
   for (const EmbeddedFile& file : shipped_experiments()) {
     CAPTURE(file.name);

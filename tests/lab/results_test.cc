@@ -125,6 +125,11 @@ TEST_CASE("a run is flagged when the host and not the model set its pace") {
   CHECK(flag(&stats::RunFigures::device_busy_share, 0.2) == "cpu-bound");
   CHECK(flag(&stats::RunFigures::lost_events, 1) == "lost-events");
   CHECK(flag(&stats::RunFigures::shim_missing, 1) == "no-shim");
+  spec.clock = ClockKind::virtual_time;
+  CHECK(flag(&stats::RunFigures::cpu_busy_share, 0.95) == "cpu-bound");
+  CHECK(flag(&stats::RunFigures::cpu_saturated_share, 0.5).empty());
+  CHECK(flag(&stats::RunFigures::device_busy_share, 0.2).empty());
+  spec.clock = ClockKind::wall;
   spec.groups.front().rate = 10;
   CHECK(flag(&stats::RunFigures::device_busy_share, 0.2).empty());
 
