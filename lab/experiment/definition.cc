@@ -16,9 +16,9 @@ namespace orderfs::lab {
 std::string DefinedKey::text() const { return fmt::to_string(fmt::join(values, ",")); }
 
 std::string canonical_key(const std::string& key) {
-  const std::size_t start = key.starts_with("arms.")    ? key.find('.', key.find('.') + 1) + 1
-                            : key.starts_with("sweep.") ? key.find('.') + 1
-                                                        : 0;
+  std::size_t start =
+      key.starts_with("sweep.") || key.starts_with(kAssumePrefix) ? key.find('.') + 1 : 0;
+  if (key.starts_with("arms.")) start = key.find('.', key.find('.') + 1) + 1;
   const std::string rest = key.substr(start);
   const bool setting = rest.starts_with("server.") || rest.starts_with("machine.");
   return setting ? key.substr(0, start) + lower(rest) : key;
@@ -32,11 +32,19 @@ void Definition::set(std::string_view assignment) {
   const std::string_view value = trim(assignment.substr(equals + 1));
   DefinedKey key{std::string(trim(assignment.substr(0, equals))), {std::string(value)}, "--set"};
   if (key.key.starts_with("sweep.")) key.values = split_list(value);
+  if (key.key.starts_with(kAssumePrefix)) {
+    // As in a file, or as a sweep is given here.
+    key.values = value.starts_with('[')
+                     ? parse_toml(fmt::format("list = {}", value), "--set").keys.front().values
+                     : split_list(value);
+  }
   if (key.values.empty()) throw UsageError("--set: {} is an empty list", key.key);
   recipe.sets.emplace_back(assignment);
   const std::string same = canonical_key(key.key);
-  std::erase_if(keys,
-                [&](const DefinedKey& old) { return canonical_key(old.key) == "sweep." + same; });
+  std::erase_if(keys, [&](const DefinedKey& old) {
+    const std::string varied = canonical_key(old.key);
+    return varied == "sweep." + same || varied == std::string(kAssumePrefix) + same;
+  });
   const auto old = std::find_if(keys.begin(), keys.end(), [&](const DefinedKey& other) {
     return canonical_key(other.key) == same;
   });
@@ -88,7 +96,8 @@ Definition parse_definition(std::string_view toml, const std::filesystem::path& 
   for (const TomlFile::Table& table : file.tables) {
     if (table.parent == "arms") {
       definition.arms.push_back(table.name.substr(table.parent.size() + 1));
-    } else if (table.empty && table.name != "arms" && table.name != "sweep") {
+    } else if (table.empty && table.name != "arms" && table.name != "sweep" &&
+               table.name != "assume") {
       definition.empty_tables.push_back({table.name, {}, origin(table.line)});
     }
   }

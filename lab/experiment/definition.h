@@ -12,6 +12,8 @@
 
 namespace orderfs::lab {
 
+inline constexpr std::string_view kAssumePrefix = "assume.";
+
 struct DefinedKey {
   std::string key;                  // "server.shared_buffers", "arms.sorted.machine.policy"
   std::vector<std::string> values;  // one, unless it was an array
@@ -35,7 +37,7 @@ struct Definition {
   stats::Recipe recipe;                  // how it came about, for a rerun
   std::vector<std::string> warnings;     // of a rerun that may differ from its original
 
-  // Applies KEY=VALUE. Setting a swept key ends its sweep. Throws UsageError.
+  // Applies KEY=VALUE. Setting a swept or an assumed key fixes it. Throws UsageError.
   void set(std::string_view assignment);
   // Keeps the named arms, in that order. Throws UsageError.
   void keep_arms(const std::vector<std::string>& names);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -90,6 +91,28 @@ DerivedLines derived_lines(const RunSpec& spec) {
   return lines;
 }
 
+// The first repeat's lines. Those that the assumptions change in later repeats say so.
+DerivedLines lines_at(const Plan& plan, std::size_t point, std::size_t arm) {
+  DerivedLines lines = derived_lines(plan.specs[point][arm]);
+  std::set<std::string> varying;
+  const std::size_t points = plan.outline.points.size();
+  for (std::size_t row = point + points; row < plan.specs.size(); row += points) {
+    const DerivedLines later = derived_lines(plan.specs[row][arm]);
+    for (const auto& line : lines) {
+      if (std::ranges::count(later, line) == 0) varying.insert(line.first);
+    }
+  }
+  for (auto& [name, value] : lines) {
+    if (varying.contains(name)) value += " (in repeat 1)";
+  }
+  for (const stats::Assumption& assumption : plan.outline.assumptions) {
+    lines.emplace_back(
+        std::string(kAssumePrefix) + assumption.key,
+        fmt::to_string(fmt::join(assumption.values, assumption.range ? " to " : " or ")));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string describe_cpu(const control::ModelledCpu& cpu) {
@@ -129,9 +152,10 @@ stats::TextMap describe_setup(const Plan& plan) {
   constexpr std::size_t kMostValues = 6;
   std::map<std::string, std::vector<std::string>> values;
   std::map<std::string, std::size_t> specs_with;
-  for (const std::vector<RunSpec>& arms : plan.specs) {
-    for (const RunSpec& spec : arms) {
-      for (const auto& [name, value] : derived_lines(spec)) {
+  const std::size_t points = plan.outline.points.size();
+  for (std::size_t point = 0; point < points; ++point) {
+    for (std::size_t arm = 0; arm < plan.outline.arms.size(); ++arm) {
+      for (const auto& [name, value] : lines_at(plan, point, arm)) {
         std::vector<std::string>& seen = values[name];
         ++specs_with[name];
         if (seen.size() > kMostValues || std::count(seen.begin(), seen.end(), value) > 0) continue;
@@ -141,7 +165,7 @@ stats::TextMap describe_setup(const Plan& plan) {
   }
   stats::TextMap setup;
   for (const auto& [name, seen] : values) {
-    const bool everywhere = specs_with[name] >= plan.specs.size() * plan.outline.arms.size();
+    const bool everywhere = specs_with[name] >= points * plan.outline.arms.size();
     setup[name] = fmt::format("{}{}", fmt::join(seen, " or "), everywhere ? "" : " (in some runs)");
   }
   return setup;
@@ -149,9 +173,9 @@ stats::TextMap describe_setup(const Plan& plan) {
 
 std::string describe_plan(const Plan& plan) {
   std::vector<std::pair<std::string, DerivedLines>> sections;
-  for (int point = 0; point < std::ssize(plan.specs); ++point) {
+  for (int point = 0; point < std::ssize(plan.outline.points); ++point) {
     for (int arm = 0; arm < std::ssize(plan.specs[point]); ++arm) {
-      sections.emplace_back(plan.label(point, arm), derived_lines(plan.specs[point][arm]));
+      sections.emplace_back(plan.label(point, arm), lines_at(plan, point, arm));
     }
   }
   const auto has = [](const DerivedLines& lines, const auto& line) {
@@ -165,6 +189,11 @@ std::string describe_plan(const Plan& plan) {
     std::erase_if(section.second, [&](const auto& line) { return has(common, line); });
   }
   sections.emplace(sections.begin(), "Every run", common);
+  for (std::size_t i = 0; i < plan.machines.size() && !plan.machines[i].empty(); ++i) {
+    DerivedLines& lines =
+        sections.emplace_back(fmt::format("Repeat {}", i + 1), DerivedLines()).second;
+    for (const auto& [key, guess] : plan.machines[i]) lines.emplace_back(key, guess.value);
+  }
 
   const stats::Results& outline = plan.outline;
   std::string text = printable(outline.name + (outline.title.empty() ? "" : ": " + outline.title));

@@ -53,7 +53,8 @@ std::vector<std::string> Keys::tables(const std::string& prefix) const {
 std::string Keys::text(const std::string& key, const std::string& otherwise) {
   const DefinedKey* found = find(key);
   if (found == nullptr) return otherwise;
-  if (found->values.size() > 1) reject(key, "takes one value; a list belongs under [sweep]");
+  if (found->values.size() > 1)
+    reject(key, "takes one value; a list belongs under [sweep], and a range under [assume]");
   return std::string(trim(found->values.front()));
 }
 
@@ -119,7 +120,8 @@ void Keys::reject_unknown() const {
     if (known_.contains(key.key)) continue;
     // The keys of these tables are open-ended, so only the table's own name can be matched.
     const std::string rest = key.key.substr(std::min(key.key.find('.'), key.key.size()));
-    for (const char* table : {"server", "machine", "sweep", "arms"}) known.push_back(table + rest);
+    for (const char* table : {"server", "machine", "sweep", "arms", "assume"})
+      known.push_back(table + rest);
     const std::string hint = suggestion(key.key, known);
     throw UsageError("{}: unknown key '{}'{}", key.origin, key.key,
                      hint.empty() ? "; see docs/experiments.md" : hint);
@@ -136,7 +138,7 @@ void Keys::reject_unknown_tables() const {
   for (const DefinedKey& table : empty_tables_) {
     if (tables.contains(table.key)) continue;
     std::vector<std::string> candidates(tables.begin(), tables.end());
-    candidates.insert(candidates.end(), {"arms", "sweep"});
+    candidates.insert(candidates.end(), {"arms", "sweep", "assume"});
     std::string hint = suggestion(table.key, candidates);
     // Only the first part of [arms.NAME] can be misspelt.
     const std::size_t dot = table.key.find('.');

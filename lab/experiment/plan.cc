@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "lab/experiment/assumptions.h"
 #include "lab/experiment/read_metrics.h"
 #include "lab/experiment/read_spec.h"
 #include "lab/experiment/rerun.h"
@@ -16,12 +17,14 @@ namespace {
 
 constexpr int kExperimentVersion = 1;
 constexpr std::size_t kMostRuns = 100'000;
+constexpr std::size_t kMostAssumptions = 30;
 
 // An experiment's keys, by whom they apply to.
 struct KeyLayers {
   Keys whole;  // the experiment as such
   std::vector<DefinedKey> common;
   std::vector<DefinedKey> swept;
+  std::vector<DefinedKey> assumed;  // by key, so that their order in the file is of no account
   std::vector<std::vector<DefinedKey>> by_arm;
 };
 
@@ -47,6 +50,9 @@ KeyLayers split_into_layers(const Definition& definition) {
       layers.whole.put(key);
     } else if (key.key.starts_with("sweep.")) {
       layers.swept.push_back({key.key.substr(key.key.find('.') + 1), key.values, key.origin});
+    } else if (key.key.starts_with(kAssumePrefix)) {
+      layers.assumed.push_back(
+          {canonical_key(key.key.substr(kAssumePrefix.size())), key.values, key.origin});
     } else if (key.key.starts_with("arms.")) {
       add_arm_key(definition, key, layers);
     } else {
@@ -62,24 +68,39 @@ KeyLayers split_into_layers(const Definition& definition) {
     if (table.key.starts_with("arms.")) {
       add_arm_key(definition, table, layers);
     } else {
-      const std::size_t start = table.key.starts_with("sweep.") ? table.key.find('.') + 1 : 0;
+      const std::size_t start =
+          table.key.starts_with("sweep.") || table.key.starts_with(kAssumePrefix)
+              ? table.key.find('.') + 1
+              : 0;
       layers.common.push_back({table.key.substr(start), {}, table.origin});
     }
   }
+  std::ranges::sort(layers.assumed, {}, &DefinedKey::key);
   return layers;
 }
 
-void check_arms(const Definition& definition, const KeyLayers& layers) {
-  std::set<std::string> swept;
-  for (const DefinedKey& key : layers.swept) swept.insert(canonical_key(key.key));
+// Only one of a sweep, an assumption and the arms may vary a key.
+void check_layers(const Definition& definition, const KeyLayers& layers) {
+  std::map<std::string, const char*> varied;
+  for (const DefinedKey& key : layers.swept) varied[canonical_key(key.key)] = "swept";
+  for (const DefinedKey& key : layers.assumed) {
+    if (!varied.emplace(key.key, "assumed").second) {
+      throw UsageError("{}: {} is both assumed and swept", key.origin, key.key);
+    }
+  }
+  if (layers.assumed.size() > kMostAssumptions) {
+    throw UsageError("an experiment may assume {} keys at most", kMostAssumptions);
+  }
   for (std::size_t arm = 0; arm < definition.arms.size(); ++arm) {
     const std::string& name = definition.arms[arm];
     if (!is_plain_name(name)) {
       throw UsageError("name the arm '{}' with letters, digits, - and _ only", name);
     }
     for (const DefinedKey& key : layers.by_arm[arm]) {
-      if (!swept.contains(canonical_key(key.key))) continue;
-      throw UsageError("{}: the arm {} sets {}, which is swept", key.origin, name, key.key);
+      const auto how = varied.find(canonical_key(key.key));
+      if (how == varied.end()) continue;
+      throw UsageError("{}: the arm {} sets {}, which is {}", key.origin, name, key.key,
+                       how->second);
     }
   }
 }
@@ -110,6 +131,7 @@ std::size_t count_points(const KeyLayers& layers, int repeats) {
   for (const auto& arm_keys : layers.by_arm) {
     for (const DefinedKey& key : arm_keys) expanded += size_of(key) * points;
   }
+  if (!layers.assumed.empty()) expanded *= repeats;
   if (expanded > kLargestExpansion) {
     throw UsageError("with its keys in every arm at every point, the experiment is larger than {}",
                      exact_size(kLargestExpansion));
@@ -126,10 +148,13 @@ std::vector<std::string> values_at(const std::vector<DefinedKey>& swept, std::si
   return values;
 }
 
-RunSpec spec_at(const KeyLayers& layers, const std::vector<std::string>& point,
-                const std::vector<DefinedKey>& arm_keys, NamedFiles& files) {
+RunSpec spec_at(const KeyLayers& layers, const stats::Guesses& machine,
+                const std::vector<std::string>& point, const std::vector<DefinedKey>& arm_keys,
+                NamedFiles& files) {
   Keys keys;
   for (const DefinedKey& key : layers.common) keys.put(key);
+  for (const DefinedKey& key : layers.assumed)
+    keys.put({key.key, {machine.at(key.key).value}, key.origin});
   for (std::size_t i = 0; i < point.size(); ++i) {
     keys.put({layers.swept[i].key, {point[i]}, layers.swept[i].origin});
   }
@@ -137,13 +162,38 @@ RunSpec spec_at(const KeyLayers& layers, const std::vector<std::string>& point,
   return read_spec(keys, files);
 }
 
+// Also tries each end and word, so that a mistake shows before some later repeat meets it.
+std::vector<stats::Guesses> assumed_machines(const KeyLayers& layers, const stats::Results& outline,
+                                             int seed, NamedFiles& files) {
+  if (layers.assumed.empty()) return {{}};
+  const auto no_fractions = [](const std::string&, const std::string&) { return false; };
+  const stats::Guesses middle = draw_machines(outline.assumptions, 1, seed, no_fractions).front();
+  const auto plan_with = [&](const std::string& key, const std::string& value) {
+    stats::Guesses machine = middle;
+    machine[key].value = value;
+    spec_at(layers, machine, values_at(layers.swept, 0), layers.by_arm.front(), files);
+  };
+  for (const DefinedKey& key : layers.assumed) {
+    for (const std::string& value : key.values) plan_with(key.key, value);
+  }
+  return draw_machines(outline.assumptions, outline.repeats, seed,
+                       [&](const auto& key, const auto& value) {
+                         try {
+                           plan_with(key, value);
+                           return true;
+                         } catch (const UsageError&) {
+                           return false;
+                         }
+                       });
+}
+
 // Each is said once, with the first place where it holds unless it holds everywhere.
 std::vector<std::string> idle_setting_warnings(const Plan& plan) {
   std::map<std::string, std::vector<std::string>> places;
-  for (int point = 0; point < std::ssize(plan.specs); ++point) {
-    for (int arm = 0; arm < std::ssize(plan.specs[point]); ++arm) {
-      for (const std::string& text : plan.specs[point][arm].idle_settings) {
-        places[text].push_back(plan.label(point, arm));
+  for (int row = 0; row < std::ssize(plan.specs); ++row) {
+    for (int arm = 0; arm < std::ssize(plan.specs[row]); ++arm) {
+      for (const std::string& text : plan.specs[row][arm].idle_settings) {
+        places[text].push_back(plan.label(row, arm));
       }
     }
   }
@@ -172,7 +222,8 @@ std::vector<PlannedRun> order_runs(const stats::Results& outline, std::uint64_t 
       for (int turn = 0; turn < arms; ++turn) {
         const int arm = repeat % 2 == 1 ? turn : arms - 1 - turn;
         runs.push_back({fmt::format("{}{}-{}", place, outline.arms[arm], repeat), point, arm,
-                        repeat, job, seed + repeat - 1});
+                        repeat, job, outline.assumptions.empty() ? 0 : repeat - 1,
+                        seed + repeat - 1});
       }
     }
   }
@@ -181,9 +232,10 @@ std::vector<PlannedRun> order_runs(const stats::Results& outline, std::uint64_t 
 
 }  // namespace
 
-std::string Plan::label(int point, int arm) const {
+std::string Plan::label(int row, int arm) const {
   if (outline.swept.empty()) return outline.arms[arm];
-  return fmt::format("{} ({})", outline.arms[arm], outline.point_label(point));
+  return fmt::format("{} ({})", outline.arms[arm],
+                     outline.point_label(row % static_cast<int>(outline.points.size())));
 }
 
 Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
@@ -191,7 +243,7 @@ Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
   if (layers.whole.integer("version", 1, 1, 1'000'000) > kExperimentVersion) {
     layers.whole.reject("version", "is newer than this orderfs; upgrade to run it");
   }
-  check_arms(definition, layers);
+  check_layers(definition, layers);
 
   Plan plan{.outline = {.name = definition.name,
                         .title = layers.whole.text("title"),
@@ -201,6 +253,7 @@ Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
             .source = definition.source};
   stats::Results& outline = plan.outline;
   for (const DefinedKey& key : layers.swept) outline.swept.push_back(key.key);
+  for (const DefinedKey& key : layers.assumed) outline.assumptions.push_back(read_assumption(key));
   const std::size_t points = count_points(layers, outline.repeats);
   const int seed = layers.whole.integer("seed", 1, 0, 1'000'000'000);
 
@@ -210,14 +263,18 @@ Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
                    .read_config = read_config};
   if (outline.arms.empty()) {
     // A misspelt [arms] is better reported as that.
-    spec_at(layers, values_at(layers.swept, 0), {}, files);
+    layers.assumed.clear();
+    spec_at(layers, {}, values_at(layers.swept, 0), {}, files);
     throw UsageError("{} has no arms; add an [arms.NAME] table for each", definition.name);
   }
-  for (std::size_t point = 0; point < points; ++point) {
+  for (std::size_t point = 0; point < points; ++point)
     outline.points.push_back(values_at(layers.swept, point));
-    std::vector<RunSpec>& specs = plan.specs.emplace_back();
-    for (const auto& arm_keys : layers.by_arm) {
-      specs.push_back(spec_at(layers, outline.points.back(), arm_keys, files));
+  plan.machines = assumed_machines(layers, outline, seed, files);
+  for (const stats::Guesses& machine : plan.machines) {
+    for (const std::vector<std::string>& point : outline.points) {
+      std::vector<RunSpec>& specs = plan.specs.emplace_back();
+      for (const auto& arm_keys : layers.by_arm)
+        specs.push_back(spec_at(layers, machine, point, arm_keys, files));
     }
   }
   plan.warnings = idle_setting_warnings(plan);

@@ -19,20 +19,25 @@ struct PlannedRun {
   int repeat = 0;  // from 1
   // One repeat at one point is a job, so that the arms of a pair meet the same host. From 1.
   int job = 0;
+  int machine = 0;         // an index into Plan::machines
   std::uint64_t seed = 0;  // the same for all arms of a repeat
 };
 
 struct Plan {
-  stats::Results outline;                   // with no runs yet
-  std::string source;                       // the experiment file
-  std::vector<std::vector<RunSpec>> specs;  // by point, then by arm
-  std::vector<PlannedRun> runs;             // in the order to run them
-  std::vector<std::string> warnings;        // of settings that can have no effect
+  stats::Results outline;                // with no runs yet
+  std::string source;                    // the experiment file
+  std::vector<stats::Guesses> machines;  // one for each repeat; without assumptions, one for all
+  std::vector<std::vector<RunSpec>>
+      specs;                          // by row, then by arm. Each machine has a row for each point
+  std::vector<PlannedRun> runs;       // in the order to run them
+  std::vector<std::string> warnings;  // of settings that can have no effect
 
-  const RunSpec& spec(const PlannedRun& run) const { return specs[run.point][run.arm]; }
+  const RunSpec& spec(const PlannedRun& run) const {
+    return specs[run.machine * outline.points.size() + run.point][run.arm];
+  }
   int jobs() const { return runs.back().job; }
   // "sorted", or "sorted (KEY=VALUE)" in a sweep.
-  std::string label(int point, int arm) const;
+  std::string label(int row, int arm) const;
 };
 
 // Opens the files that the experiment names, and nothing else. Throws UsageError.

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "lab/results/interval.h"
+#include "lab/results/spread.h"
 #include "stats/results/sample.h"
 
 namespace orderfs::lab {
@@ -22,10 +23,12 @@ constexpr double kLeastInTail = 5;
 // could explain its whole gain. This is half as much.
 constexpr double kSpacingTolerance = 0.02;
 
-stats::MetricComparison compare_pairs(int point, const ArmRuns& baseline, const ArmRuns& other,
+stats::MetricComparison compare_pairs(const stats::Results& results, int point,
+                                      const ArmRuns& baseline, const ArmRuns& other,
                                       const std::string& metric) {
   std::vector<double> theirs;
   std::vector<double> ours;
+  std::vector<const stats::RunResult*> paired;
   for (const stats::RunResult* run : other.runs) {
     const stats::RunResult* partner = baseline.repeat(run->repeat);
     if (partner == nullptr) continue;
@@ -35,11 +38,15 @@ stats::MetricComparison compare_pairs(int point, const ArmRuns& baseline, const 
     if (!before || !after) continue;
     theirs.push_back(*before);
     ours.push_back(*after);
+    paired.push_back(run);
   }
   stats::MetricComparison comparison{point, other.arm, metric, static_cast<int>(ours.size())};
   if (ours.empty()) return comparison;
-  comparison.change = paired_change(stats::metric_named(metric), theirs, ours,
-                                    std::max(baseline.step(metric), other.step(metric)));
+  const AssumedMachines machines(results.assumptions, paired);
+  comparison.spread = machines.spread(stats::metric_named(metric), theirs, ours);
+  comparison.change =
+      paired_change(stats::metric_named(metric), theirs, ours,
+                    std::max(baseline.step(metric), other.step(metric)), machines.separable());
   return comparison;
 }
 
@@ -183,7 +190,7 @@ std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,
     for (std::size_t arm = 1; arm < results.arms.size(); ++arm) {
       const ArmRuns other(results, point, results.arms[arm]);
       for (const std::string& metric : metrics) {
-        stats::MetricComparison comparison = compare_pairs(point, baseline, other, metric);
+        stats::MetricComparison comparison = compare_pairs(results, point, baseline, other, metric);
         if (comparison.pairs > 0) comparisons.push_back(std::move(comparison));
       }
     }
@@ -194,7 +201,7 @@ std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,
 void judge_results(stats::Results& results) {
   results.verdicts = compare_arms(results, results.metrics);
   results.comparisons.clear();
-  for (const auto& [point, arm, metric, pairs, change] : compare_arms(results, {"tps"})) {
+  for (const auto& [point, arm, metric, pairs, change, spread] : compare_arms(results, {"tps"})) {
     results.comparisons.push_back({point, arm, results.arms.front(), pairs, change.baseline,
                                    change.value, change.low, change.high, change.verdict});
   }

@@ -47,7 +47,7 @@ std::vector<double> logarithms(Figures values) {
   return logs;
 }
 
-stats::Change change_by(Difference (*estimate)(Figures, Figures, double),
+stats::Change change_by(const std::function<Difference(Figures, Figures, double)>& estimate,
                         const stats::Metric& metric, Figures baseline, Figures other, double step) {
   assert(!baseline.empty() && !other.empty());
   const auto positive = [](Figures values) {
@@ -75,20 +75,27 @@ stats::Change change_by(Difference (*estimate)(Figures, Figures, double),
 
 }  // namespace
 
-Difference paired_difference(Figures baseline, Figures other, double step) {
+Difference paired_difference(Figures baseline, Figures other, double step,
+                             const std::vector<Column>& known) {
   assert(baseline.size() == other.size());
   std::vector<double> differences(other.size());
   std::transform(other.begin(), other.end(), baseline.begin(), differences.begin(), std::minus());
   Difference result{stats::mean_of(baseline), stats::mean_of(differences)};
   if (differences.size() < 2) return result;
-  result.margin = student_975(static_cast<double>(differences.size() - 1)) *
-                  std::sqrt(variance_of_mean(differences, 2 * step * step / 12));
+  const Fit fit(differences.size(), known);
+  const double variance = fit.squared_residuals(differences) / fit.degrees_of_freedom();
+  result.margin =
+      student_975(fit.degrees_of_freedom()) *
+      std::sqrt(std::max(variance, 2 * step * step / 12) / static_cast<double>(differences.size()));
   return result;
 }
 
 stats::Change paired_change(const stats::Metric& metric, Figures baseline, Figures other,
-                            double step) {
-  return change_by(paired_difference, metric, baseline, other, step);
+                            double step, const std::vector<Column>& known) {
+  const auto estimate = [&](Figures a, Figures b, double least) {
+    return paired_difference(a, b, least, known);
+  };
+  return change_by(estimate, metric, baseline, other, step);
 }
 
 stats::Change unpaired_change(const stats::Metric& metric, Figures baseline, Figures other,

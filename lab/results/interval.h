@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 
+#include "lab/results/fit.h"
 #include "stats/results/metrics.h"
 
 namespace orderfs::lab {
@@ -21,12 +22,14 @@ struct Difference {
 
 // For figures that were measured in pairs. If they move in steps of `step`, a few pairs can differ
 // by exactly the same amount by chance, so the spread counts as at least that of rounding.
+// What the `known` columns explain of the differences is not noise, and stays out of the interval.
 Difference paired_difference(std::span<const double> baseline, std::span<const double> other,
-                             double step = 0);
+                             double step = 0, const std::vector<Column>& known = {});
 
 // Neither list may be empty.
 stats::Change paired_change(const stats::Metric& metric, std::span<const double> baseline,
-                            std::span<const double> other, double step = 0);
+                            std::span<const double> other, double step = 0,
+                            const std::vector<Column>& known = {});
 // For runs that have no partners. The interval is Welch's.
 stats::Change unpaired_change(const stats::Metric& metric, std::span<const double> baseline,
                               std::span<const double> other, double step = 0);

@@ -14,7 +14,10 @@ std::string runs_csv(const stats::Results& results) {
   std::string csv = "arm,repeat,tps,run,status,flags,seed";
   for (const std::string& key : results.swept) csv += "," + csv_field(key);
   for (const std::string& column : columns) csv += "," + csv_field(column);
-  csv += ",clock\n";
+  csv += ",clock";
+  for (const stats::Assumption& assumption : results.assumptions)
+    csv += "," + csv_field("assume." + assumption.key);
+  csv += "\n";
 
   for (const stats::RunResult& run : results.runs) {
     const auto number = [&](const std::string& name) {
@@ -30,7 +33,12 @@ std::string runs_csv(const stats::Results& results) {
                        csv_field(run.id), run.ok() ? "ok" : "failed", csv_field(flags), run.seed);
     for (const std::string& value : results.points[run.point]) csv += "," + csv_field(value);
     for (const std::string& column : columns) csv += "," + number(column);
-    csv += fmt::format(",{}\n", run.clock());
+    csv += fmt::format(",{}", run.clock());
+    for (const stats::Assumption& assumption : results.assumptions) {
+      const auto guess = run.assumed.find(assumption.key);
+      csv += "," + (guess == run.assumed.end() ? "" : csv_field(guess->second.value));
+    }
+    csv += "\n";
   }
   return csv;
 }

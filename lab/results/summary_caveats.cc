@@ -85,6 +85,14 @@ void show_caveats(const stats::Results& results, stats::TextLayout& page) {
   add_failures(results, lines);
   add_flags(results, lines);
   add_warnings(results, lines);
+  const auto mixed = [](const stats::MetricComparison& pair) {
+    return pair.spread.machines > 0 && !pair.spread.apart_from_noise;
+  };
+  if (std::ranges::any_of(results.verdicts, mixed)) {
+    lines.emplace_back(
+        "the intervals hold the spread over the assumed machines as well as the noise; more "
+        "repeats would tell the two apart");
+  }
   if (results.setup.contains("rounded")) {
     lines.push_back("the server cannot be shrunk exactly: " + results.setup.at("rounded"));
   }

@@ -125,6 +125,7 @@ void show_setup(const stats::Results& results, stats::TextLayout& page) {
   state("Data", of_setup(results, {"data"}), page);
   state("Load", of_setup(results, {"workload", "actions", "warm-up", "measured", "measure"}), page);
   state("Server", of_setup(results, {"server"}), page);
+  state("Assumed", of_setup(results, {"assume"}), page);
   Statements versions = results.versions();
   for (const std::string& host : of_runs(results, which_host)) versions.push_back(host);
   state("Versions", versions, page);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "lab/results/compare.h"
@@ -167,6 +168,22 @@ void show_arms(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
   page.whole_table(io);
 }
 
+void show_machines(const stats::Results& results, stats::TextLayout& page) {
+  std::map<int, const stats::Guesses*> by_repeat;
+  for (const stats::RunResult& run : results.runs) by_repeat[run.repeat] = &run.assumed;
+  SummaryRows rows{{"repeat"}};
+  for (const stats::Assumption& assumption : results.assumptions)
+    rows.front().push_back(assumption.key);
+  for (const auto& [repeat, guesses] : by_repeat) {
+    stats::TextLayout::Row& row = rows.emplace_back(1, std::to_string(repeat));
+    for (const stats::Assumption& assumption : results.assumptions) {
+      row.push_back(guesses->contains(assumption.key) ? guesses->at(assumption.key).value : "-");
+    }
+  }
+  page.heading("The assumed machines", "all arms of a repeat share one");
+  page.whole_table(rows);
+}
+
 void show_sweep(const stats::Results& results, stats::TextLayout& page) {
   const stats::Metric metric = stats::metric_named(results.metrics.front());
   const std::string& baseline = results.arms.front();
@@ -216,6 +233,7 @@ void show_tables(const stats::Results& results, stats::TextLayout& page) {
     show_bins(arms, page);
     show_checkpoints(arms, page);
   }
+  if (!results.assumptions.empty()) show_machines(results, page);
   if (!results.swept.empty()) show_sweep(results, page);
 }
 

@@ -34,6 +34,9 @@ void show_verdict(const stats::Results& results, const stats::MetricComparison& 
     show_together(fmt::format("{}: {}", metric.label, word_for(change.verdict)),
                   fmt::format("({}{}; {})", stats::change_text(metric, change), interval, values),
                   "  ", page);
+    if (pair.spread.machines > 0)
+      page.paragraph("over the assumed machines: " + stats::range_text(metric, pair.spread),
+                     "    ");
     return;
   }
   show_together(
@@ -42,6 +45,10 @@ void show_verdict(const stats::Results& results, const stats::MetricComparison& 
                   pair.pairs < 2 ? "" : fmt::format(", {} pairs", pair.pairs)),
       "", page);
   page.paragraph(fmt::format("{}: {}", metric.label, values));
+  if (pair.spread.machines == 0) return;
+  page.paragraph(fmt::format("Range over {} assumed machines: {}; {}", pair.spread.machines,
+                             stats::range_text(metric, pair.spread),
+                             stats::influence_text(metric, pair.spread)));
 }
 
 // An arm that is alone has figures, but no verdict.

@@ -19,9 +19,9 @@ const Installation& Bench::installation(const RunSpec& spec) {
 void Bench::check(const Plan& plan) {
   std::set<std::pair<const Installation*, ServerSettings>> checked;
   std::vector<const RunSpec*> scripts_checked;
-  for (int point = 0; point < std::ssize(plan.specs); ++point) {
-    for (int arm = 0; arm < std::ssize(plan.specs[point]); ++arm) {
-      const RunSpec& spec = plan.specs[point][arm];
+  for (int row = 0; row < std::ssize(plan.specs); ++row) {
+    for (int arm = 0; arm < std::ssize(plan.specs[row]); ++arm) {
+      const RunSpec& spec = plan.specs[row][arm];
       try {
         const Installation& server = installation(spec);
         clock_library(spec);
@@ -35,7 +35,7 @@ void Bench::check(const Plan& plan) {
         Load::check_scripts(server, spec, workspace_.socket_directory());
         scripts_checked.push_back(&spec);
       } catch (const UsageError& error) {
-        throw UsageError("arm {}: {}", plan.label(point, arm), error.what());
+        throw UsageError("arm {}: {}", plan.label(row, arm), error.what());
       }
     }
   }
@@ -84,7 +84,7 @@ const Bench::Cluster* Bench::find_cluster(const RunSpec& spec) {
 RunKit Bench::prepare(const RunSpec& spec, const std::function<void()>& before_loading) {
   if (find_cluster(spec) == nullptr) {
     before_loading();
-    const auto path = workspace_.path() / fmt::format("cluster-{}", clusters_.size() + 1);
+    const auto path = workspace_.path() / fmt::format("cluster-{}", ++clusters_made_);
     make_cluster(installation(spec), spec.data, workspace_, path, spec.measure.step_limit);
     clusters_.push_back({&installation(spec), spec.data, path});
   }
@@ -92,6 +92,15 @@ RunKit Bench::prepare(const RunSpec& spec, const std::function<void()>& before_l
           .cluster = find_cluster(spec)->path,
           .shim = copy_of(control::shim_path(), "shim.so"),
           .clock_library = clock_library(spec)};
+}
+
+void Bench::keep_clusters_of(const std::vector<const RunSpec*>& specs) {
+  std::set<const Cluster*> needed;
+  for (const RunSpec* spec : specs) needed.insert(find_cluster(*spec));
+  clusters_.remove_if([&](const Cluster& cluster) {
+    if (!needed.contains(&cluster)) std::filesystem::remove_all(cluster.path);
+    return !needed.contains(&cluster);
+  });
 }
 
 }  // namespace orderfs::lab

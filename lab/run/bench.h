@@ -25,6 +25,9 @@ class Bench {
   // without it.
   RunKit prepare(const RunSpec& spec, const std::function<void()>& before_loading);
 
+  // Removes all other clusters.
+  void keep_clusters_of(const std::vector<const RunSpec*>& specs);
+
   const Workspace& workspace() const { return workspace_; }
 
  private:
@@ -43,6 +46,7 @@ class Bench {
   Workspace workspace_;
   std::map<std::filesystem::path, Installation> installations_;
   std::list<Cluster> clusters_;
+  int clusters_made_ = 0;
 };
 
 }  // namespace orderfs::lab

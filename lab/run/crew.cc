@@ -35,10 +35,24 @@ int Crew::carry_out_all(const std::vector<PlannedRun>& runs) {
   int number = 0;
   for (const PlannedRun& run : runs) {
     wait_until_jobs([&] { return host_.fits(plan_.spec(run)); });
+    drop_spent_clusters(std::span(runs).subspan(number));
     start(run, ++number);
   }
   wait_until_jobs([this] { return jobs_.empty(); });
   return failed_;
+}
+
+// An assumption about the data gives each repeat a cluster of its own.
+void Crew::drop_spent_clusters(std::span<const PlannedRun> to_start) {
+  if (plan_.machines.size() == 1) return;
+  std::vector<const RunSpec*> specs;
+  for (const Job& job : jobs_) specs.push_back(job.spec);
+  // One that is needed only after the next repeat is made again.
+  for (const PlannedRun& run : to_start) {
+    if (run.repeat > to_start.front().repeat + 1) break;
+    specs.push_back(&plan_.spec(run));
+  }
+  bench_.keep_clusters_of(specs);
 }
 
 void Crew::start(const PlannedRun& run, int number) {
@@ -53,11 +67,13 @@ void Crew::start(const PlannedRun& run, int number) {
   kit.core = host_.take(number, spec);
   Job& job = jobs_.emplace_back();
   job.number = number;
+  job.spec = &spec;
   job.blank = {.id = run.id,
                .arm = plan_.outline.arms[run.arm],
                .point = run.point,
                .repeat = run.repeat,
                .seed = run.seed,
+               .assumed = plan_.machines[run.machine],
                .shrink_size = spec.shrink.size,
                .shrink_time = spec.shrink.time,
                .virtual_clock = spec.clock == ClockKind::virtual_time,

@@ -24,11 +24,13 @@ class Crew {
  private:
   struct Job {
     int number = 0;
+    const RunSpec* spec = nullptr;
     stats::RunResult blank;  // says which run it is, and has no figures
     Progress progress;
     std::optional<Worker> worker;
   };
 
+  void drop_spent_clusters(std::span<const PlannedRun> to_start);
   void start(const PlannedRun& run, int number);
   void work(const RunSpec& spec, const RunKit& kit, Job& job);
   void wait_until_jobs(const std::function<bool()>& allow);

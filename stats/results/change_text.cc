@@ -1,6 +1,6 @@
 #include "stats/results/change_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>
@@ -42,6 +42,26 @@ std::string interval_text(const Metric& metric, const Change& change) {
   if (change.verdict == Verdict::too_few_pairs) return "-";
   return difference_text(metric, change.baseline, change.low) + " to " +
          difference_text(metric, change.baseline, change.high);
+}
+
+std::string range_text(const Metric& metric, const Spread& spread) {
+  const double baseline = spread.relative ? 1 : 0;
+  return difference_text(metric, baseline, spread.lowest) + " to " +
+         difference_text(metric, baseline, spread.highest);
+}
+
+std::string influence_text(const Metric& metric, const Spread& spread) {
+  if (spread.machines == 0) return "";
+  if (spread.influences.empty()) return "no assumption is seen to move it";
+  std::vector<std::string> parts;
+  for (const Influence& one : spread.influences) {
+    const std::string effect = spread.relative ? fmt::format("{:+.1f} points", 100 * one.effect)
+                                               : difference_text(metric, 0, one.effect);
+    parts.push_back(fmt::format("{} ({} from {} to {})", one.key, effect, one.from, one.to));
+  }
+  if (spread.influences.front().clear)
+    return fmt::format("moved most by {}", fmt::join(parts, ", then "));
+  return fmt::format("perhaps moved most by {}, but that may be chance", parts.front());
 }
 
 std::string verdict_text(const Results& results, const MetricComparison& comparison) {

@@ -21,6 +21,12 @@ std::string change_text(const Metric& metric, const Change& change);
 // "+20.1% to +52.0%", or "-" without an interval.
 std::string interval_text(const Metric& metric, const Change& change);
 
+// "+12.0% to +35.1%".
+std::string range_text(const Metric& metric, const Spread& spread);
+
+// "moved most by KEY (+14.2 points from 1 to 8)", or that nothing is known to; "" without a spread.
+std::string influence_text(const Metric& metric, const Spread& spread);
+
 // The verdict, and in brackets the flags of the runs that it rests on: people quote it alone.
 std::string verdict_text(const Results& results, const MetricComparison& comparison);
 

@@ -87,9 +87,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TransactionBins, start_s, width_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ClientGroupResult, name, tps, latency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LoggedCheckpoint, begin_s, cause, buffers,
                                                 files_synced, write_s, sync_s)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunResult, arm, point, repeat, seed, failure,
-                                                shrink_size, shrink_time, virtual_clock, wall_s,
-                                                begin_s, end_s, tps, latency, groups, bins,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Assumption, key, values, range)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Guess, value, place)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunResult, arm, point, repeat, seed, assumed,
+                                                failure, shrink_size, shrink_time, virtual_clock,
+                                                wall_s, begin_s, end_s, tps, latency, groups, bins,
                                                 ten_second, checkpoints, checkpoint_spacing_s,
                                                 figures, flags, environment, server, server_rest,
                                                 machine)
@@ -97,12 +99,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArmComparison, point, arm, basel
                                                 baseline_tps, tps, low, high, verdict)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, by_ratio, baseline, value, low, high,
                                                 verdict)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MetricComparison, point, arm, metric, pairs, change)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Influence, key, from, to, effect, clear)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Spread, machines, relative, lowest, highest,
+                                                apart_from_noise, influences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MetricComparison, point, arm, metric, pairs, change,
+                                                spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, experiment, source, directory, sets,
                                                 arms_chosen, mentioned, versions_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, name, title, note, arms, swept, points,
-                                                repeats, definition, setup, recipe, metrics,
-                                                verdicts, comparisons, warnings)
+                                                assumptions, repeats, definition, setup, recipe,
+                                                metrics, verdicts, comparisons, warnings)
 
 namespace {
 
@@ -195,9 +201,11 @@ Results read_results(const std::filesystem::path& folder) {
   }
   auto results = read_versioned<Results>(folder / "results.json");
   const auto fits = [&](const auto& point) { return point.size() == results.swept.size(); };
+  const auto is_list = [](const Assumption& one) { return one.values.size() >= 2; };
   if (results.arms.empty() || results.metrics.empty() ||
+      !std::ranges::all_of(results.assumptions, is_list) ||
       !std::all_of(results.points.begin(), results.points.end(), fits)) {
-    throw Error("{} is damaged: its arms, its metrics or its sweep are missing",
+    throw Error("{} is damaged: its arms, metrics, assumptions or sweep are missing",
                 (folder / "results.json").string());
   }
   if (results.verdicts.empty() && results.metrics.front() == "tps") add_verdicts_on_tps(results);

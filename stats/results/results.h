@@ -99,12 +99,27 @@ struct RunFlag {
 };
 std::string word_for(RunFlag::Kind kind);
 
+// A key whose value nobody has stated.
+struct Assumption {
+  std::string key;
+  std::vector<std::string> values;  // as written: the two ends of a range, or words
+  bool range = false;
+};
+
+// The value that one repeat takes for such a key.
+struct Guess {
+  std::string value;
+  double place = 0;  // from 0 to 1 along a range, or the word's index
+};
+using Guesses = std::map<std::string, Guess>;
+
 struct RunResult {
   std::string id;  // its folder's name under runs/
   std::string arm;
   int point = 0;   // an index into Results::points
   int repeat = 0;  // from 1
   std::uint64_t seed = 0;
+  Guesses assumed;
   std::string failure;  // if not empty the run failed, and has no figures
   double shrink_size = 1;
   double shrink_time = 1;
@@ -175,6 +190,26 @@ struct Change {
   Verdict verdict = Verdict::too_few_pairs;
 };
 
+// How far one assumption moves a change, from one of its values to another.
+struct Influence {
+  std::string key;
+  std::string from;
+  std::string to;
+  double effect = 0;
+  bool clear = false;  // chance is an unlikely cause
+};
+
+// The change on each of the assumed machines. Its figures are shares of the baseline if `relative`,
+// and otherwise differences.
+struct Spread {
+  int machines = 0;  // 0 without assumptions, or with one pair
+  bool relative = false;
+  double lowest = 0;
+  double highest = 0;
+  bool apart_from_noise = false;  // the change's interval leaves out what the assumptions explain
+  std::vector<Influence> influences;  // the strongest first
+};
+
 // One arm against the first on one metric, over the repeats in which both runs have it.
 struct MetricComparison {
   int point = 0;
@@ -182,6 +217,7 @@ struct MetricComparison {
   std::string metric;
   int pairs = 0;
   Change change;
+  Spread spread;
 };
 
 // What it takes to run the experiment again. The oldest results have none.
@@ -207,6 +243,7 @@ struct Results {
   std::vector<std::string> swept;
   // The values of the swept keys at each point. Without a sweep there is one, empty, point.
   std::vector<std::vector<std::string>> points;
+  std::vector<Assumption> assumptions;  // by key
   int repeats = 0;
   TextMap definition;  // every key of the experiment, with its files' content
   TextMap setup;       // the machine, data and load in words, with the defaults and after shrinking

@@ -38,7 +38,8 @@ Coverage simulate_intervals(const stats::Metric& metric, int pairs, double truth
     std::vector<double> a(pairs);
     std::vector<double> b(pairs);
     for (int i = 0; i < pairs; ++i) std::tie(a[i], b[i]) = draw(random);
-    const stats::Change change = (paired ? paired_change : unpaired_change)(metric, a, b, step);
+    const stats::Change change =
+        paired ? paired_change(metric, a, b, step) : unpaired_change(metric, a, b, step);
     const double wanted = metric.by_ratio() ? (truth - 1) * change.baseline : truth;
     if (change.low <= wanted && wanted <= change.high) coverage.covered_percent += 100.0 / kTrials;
     if (change.verdict != Verdict::no_difference) coverage.verdicts_percent += 100.0 / kTrials;

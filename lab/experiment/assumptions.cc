@@ -1,0 +1,223 @@
+#include "lab/experiment/assumptions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "scheduler/random.h"
+
+namespace orderfs::lab {
+namespace {
+
+constexpr std::size_t kMostWords = 100;
+constexpr int kCandidates = 64;
+
+struct Amount {
+  double number = 0;
+  std::string unit;
+};
+
+std::optional<Amount> amount_in(std::string_view text) {
+  text = trim(text);
+  Amount amount;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), amount.number);
+  if (error != std::errc() || !std::isfinite(amount.number)) return std::nullopt;
+  amount.unit = trim(std::string_view(rest, text.end()));
+  // A file may be called 2.sql, and a profile 10k-disk.
+  const auto in_unit = [](unsigned char letter) {
+    return std::isalpha(letter) != 0 || letter == '/' || letter > 127;
+  };
+  return std::ranges::all_of(amount.unit, in_unit) ? std::optional(amount) : std::nullopt;
+}
+
+// How many of `unit` one `other` is, if they measure the same thing.
+std::optional<double> units_per(const std::string& unit, const std::string& other) {
+  if (unit == other) return 1;
+  const auto ratio = [&](const auto& parse) -> std::optional<double> {
+    try {
+      return parse("1" + other) / parse("1" + unit);
+    } catch (const UsageError&) {
+      return std::nullopt;
+    }
+  };
+  if (auto times = ratio([](const std::string& text) { return to_seconds(parse_duration(text)); }))
+    return times;
+  if (auto sizes =
+          ratio([](const std::string& text) { return static_cast<double>(parse_size(text)); }))
+    return sizes;
+  return ratio([](const std::string& text) { return static_cast<double>(parse_rate(text)); });
+}
+
+// Both ends in one unit. Between two positive ends, equal steps are equal factors.
+struct Scale {
+  double low = 0;
+  double high = 0;
+  std::string unit;
+  bool whole = false;
+
+  double place_of(double number) const {
+    return low > 0 ? std::log(number / low) / std::log(high / low) : (number - low) / (high - low);
+  }
+
+  stats::Guess at(double place) const {
+    const double exact = low > 0 ? low * std::pow(high / low, place) : low + place * (high - low);
+    // Three digits of the range's width, or of the number if that is less.
+    const double size = std::min(high - low, low > 0 ? exact : high - low);
+    const int decimals =
+        whole ? 0 : std::clamp(2 - static_cast<int>(std::floor(std::log10(size))), 0, 12);
+    const double steps = std::pow(10, decimals);
+    const double number = std::clamp(std::round(exact * steps) / steps, low, high);
+    return {fmt::format("{}{}", number, unit), place_of(number)};
+  }
+};
+
+std::optional<Scale> scale_of(const std::vector<std::string>& values) {
+  if (values.size() != 2) return std::nullopt;
+  const std::optional<Amount> low = amount_in(values[0]);
+  const std::optional<Amount> high = amount_in(values[1]);
+  if (!low || !high) return std::nullopt;
+  if (low->number == 0) return Scale{0, high->number, high->unit};
+  const std::optional<double> factor = high->number == 0 ? 1 : units_per(low->unit, high->unit);
+  if (!factor)
+    throw UsageError("its ends, {} and {}, have units that do not match", values[0], values[1]);
+  return Scale{low->number, high->number * *factor, low->unit};
+}
+
+// The places that one key has had, each from 0 to 1.
+class KeyDraws {
+ public:
+  KeyDraws(const stats::Assumption& assumption, const Accepts& accepts)
+      : assumption_(assumption), scale_(scale_of(assumption.values)) {
+    if (!scale_ || !scale_->unit.empty()) return;
+    if (scale_->low != std::floor(scale_->low) || scale_->high != std::floor(scale_->high)) return;
+    constexpr double kFineEnough = 10;
+    scale_->whole = scale_->high - scale_->low >= kFineEnough ||
+                    !accepts(assumption.key, fmt::format("{}", scale_->low + 0.5));
+  }
+
+  double first_place() const { return scale_ ? 0.5 : middle_of(0); }
+
+  // The parts, of those that there are now, which have had the fewest places.
+  std::vector<std::size_t> least_visited() const {
+    std::vector<int> visits(parts());
+    for (const double place : places_) ++visits[part_of(place)];
+    std::vector<std::size_t> least;
+    for (std::size_t part = 0, fewest = std::ranges::min(visits); part < visits.size(); ++part) {
+      if (std::cmp_equal(visits[part], fewest)) least.push_back(part);
+    }
+    return least;
+  }
+
+  double place_in(std::size_t part, scheduler::Random& random) const {
+    if (!scale_) return middle_of(part);
+    return (static_cast<double>(part) + random.share()) / static_cast<double>(parts());
+  }
+
+  stats::Guess take(double place) {
+    const std::size_t word = part_of(place);
+    places_.push_back(place);
+    if (scale_) return scale_->at(place);
+    return {assumption_.values[word], static_cast<double>(word)};
+  }
+
+ private:
+  std::size_t parts() const {
+    return scale_ ? std::bit_ceil(places_.size() + 1) : assumption_.values.size();
+  }
+  std::size_t part_of(double place) const {
+    return std::min(parts() - 1, static_cast<std::size_t>(place * static_cast<double>(parts())));
+  }
+  double middle_of(std::size_t part) const {
+    return (static_cast<double>(part) + 0.5) / static_cast<double>(parts());
+  }
+
+  const stats::Assumption& assumption_;
+  std::optional<Scale> scale_;
+  std::vector<double> places_;
+};
+
+// The sums of products of every two keys' places, about the middle.
+class Covariances {
+ public:
+  explicit Covariances(std::size_t keys) : keys_(keys), sums_(keys * keys) {}
+
+  void add(const std::vector<double>& places) {
+    for (std::size_t a = 0; a < keys_; ++a) {
+      for (std::size_t b = 0; b < a; ++b)
+        sums_[a * keys_ + b] += (places[a] - 0.5) * (places[b] - 0.5);
+    }
+  }
+
+  double squared_with(const std::vector<double>& places) const {
+    Covariances after = *this;
+    after.add(places);
+    double total = 0;
+    for (const double sum : after.sums_) total += sum * sum;
+    return total;
+  }
+
+ private:
+  std::size_t keys_;
+  std::vector<double> sums_;
+};
+
+std::vector<double> next_places(const std::vector<KeyDraws>& keys, const Covariances& so_far,
+                                scheduler::Random& random) {
+  std::vector<std::vector<std::size_t>> open;
+  open.reserve(keys.size());
+  for (const KeyDraws& key : keys) open.push_back(key.least_visited());
+  std::vector<std::vector<double>> candidates(kCandidates);
+  for (std::vector<double>& places : candidates) {
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      places.push_back(keys[i].place_in(open[i][random.below(open[i].size())], random));
+    }
+  }
+  return std::ranges::min(candidates, {},
+                          [&](const auto& places) { return so_far.squared_with(places); });
+}
+
+}  // namespace
+
+stats::Assumption read_assumption(const DefinedKey& key) try {
+  if (key.values.size() < 2 || key.values.size() > kMostWords) {
+    throw UsageError("give a range as [LOW, HIGH], or a list of 2 to {} words", kMostWords);
+  }
+  if (std::set(key.values.begin(), key.values.end()).size() < key.values.size()) {
+    throw UsageError("it has one value twice");
+  }
+  const std::optional<Scale> scale = scale_of(key.values);
+  if (scale && scale->low >= scale->high)
+    throw UsageError("its first end must be below its second");
+  return {canonical_key(key.key), key.values, scale.has_value()};
+} catch (const UsageError& error) {
+  throw UsageError("{}: {}{}: {}", key.origin, kAssumePrefix, key.key, error.what());
+}
+
+std::vector<stats::Guesses> draw_machines(const std::vector<stats::Assumption>& assumptions,
+                                          int repeats, std::uint64_t seed, const Accepts& accepts) {
+  std::vector<KeyDraws> keys;
+  std::vector<double> places;
+  places.reserve(assumptions.size());
+  for (const stats::Assumption& assumption : assumptions) {
+    places.push_back(keys.emplace_back(assumption, accepts).first_place());
+  }
+  scheduler::Random random(seed);
+  Covariances covariances(keys.size());
+  std::vector<stats::Guesses> machines(repeats);
+  for (stats::Guesses& machine : machines) {
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      machine[assumptions[i].key] = keys[i].take(places[i]);
+    covariances.add(places);
+    places = next_places(keys, covariances, random);
+  }
+  return machines;
+}
+
+}  // namespace orderfs::lab

@@ -1,0 +1,24 @@
+// The assume.KEY entries of an experiment, and the machine that each repeat takes from them.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "lab/experiment/definition.h"
+#include "stats/results/results.h"
+
+namespace orderfs::lab {
+
+// Two numbers are a range, and any other list is of words. Throws UsageError.
+stats::Assumption read_assumption(const DefinedKey& key);
+
+// Whether the experiment can be planned with this value for the key.
+using Accepts = std::function<bool(const std::string& key, const std::string& value)>;
+
+// One machine for each repeat. The first has the middle of each range, and the first of each list.
+// Every later one takes a part of each range that has been visited least, in a way that keeps the
+// keys independent of one another. More repeats never change the earlier ones.
+std::vector<stats::Guesses> draw_machines(const std::vector<stats::Assumption>& assumptions,
+                                          int repeats, std::uint64_t seed, const Accepts& accepts);
+
+}  // namespace orderfs::lab

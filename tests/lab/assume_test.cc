@@ -1,0 +1,173 @@
+// assume.KEY: the machines that repeats get, and what is said of the answer over them.
+#include <catch2/catch.hpp>
+#include <random>
+#include <set>
+
+#include "base/error.h"
+#include "lab/experiment/plan.h"
+#include "lab/results/render.h"
+#include "tests/lab/laboratory.h"
+#include "tests/lab/made_up.h"
+
+namespace orderfs::lab {
+namespace {
+
+using Catch::Contains;
+
+Plan assuming(const std::string& assumptions, const std::vector<std::string>& sets = {}) {
+  Definition definition = parse_definition(
+      "repeats = 8\nmachine.profile = 'hdd-15k'\n[arms.a]\n[arms.b]\nserver.work_mem = "
+      "'8MB'\n[assume]\n" +
+          assumptions,
+      "test.toml");
+  for (const std::string& assignment : sets) definition.set(assignment);
+  return make_plan(definition);
+}
+
+// A pair for each machine, in which the second arm is `gain` of the first arm's TPS ahead.
+stats::Results answered(const Plan& plan,
+                        const std::function<double(const stats::Guesses&)>& gain) {
+  stats::Results results = plan.outline;
+  for (int repeat = 1; repeat <= results.repeats; ++repeat) {
+    const stats::Guesses& machine = plan.machines[repeat - 1];
+    results.runs.push_back({.arm = "a", .repeat = repeat, .assumed = machine, .tps = 100});
+    results.runs.push_back(
+        {.arm = "b", .repeat = repeat, .assumed = machine, .tps = 100 * (1 + gain(machine))});
+  }
+  judge_results(results);
+  return results;
+}
+
+TEST_CASE("repeats spread evenly over an assumed range, and the arms of a pair share a machine") {
+  const Plan plan =
+      assuming("machine.cache.dirty_limit = ['16MB', '4GB']\nmachine.policy = ['cfq', 'deadline']");
+  std::set<int> octaves;
+  int with_cfq = 0;
+  for (std::size_t i = 0; i < plan.runs.size(); i += 2) {
+    const scheduler::Settings& machine = plan.spec(plan.runs[i]).machine;
+    CHECK(machine == plan.spec(plan.runs[i + 1]).machine);
+    octaves.insert(static_cast<int>(std::log2(machine.cache.dirty_limit / kMiB)));
+    with_cfq += machine.policy == scheduler::PolicyKind::cfq ? 1 : 0;
+  }
+  CHECK(plan.spec(plan.runs[0]).machine.cache.dirty_limit == 256 * kMiB);
+  CHECK(octaves == std::set{4, 5, 6, 7, 8, 9, 10, 11});
+  CHECK(with_cfq == 4);
+}
+
+TEST_CASE("more repeats, or another order of the keys, leave the earlier machines as they were") {
+  const auto values = [](const Plan& plan) {
+    std::string text;
+    for (int i = 0; i < 3; ++i) {
+      for (const auto& [key, guess] : plan.machines[i]) text += guess.value + " ";
+    }
+    return text;
+  };
+  const std::string clients = "workload.clients = [2, 64]\n";
+  const std::string expire = "machine.cache.expire = ['500ms', '1min']\n";
+  CHECK(values(assuming(clients + expire)) == values(assuming(expire + clients, {"repeats=3"})));
+  CHECK(values(assuming(clients + expire)) != values(assuming(clients + expire, {"seed=2"})));
+}
+
+TEST_CASE("an assumed range gives fractions only to a key that takes them") {
+  const Plan plan = assuming("machine.layout.fragmentation = [0, 1]\nworkload.clients = [1, 3]");
+  CHECK(plan.machines[0].at("machine.layout.fragmentation").value == "0.5");
+  CHECK(plan.machines[0].at("workload.clients").value == "2");
+}
+
+TEST_CASE("--set fixes an assumed key, or gives it a range") {
+  const std::string toml = "workload.clients = [2, 64]";
+  CHECK(assuming(toml, {"workload.clients=5"}).outline.assumptions.empty());
+  for (const char* range : {"100, 400", "[100, 400]"}) {
+    const Plan plan = assuming(toml, {fmt::format("assume.workload.clients={}", range)});
+    CHECK(plan.spec(plan.runs[0]).clients() == 200);
+  }
+}
+
+TEST_CASE("a wrong assumption is refused before any run, with its line") {
+  const auto [toml, complaint] = GENERATE(table<std::string, std::string>({
+      {"workload.clients = 8", "test.toml:7: assume.workload.clients: give a range"},
+      {"workload.clients = [8, 2]", "first end must be below"},
+      {"workload.clients = [8, 8]", "one value twice"},
+      {"machine.cache.expire = ['1s', '1GB']", "units that do not match"},
+      {"workload.client = [1, 2]", "did you mean 'workload.clients'"},
+      {"server.work_mem = ['1MB', '2MB']", "the arm b sets server.work_mem, which is assumed"},
+      {"workload.clients = [1, 2]\n[sweep]\nworkload.clients = [3, 4]", "both assumed and swept"},
+      {"machine.policy = ['cfq', 'noop', 'dedline']", "dedline"},
+      {"machine.layout.fragmentation = [0.1, 1.01]", "1.01"},
+  }));
+  CHECK_THROWS_WITH(assuming(toml, {"repeats=1"}), Contains(complaint));
+}
+
+TEST_CASE("the summary gives the answer's range, and names the assumptions that move it") {
+  const Plan plan = assuming(
+      "machine.layout.fragmentation = [0, 1]\nmachine.policy = ['cfq', 'noop']\nworkload.clients = "
+      "[2, 64]",
+      {"repeats=16"});
+  const stats::Results results = answered(plan, [](const stats::Guesses& machine) {
+    return 0.1 - 0.4 * std::stod(machine.at("machine.layout.fragmentation").value) +
+           (machine.at("machine.policy").value == "cfq" ? 0.05 : 0);
+  });
+  const auto& [point, arm, metric, pairs, change, spread] = results.verdicts.at(0);
+  CHECK(spread.lowest == Approx(-0.275).margin(0.05));
+  CHECK(spread.highest == Approx(0.125).margin(0.05));
+  CHECK(change.high - change.low < 0.01);  // there is no noise
+  const std::string summary = unwrapped(summary_text(results));
+  CHECK_THAT(summary, Contains(fmt::format(
+                          "Range over 16 assumed machines: {:+.1f}% to {:+.1f}%; moved most by "
+                          "machine.layout.fragmentation (-40.0 points from 0 to 1), then "
+                          "machine.policy (+5.0 points from noop to cfq) Subject",
+                          100 * spread.lowest, 100 * spread.highest)));
+  CHECK_THAT(summary, Contains("workload.clients 2 to 64") && !Contains("as well as the noise"));
+  CHECK_THAT(runs_csv(results), Contains(",assume.machine.policy,") && Contains(",0.5,cfq,11\n"));
+}
+
+TEST_CASE("with few repeats, the summary says that it cannot tell the assumptions from noise") {
+  const Plan plan =
+      assuming("workload.clients = [2, 64]\nmachine.cache.expire = ['1s', '9s']", {"repeats=4"});
+  std::vector<double> gains{0.1, 0.2, 0.12, 0.11};
+  const stats::Results results =
+      answered(plan, [&, next = 0](const auto&) mutable { return gains[next++]; });
+  CHECK_THAT(unwrapped(summary_text(results)),
+             Contains("+10.0% to +20.0%; perhaps") && Contains("as well as the noise"));
+}
+
+TEST_CASE(
+    "over assumed machines, the interval holds the true change and an idle key is seldom named") {
+  const Plan plan = assuming("workload.clients = [2, 64]\nmachine.cache.expire = ['1s', '9s']");
+  std::mt19937_64 random(16);
+  std::normal_distribution noise(0.0, 0.01);
+  const auto truth = [](const stats::Guesses& machine) {
+    return 0.3 * machine.at("workload.clients").place;
+  };
+  const double mean = answered(plan, truth).verdicts.at(0).change.value - 100;
+  constexpr int kTrials = 1000;
+  int held = 0;
+  int falsely_named = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const stats::MetricComparison found = answered(plan, [&](const auto& machine) {
+                                            return truth(machine) + noise(random);
+                                          }).verdicts.at(0);
+    held += found.change.low <= mean && mean <= found.change.high ? 1 : 0;
+    REQUIRE(found.spread.influences.at(0).key == "workload.clients");
+    falsely_named += found.spread.influences.size() > 1 ? 1 : 0;
+  }
+  CHECK(held == Approx(950).margin(20));
+  CHECK(falsely_named == Approx(50).margin(20));
+}
+
+TEST_CASE("each repeat runs on its own assumed machine, also when the results are extended") {
+  const Laboratory lab(
+      std::string("clock = 'virtual'\nassume.machine.device.rpm = [5000, 20000]\n") +
+      kBriefExperiment);
+  test::output_of(lab.run());
+  CHECK_THAT(unwrapped(test::output_of(lab.run({"--set", "repeats=2"}))),
+             Contains("Range over 2 assumed machines"));
+  const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
+  CHECK(runs.at(0).machine.at("device.rpm") == "10000");
+  CHECK(runs.at(1).machine.at("device.rpm") == "10000");
+  CHECK(runs.at(2).machine.at("device.rpm") == runs.at(3).assumed.at("machine.device.rpm").value);
+  CHECK(runs.at(2).tps < runs.at(0).tps);
+}
+
+}  // namespace
+}  // namespace orderfs::lab
