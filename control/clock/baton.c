@@ -160,12 +160,43 @@ void baton_watch(struct clock_page* page, uint32_t slot, uint64_t channel) {
   page->watchers[slot / 64][index_of(channel)] |= bit_of(slot);
 }
 
+int64_t baton_take_core(struct clock_page* page, int64_t cost) {
+  struct clock_cpu* cpu = &page->cpu;
+  const uint32_t cores = cpu->cores < CLOCK_MOST_CORES ? cpu->cores : CLOCK_MOST_CORES;
+  int64_t* core = cpu->free_at;
+  for (uint32_t other = 1; other < cores && page->now < *core; ++other) {
+    if (cpu->free_at[other] < *core) core = &cpu->free_at[other];
+  }
+  *core = (*core > page->now ? *core : page->now) + cost;
+  cpu->busy += cost;
+  return *core;
+}
+
+/* A server that gets a request would wake only to wait for a core. This saves it that turn. */
+static void start_statement(struct clock_page* page, uint32_t slot) {
+  struct clock_slot* server = &page->slots[slot];
+  server->answered_on = 0;
+  server->computing_until = baton_take_core(page, page->cpu.statement);
+  page->listening[slot / 64] &= ~bit_of(slot);
+  if (server->computing_until < CLOCK_LOAD(page->deadline[slot])) {
+    CLOCK_STORE(page->deadline[slot], server->computing_until);
+  }
+}
+
 void baton_wake_channel(struct clock_page* page, uint64_t channel) {
   const uint32_t index = index_of(channel);
   ++page->wakes[index];
   for (uint32_t word = 0; word < words_used(page); ++word) {
     if (page->watchers[word][index] == 0) continue;
-    page->runnable[word] |= page->watchers[word][index] & page->listening[word];
+    for (uint64_t woken = page->watchers[word][index] & page->listening[word]; woken != 0;
+         woken &= woken - 1) {
+      const uint32_t slot = word * 64 + __builtin_ctzll(woken);
+      if (page->slots[slot].answered_on == channel) {
+        start_statement(page, slot);
+      } else {
+        page->runnable[word] |= bit_of(slot);
+      }
+    }
     page->watchers[word][index] = 0;
   }
 }

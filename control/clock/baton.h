@@ -40,6 +40,10 @@ uint32_t baton_admit(struct clock_page* page, pid_t process, pid_t thread, bool 
 uint32_t baton_await_admission(struct clock_page* page);
 void baton_remove(struct clock_page* page, uint32_t slot);
 
+/* Queues for the modelled core that is free first. Returns when `cost` will have been spent on it.
+ */
+int64_t baton_take_core(struct clock_page* page, int64_t cost);
+
 /* A channel is any number that a sleeper and its waker both know. A wake-up ends the watch. */
 void baton_watch(struct clock_page* page, uint32_t slot, uint64_t channel);
 void baton_wake_channel(struct clock_page* page, uint64_t channel);

@@ -61,6 +61,10 @@ struct clock_slot {
   uint32_t unanswered; /* calls that the engine has not finished */
   int error;           /* of one that failed after its early answer */
 
+  /* A statement's cost is a wait between its request and its work (shim/clock/cpu.h). */
+  uint64_t answered_on; /* the channel of its next request, until that is charged; 0: none */
+  int64_t computing_until;
+
   int64_t alarm; /* when its process gets SIGALRM */
   int64_t alarm_interval;
   uintptr_t pthread;

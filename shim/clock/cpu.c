@@ -6,7 +6,7 @@
 #include "shim/clock/wait.h"
 
 enum {
-  /* Linux's base slice on eight or more cores. A longer charge queues again after each. */
+  /* Linux's base slice on eight or more cores. A longer measured charge queues again after each. */
   TIME_SLICE = 3 * 1000 * 1000,
   /* After this many looks within one turn, the thread sleeps about as long as they would take. */
   POLLS_PER_NAP = 1000,
@@ -27,29 +27,23 @@ static int64_t thread_cpu_time(void) {
   return nanoseconds_of(&time);
 }
 
-static void charge(int64_t cost) {
-  struct clock_cpu* cpu = &page->cpu;
-  while (cost > 0 && baton_running(page)) {
-    const int64_t slice = cost < TIME_SLICE ? cost : TIME_SLICE;
-    const int64_t now = page->now;
-    int64_t* core = cpu->free_at;
-    for (uint32_t other = 1; other<cpu->cores&& * core> now; ++other) {
-      if (cpu->free_at[other] < *core) core = &cpu->free_at[other];
-    }
-    *core = (*core > now ? *core : now) + slice;
-    cpu->busy += slice;
-    cost -= slice;
-    sleep_until(*core);
-  }
+static bool has_stated_cost(void) {
+  return self->charged && page->cpu.statement != 0 && baton_running(page);
 }
 
-void cpu_note_request(void) { has_request = true; }
+void cpu_charge_request(void) {
+  if (has_request || !has_stated_cost()) return;
+  has_request = true;
+  self->answered_on = 0;
+  const int64_t until = self->computing_until != 0 ? self->computing_until
+                                                   : baton_take_core(page, page->cpu.statement);
+  self->computing_until = 0;
+  if (page->now < until) sleep_until(until);
+}
 
-void cpu_charge_answer(void) {
-  if (has_request && self->charged) {
-    has_request = false;
-    charge(page->cpu.statement);
-  }
+void cpu_charge_answer(uint64_t channel) {
+  if (has_request) self->answered_on = channel;
+  has_request = false;
   cpu_charge_measured();
 }
 
@@ -66,9 +60,11 @@ void cpu_resume(void) {
 void cpu_charge_measured(void) {
   if (!measuring()) return;
   cpu_pause();
-  const int64_t cost = uncharged;
+  int64_t cost = uncharged;
   uncharged = 0;
-  charge(cost);
+  for (; cost > 0 && baton_running(page); cost -= TIME_SLICE) {
+    sleep_until(baton_take_core(page, cost < TIME_SLICE ? cost : TIME_SLICE));
+  }
   cpu_resume();
 }
 

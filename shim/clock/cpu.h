@@ -6,10 +6,12 @@
 #ifndef ORDERFS_CLOCK_CPU_H
 #define ORDERFS_CLOCK_CPU_H
 
-/* A request has come in on a socket. */
-void cpu_note_request(void);
-/* Before sending on a socket: charges a statement if this answers a request. */
-void cpu_charge_answer(void);
+#include <stdint.h>
+
+/* After receiving on a socket. The first request since an answer is charged as a statement. */
+void cpu_charge_request(void);
+/* Before sending on a socket, whose own end has that channel. */
+void cpu_charge_answer(uint64_t channel);
 
 /* Under `measured`. The thread's CPU time counts from a resume to the next pause. */
 void cpu_pause(void);

@@ -78,7 +78,7 @@ WRAPPER int accept(int fd, __SOCKADDR_ARG address, socklen_t* restrict length) {
 static ssize_t after_receiving(const struct descriptor* descriptor, ssize_t result) {
   if (result > 0) {
     announce_room(descriptor);
-    if (descriptor->kind == A_SOCKET) cpu_note_request();
+    if (descriptor->kind == A_SOCKET) cpu_charge_request();
   } else if (result < 0) {
     cpu_poll();
   }
@@ -118,8 +118,8 @@ WRAPPER ssize_t recvmsg(int fd, struct msghdr* message, int flags) {
 WRAPPER ssize_t sendto(int fd, const void* buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to,
                        socklen_t length) {
   if (!on_clock()) return REAL(sendto)(fd, buffer, size, flags, to, length);
-  cpu_charge_answer();
   const struct descriptor descriptor = describe(fd);
+  cpu_charge_answer(descriptor.own_end);
   for (size_t done = 0;;) {
     const ssize_t sent =
         REAL(sendto)(fd, (const char*)buffer + done, size - done, flags | MSG_DONTWAIT, to, length);
@@ -162,8 +162,8 @@ static ssize_t write_rest(int fd, const struct descriptor* descriptor, const str
 
 WRAPPER ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
   if (!on_clock()) return REAL(sendmsg)(fd, message, flags);
-  cpu_charge_answer();
   const struct descriptor descriptor = describe(fd);
+  cpu_charge_answer(descriptor.own_end);
   ssize_t sent = 0;
   do {
     sent = REAL(sendmsg)(fd, message, flags | MSG_DONTWAIT);
