@@ -1,5 +1,6 @@
 #include <cstdio>
 #include <memory>
+#include <set>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -10,6 +11,7 @@
 #include "lab/results/folder.h"
 #include "lab/run/runner.h"
 #include "lab/server/config_file.h"
+#include "lab/stack/linux_settings.h"
 
 namespace orderfs::cli {
 namespace {
@@ -58,6 +60,15 @@ lab::Definition adjusted_definition(const RunArguments& arguments) {
 void warn_and_check_host(const lab::Plan& plan) {
   for (const std::string& warning : plan.warnings) {
     fmt::print(stderr, "warning: {}\n", printable(warning));
+  }
+  std::set<std::string> unhonoured;
+  for (const lab::PlannedRun& run : plan.runs) {
+    if (run.repeat > 1) break;
+    for (std::string& phrase : lab::unhonoured_settings(plan.spec(run)))
+      unhonoured.insert(std::move(phrase));
+  }
+  for (const std::string& phrase : unhonoured) {
+    fmt::print(stderr, "warning: the real kernel cannot honour {}\n", phrase);
   }
   if (const std::string problem = fs::fuse_device_problem(); !problem.empty()) {
     throw Error("{}", problem);

@@ -39,6 +39,7 @@ DerivedLines derived_lines(const RunSpec& spec) {
                          : fmt::format("sizes / {}, periods / {}, devices {:.3g}x slower",
                                        spec.shrink.size, spec.shrink.time, spec.shrink.slowdown()));
   lines.emplace_back("clock", word_for(spec.clock));
+  if (spec.stack != Stack::model) lines.emplace_back("stack", word_for(spec.stack));
   if (spec.clock == ClockKind::virtual_time) lines.emplace_back("cpu", describe_cpu(spec.cpu));
   std::string data = fmt::format(
       "{}, about {}",

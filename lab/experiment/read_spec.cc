@@ -11,6 +11,7 @@
 #include "lab/experiment/read_include.h"
 #include "lab/experiment/read_memory.h"
 #include "lab/experiment/read_source.h"
+#include "lab/experiment/read_stack.h"
 #include "lab/experiment/read_tasks.h"
 #include "lab/experiment/read_workload.h"
 #include "lab/experiment/server_settings.h"
@@ -192,6 +193,7 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
       .pg_bin = server_choice(keys.text("pg_bin"), files.locate("")),
       .shrink = {keys.number("shrink.size", 1, 1, 1e6), keys.number("shrink.time", 1, 1, 1e6)}};
   read_clock(keys, spec);
+  read_stack(keys, spec);
   read_include(keys, files, spec);
   read_server_settings(keys, spec);
   if (checkpoint_timeout(spec.server) < std::chrono::seconds(1)) {
@@ -206,6 +208,7 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
   keys.reject_unknown();
   read_machine(keys, files, spec);
   check_clock(keys, spec);
+  check_stack(keys, spec);
   if (keys.has_empty_tables()) {
     // Asking for a key makes it known, and its tables with it.
     for (const auto& setting : scheduler::list(spec.machine)) keys.find("machine." + setting.key);

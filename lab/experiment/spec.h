@@ -45,6 +45,11 @@ enum class ClockKind : std::uint8_t { wall, virtual_time };
 inline constexpr std::array kClockWords{"wall", "virtual"};
 inline const char* word_for(ClockKind clock) { return kClockWords.at(static_cast<int>(clock)); }
 
+// What stands between the server and the modelled controller.
+enum class Stack : std::uint8_t { model, ext4, xfs };
+inline constexpr std::array kStackWords{"model", "ext4", "xfs"};
+inline const char* word_for(Stack stack) { return kStackWords.at(static_cast<int>(stack)); }
+
 // Runs with equal DataSpecs on one server build start from copies of one cluster.
 struct DataSpec {
   DataKind kind = DataKind::pgbench;
@@ -107,6 +112,7 @@ struct RunSpec {
   Shrink shrink;
   ClockKind clock = ClockKind::wall;
   control::ModelledCpu cpu;  // on the virtual clock
+  Stack stack = Stack::model;
   std::string profile;
   scheduler::Settings machine;
   std::vector<std::string> idle_settings;  // a sentence for each that can have no effect

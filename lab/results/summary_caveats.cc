@@ -85,6 +85,12 @@ void show_caveats(const stats::Results& results, stats::TextLayout& page) {
   add_failures(results, lines);
   add_flags(results, lines);
   add_warnings(results, lines);
+  const auto on_linux = std::ranges::find_if(
+      results.runs, [](const auto& run) { return run.environment.contains("unhonoured"); });
+  if (on_linux != results.runs.end()) {
+    lines.push_back(fmt::format("in {}, the real kernel could not honour {}", on_linux->id,
+                                on_linux->environment.at("unhonoured")));
+  }
   const auto mixed = [](const stats::MetricComparison& pair) {
     return pair.spread.machines > 0 && !pair.spread.apart_from_noise;
   };

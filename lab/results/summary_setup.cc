@@ -55,6 +55,12 @@ Statements of_setup(const stats::Results& results, const std::vector<std::string
 
 std::string what_was_modelled(const stats::RunResult& run) {
   if (fact_of(run.machine, "policy") == "passthrough") return "nothing; the mount only recorded";
+  if (const std::string stack = fact_of(run.environment, "stack");
+      stack != "model" && stack != "unknown") {
+    return fmt::format(
+        "the controller and device only, under the host's real {}, page cache and I/O scheduler",
+        stack);
+  }
   if (fact_of(run.machine, "device") == "real") {
     return "the page cache and the I/O queue, in front of the host's real device";
   }

@@ -44,7 +44,8 @@ void show_differences(const std::vector<ArmRuns>& arms, stats::TextLayout& page)
     for (const ArmRuns& arm : arms) all.merge(stats::TextMap(arm.runs.front()->*member));
     for (const auto& entry : all) {
       if (member == &stats::RunResult::environment && entry.first != "pg_bin" &&
-          entry.first != "server" && entry.first != "clock" && entry.first != "cpu") {
+          entry.first != "server" && entry.first != "clock" && entry.first != "cpu" &&
+          entry.first != "stack") {
         continue;
       }
       stats::TextLayout::Row row{prefix + entry.first};

@@ -6,6 +6,7 @@
 #include "control/shim_path.h"
 #include "lab/server/cluster.h"
 #include "lab/server/source_copy.h"
+#include "lab/stack/real_filesystem.h"
 #include "lab/workload/load.h"
 #include "lab/workload/tasks.h"
 
@@ -25,6 +26,7 @@ void Bench::check(const Plan& plan) {
       try {
         const Installation& server = installation(spec);
         clock_library(spec);
+        if (spec.stack != Stack::model) check_real_filesystem(spec.stack);
         check_source_version(server, spec.data);
         Tasks::check_programs(server, spec);
         if (checked.emplace(&server, spec.server).second) server.check(spec.server);

@@ -28,8 +28,12 @@ void IoFigures::add(const trace::Event& event, const stats::Catalog& catalog) {
 }
 
 void IoFigures::describe(const RunSpec& spec, stats::RunResult& result) const {
-  std::map<std::string, double> figures{{"sync_total_s", data_syncs_.total_ms() / 1e3},
-                                        {"sync_max_ms", data_syncs_.max_ms()}};
+  std::map<std::string, double> figures;
+  if (spec.stack ==
+      Stack::model) {  // under a real filesystem, the mount sees none of the server's files
+    figures = {{"sync_total_s", data_syncs_.total_ms() / 1e3},
+               {"sync_max_ms", data_syncs_.max_ms()}};
+  }
   if (commits_.count() > 0) {
     figures["commit_mean_ms"] = commits_.mean_ms();
     figures["commit_max_ms"] = commits_.max_ms();

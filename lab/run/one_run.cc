@@ -1,5 +1,6 @@
 #include "lab/run/one_run.h"
 
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <ctime>
@@ -13,6 +14,8 @@
 #include "lab/server/cluster.h"
 #include "lab/server/run_clock.h"
 #include "lab/server/source_copy.h"
+#include "lab/stack/linux_settings.h"
+#include "lab/stack/real_stack.h"
 #include "postgres/relation_names.h"
 
 namespace orderfs::lab {
@@ -68,20 +71,14 @@ void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
   }
 }
 
-// All that happens on the mount, and so on the run's clock.
-Window run_on_mount(const RunSpec& spec, const RunKit& kit, const Station& station,
-                    stats::RunResult& result, Progress& progress) {
+// From the server's start on `data` to its stop. `clock` is null on the wall clock.
+Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station,
+                  const std::filesystem::path& data, RunMount& mount, VirtualClock* clock,
+                  stats::RunResult& result, Progress& progress) {
   const Duration limit = spec.measure.step_limit;
-  std::optional<VirtualClock> clock;
-  if (spec.clock == ClockKind::virtual_time) {
-    control::ClockHost::Options options{.cpu = spec.cpu, .seed = result.seed};
-    if (const auto account = server_account()) options.shared = account->uid;
-    clock.emplace(options, kit.clock_library, kit.core);
-  }
-  RunMount mount(spec, station.data(), station.mountpoint(), result.folder);
   result.machine = mount.settings();
   const Duration started = steady_now();
-  Server server(kit.installation, {.data = station.mountpoint(),
+  Server server(kit.installation, {.data = data,
                                    .socket_directory = station.socket_directory(),
                                    .log = result.folder / "server.log",
                                    .settings = spec.server,
@@ -90,7 +87,8 @@ Window run_on_mount(const RunSpec& spec, const RunKit& kit, const Station& stati
                                    .database = spec.data.database});
   if (!spec.data.from.empty()) refuse_overridden(server, spec.server);
   read_back_settings(server, result);
-  if (clock && result.server.contains("io_method") && result.server["io_method"] == "io_uring") {
+  if (clock != nullptr && result.server.contains("io_method") &&
+      result.server["io_method"] == "io_uring") {
     throw Error("the cluster sets io_method to io_uring, whose waits the virtual clock cannot see");
   }
   write_file(postgres::names_file_of(result.trace()),
@@ -107,22 +105,23 @@ Window run_on_mount(const RunSpec& spec, const RunKit& kit, const Station& stati
   progress.show("stopping", 1);
   result.figures.named.merge(tasks.finish(limit));
   load.finish(limit);
-  if (clock) {
+  if (clock != nullptr) {
     add_clock_figures(clock->host.account(), result);
     clock->host.finish();
   }
   server.stop_immediately();
-  mount.unmount(limit);
   return window;
 }
 
-// Recovery on the bare directory shows that what went through the mount is whole.
+// Recovery from what the device holds shows that what went through the mount is whole.
 void verify(const RunSpec& spec, const Installation& installation, const Station& station,
-            const std::filesystem::path& folder) {
+            const std::filesystem::path& data, const std::filesystem::path& folder,
+            Progress& progress) {
   if (spec.check.empty()) return;
+  progress.show("checking the data", 1);
   ServerSettings settings = spec.server;
   settings["fsync"] = "off";
-  const Server server(installation, {.data = station.data(),
+  const Server server(installation, {.data = data,
                                      .socket_directory = station.socket_directory(),
                                      .log = folder / "recovery.log",
                                      .settings = settings,
@@ -132,21 +131,54 @@ void verify(const RunSpec& spec, const Installation& installation, const Station
   if (answer != "t") throw Error("after recovery, data.check answers '{}' and not true", answer);
 }
 
+Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& station,
+                    stats::RunResult& result, Progress& progress) {
+  restore_cluster(kit.cluster, station.data(),
+                  spec.machine.durability != scheduler::Durability::backing_cache,
+                  spec.measure.step_limit);
+  Window window;
+  {
+    std::optional<VirtualClock> clock;
+    if (spec.clock == ClockKind::virtual_time) {
+      control::ClockHost::Options options{.cpu = spec.cpu, .seed = result.seed};
+      if (const auto account = server_account()) options.shared = account->uid;
+      clock.emplace(options, kit.clock_library, kit.core);
+    }
+    RunMount mount(spec, station.data(), station.mountpoint(), result.folder);
+    window = serve_load(spec, kit, station, station.mountpoint(), mount, clock ? &*clock : nullptr,
+                        result, progress);
+    mount.unmount(spec.measure.step_limit);
+  }
+  verify(spec, kit.installation, station, station.data(), result.folder, progress);
+  return window;
+}
+
+Window run_on_linux(const RunSpec& spec, const RunKit& kit, const Station& station,
+                    stats::RunResult& result, Progress& progress) {
+  if (const auto phrases = unhonoured_settings(spec); !phrases.empty()) {
+    result.environment["unhonoured"] = fmt::to_string(fmt::join(phrases, "; "));
+  }
+  RealStack stack(spec, kit.cluster, station, result.folder);
+  Window window =
+      serve_load(spec, kit, station, stack.data(), stack.mount(), nullptr, result, progress);
+  stack.settle();
+  verify(spec, kit.installation, station, stack.data(), result.folder, progress);
+  stack.finish();
+  return window;
+}
+
 }  // namespace
 
 void carry_out(const RunSpec& spec, const RunKit& kit, const Station& station,
                stats::RunResult& result, Progress& progress) {
   result.environment = describe_environment(kit.installation);
+  result.environment["stack"] = word_for(spec.stack);
   result.environment["clock"] = word_for(spec.clock);
   if (spec.clock == ClockKind::virtual_time) result.environment["cpu"] = describe_cpu(spec.cpu);
   if (!spec.assumed.empty()) result.environment["memory"] = spec.assumed;
   progress.show("restoring the cluster", 0);
-  restore_cluster(kit.cluster, station.data(),
-                  spec.machine.durability != scheduler::Durability::backing_cache,
-                  spec.measure.step_limit);
-  const Window window = run_on_mount(spec, kit, station, result, progress);
-  progress.show("checking the data", 1);
-  verify(spec, kit.installation, station, result.folder);
+  const auto run = spec.stack == Stack::model ? run_on_model : run_on_linux;
+  const Window window = run(spec, kit, station, result, progress);
   add_figures(spec, window, result);
   result.flags = judge_run(spec, result);
 }

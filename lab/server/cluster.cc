@@ -118,9 +118,10 @@ void make_cluster(const Installation& installation, const DataSpec& data,
 
 void restore_cluster(const std::filesystem::path& cluster, const std::filesystem::path& copy,
                      bool flush, Duration limit) {
-  std::filesystem::remove_all(copy);
   // Shared or missing blocks would make the first write to each page a different kind of write.
-  capture({{"cp", "--archive", "--reflink=never", "--sparse=never", cluster, copy}}, limit);
+  capture({{"cp", "--archive", "--no-target-directory", "--reflink=never", "--sparse=never",
+            cluster, copy}},
+          limit);
   if (!flush) return;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(copy)) {
     const Fd file(::open(entry.path().c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "control/client.h"
+#include "control/messages.h"
 #include "control/mount_table.h"
 #include "lab/server/run_clock.h"
 #include "lab/server/workspace.h"
@@ -84,6 +85,12 @@ stats::TextMap RunMount::settings() {
   nlohmann::ordered_json status;
   ask([&] { status = control::Client(mountpoint_).command(ORDERFS_COMMAND_STATUS); }, kQuickAnswer);
   return status.at("settings").get<stats::TextMap>();
+}
+
+void RunMount::set_policy(scheduler::PolicyKind policy, Duration limit) {
+  const std::string request =
+      control::encode_set({.assignments = {{"policy", std::string(word_for(policy))}}});
+  ask([&] { control::Client(mountpoint_).command(ORDERFS_COMMAND_SET, request); }, limit);
 }
 
 void RunMount::mark(const std::string& text) {

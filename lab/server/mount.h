@@ -22,6 +22,7 @@ class RunMount {
   void check_after_failure();
   // As the daemon reports them.
   stats::TextMap settings();
+  void set_policy(scheduler::PolicyKind policy, Duration limit);
   void mark(const std::string& text);
   // Returns when all is in the backing directory, and the trace is complete.
   void unmount(Duration limit);

@@ -21,6 +21,7 @@ constexpr const char* kJanitorScript = R"(
 trap '' HUP INT TERM
 read -r _
 for station in "$1"/run-*; do
+  if [ -d "$station/linux" ]; then umount -l "$station/linux"; fi
   fusermount3 -u -z "$station/mount" || umount -l "$station/mount"
 done
 rm -rf --one-file-system "$1" "$2"

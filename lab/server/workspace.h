@@ -45,6 +45,7 @@ class Station {
 
   std::filesystem::path data() const { return path_ / "data"; }
   std::filesystem::path mountpoint() const { return path_ / "mount"; }
+  std::filesystem::path real_filesystem() const { return path_ / "linux"; }
   const std::filesystem::path& socket_directory() const { return socket_directory_; }
 
  private:

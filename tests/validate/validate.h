@@ -19,12 +19,15 @@ inline constexpr double kParameterLimit = 0.1;   // a figure that a profile was 
 inline constexpr double kPredictionLimit = 0.2;  // a figure that it was not given
 inline constexpr double kLiveLimit = 0.05;       // a mount against its own model
 inline constexpr double kShapeLimit = 0.15;      // the number and size of Linux's requests
+inline constexpr double kTpsLimit = 0.05;        // a server on the model, against one on real ext4
+inline constexpr double kTailLimit = 0.15;       // the same for its p99
 inline constexpr double kOrderLimit = 0.01;      // the share of them that ascend
 
 bool drives(const Arguments& none);
 bool data_sheets(const Arguments& none);
 bool live(const Arguments& orderfs_and_directory);
 bool real_linux(const Arguments& device_observer_and_mount);
+bool real_ext4(const Arguments& results_folders);
 bool calibrated(const Arguments& directory);
 bool scaling(const Arguments& none);
 
