@@ -34,6 +34,7 @@ struct ServerQuantity {
 constexpr ServerQuantity kSharedBuffers{"shared_buffers", "8kB", "128MB"};
 constexpr ServerQuantity kMaxWalSize{"max_wal_size", "1MB", "1GB"};
 constexpr ServerQuantity kMinWalSize{"min_wal_size", "1MB", "80MB"};
+constexpr ServerQuantity kBackendFlush{"backend_flush_after", "8kB", "0"};
 constexpr ServerQuantity kCheckpointTimeout{"checkpoint_timeout", "1s", "5min"};
 constexpr ServerQuantity kSyncPause{"checkpoint_sync_pause", "1ms", "0"};
 constexpr ServerQuantity kCheckpointNap{kNapSetting, "1ms", "100ms"};
@@ -95,6 +96,9 @@ class ServerShrinker {
     set_size(kMaxWalSize, factor, 2, Misfit::refused);
     set_size(kMinWalSize, factor, 2,
              settings_.contains(kMinWalSize.name) ? Misfit::noted : Misfit::harmless);
+    // A backend makes so few writes that, unshrunk, its batch would expire before it was full.
+    if (server_count(settings_, kBackendFlush) > 0)
+      set_size(kBackendFlush, factor, 1, Misfit::noted);
   }
 
   void shrink_periods(const Shrink& shrink) {

@@ -244,6 +244,8 @@ TEST_CASE("a setting that the server cannot shrink exactly is named, if it matte
   CHECK(rounded({"server.autovacuum=off"}).empty());
   CHECK(rounded({"server.autovacuum=off", "server.min_wal_size=100MB"}) ==
         "min_wal_size is 2MB and not 1.00 MB");
+  CHECK(rounded({"server.autovacuum=off", "server.backend_flush_after=200kB"}) ==
+        "backend_flush_after is 8kB and not 2.00 kB");
 }
 
 TEST_CASE("the shipped experiments have their documented arms") {
