@@ -15,6 +15,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <unordered_set>
 #include <vector>
 
@@ -40,6 +41,9 @@ class Inode : public std::enable_shared_from_this<Inode> {
   // Those that we have seen. The trace knows the inode by the first.
   const std::vector<Link>& links() const { return links_; }
   const std::unordered_multiset<Inode*>& children() const { return children_; }
+  bool has_only_link(const Inode& parent, std::string_view name) const {
+    return links_.size() == 1 && links_[0].parent.get() == &parent && links_[0].name == name;
+  }
   void add_link(Inode& parent, const std::string& name, bool first = false);
   void remove_link(const Inode& parent, const std::string& name);
   void clear_links();

@@ -28,7 +28,9 @@ int Tree::look(Place& place) {
   if (const int error = stat_name()) return error == ENOENT ? 0 : error;
   Inode& inode = *(place.inode = inodes.enter(place.status));
   // With one link, any other name that we know was removed behind the mount.
-  if (place.status.st_nlink == 1) inode.clear_links();
+  if (place.status.st_nlink == 1 && !inode.has_only_link(*place.parent, place.name)) {
+    inode.clear_links();
+  }
   inode.add_link(*place.parent, place.name);
   if (inode.type == S_IFDIR) filesystems_.meet(inode.key.first, place.directory.get(), place.name);
   if (const auto file = inode.open.lock()) return files_.stat(*file, place.status);
