@@ -127,9 +127,9 @@ void Calls::write(Request request, Handle& handle, Bytes offset, std::span<const
 // write, as it does on ext4, and not when the bytes land.
 int Calls::make_room(OpenFile& file, Range range) {
   for (;; core_.lander.await()) {
+    if (core_.passthrough()) return 0;
     {
       const Lock lock(core_.mutex);
-      if (core_.driver.settings().passthrough()) return 0;
       if (core_.store.make_room(range)) break;
     }
     const Core::Turn turn(core_);
@@ -281,6 +281,11 @@ std::vector<Fault> Calls::edit_faults(bool clear, const std::optional<Fault>& ad
   faults_ = edited;
   faults_were_set_ = !faults_.all().empty();
   if (clear) core_.cancel_delays();
+  return faults_.all();
+}
+
+std::vector<Fault> Calls::faults() {
+  const Lock lock(core_.mutex);
   return faults_.all();
 }
 

@@ -44,6 +44,7 @@ class Calls {
   // Adds a fault, after removing all others and ending their delays if `clear` is set. Returns
   // those in force. Throws UsageError, and then changes nothing.
   std::vector<Fault> edit_faults(bool clear, const std::optional<Fault>& add);
+  std::vector<Fault> faults();
   CallCounts counts();
 
  private:

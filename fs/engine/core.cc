@@ -19,7 +19,8 @@ Core::Core(const scheduler::Settings& settings, trace::Writer& trace, const Surr
       answers(given, trace),
       lander(given, [this](Batch& batch) { land(batch); }),
       store(given.memory_limit, [this](Batch batch) { lander.push(std::move(batch)); }),
-      driver(settings, *this, &trace) {}
+      driver(settings, *this, &trace),
+      passthrough_(settings.passthrough()) {}
 
 Core::Turn::Turn(Core& core) : core_(core) {
   core.mutex.lock();
@@ -97,6 +98,11 @@ void Core::tick() {
 
 void Core::perform(const trace::Event& event) {
   if (!crashed_) driver.perform(event);
+}
+
+void Core::apply(const scheduler::Settings& settings, std::string_view changes) {
+  passthrough_ = settings.passthrough();
+  driver.apply(settings, changes);
 }
 
 void Core::land_early(FileId file) {

@@ -45,6 +45,10 @@ class Core final : private scheduler::Listener {
 
   // Records an event that cannot wait, and gives the model its effect.
   void perform(const trace::Event& event) REQUIRES(mutex);
+  // Changes the settings. `changes` are the KEY=VALUE lines to record.
+  void apply(const scheduler::Settings& settings, std::string_view changes) REQUIRES(mutex);
+  // Without the lock, the answer may be out of date at once.
+  bool passthrough() const { return passthrough_; }
   // Gives the call to the model, which will release() it.
   void park(Call& call) REQUIRES(mutex);
   // Sends a call on from the model's step, whether or not it took that step (call.h).
@@ -95,6 +99,7 @@ class Core final : private scheduler::Listener {
   DeviceWork device_work_ GUARDED_BY(mutex);
   Time alarm_ GUARDED_BY(mutex) = Time::max();
   Time next_look_at_waiters_ GUARDED_BY(mutex);
+  std::atomic<bool> passthrough_;
   std::atomic<bool> crashed_ = false;
 };
 

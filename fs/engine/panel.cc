@@ -30,14 +30,13 @@ std::vector<Panel::Change> Panel::change_settings(
     if (before[key] != value) changes.push_back({key, before[key], value});
   }
   if (mark) core_.perform({.op = trace::Op::mark, .text = *mark});
-  if (!changes.empty()) core_.driver.apply(next, scheduler::setting_lines(next, old));
+  if (!changes.empty()) core_.apply(next, scheduler::setting_lines(next, old));
   return changes;
 }
 
 EngineStatus Panel::status() {
-  EngineStatus status{.calls = calls_.counts(),
-                      .lateness = core_.answers.lateness(),
-                      .faults = calls_.edit_faults(false, std::nullopt)};
+  EngineStatus status{
+      .calls = calls_.counts(), .lateness = core_.answers.lateness(), .faults = calls_.faults()};
   const Core::Turn turn(core_);
   status.uptime = core_.driver.now().time_since_epoch();
   status.settings = core_.driver.settings();
@@ -100,7 +99,7 @@ void Panel::stop_modelling() {
     modelling_ = false;
     scheduler::Settings settings = core_.driver.settings();
     settings.policy = scheduler::PolicyKind::passthrough;
-    core_.driver.apply(settings, "");
+    core_.apply(settings, "");
   }
 }
 
