@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "fs/fuse/message_part.h"
+
 namespace orderfs::fs {
 namespace {
 
@@ -23,14 +25,6 @@ struct Awaited {
   std::uint32_t flags = 0;  // of INIT: those to add
 };
 thread_local Awaited awaited;
-
-// A shorter message, from an older kernel, reads as zeros.
-template <typename Part>
-Part part_at(std::span<const char> message, std::size_t offset) {
-  Part part{};
-  std::memcpy(&part, message.data() + offset, std::min(sizeof part, message.size() - offset));
-  return part;
-}
 
 void set_bits(const iovec& part, std::size_t offset, std::uint32_t bits) {
   *reinterpret_cast<std::uint32_t*>(static_cast<char*>(part.iov_base) + offset) |= bits;

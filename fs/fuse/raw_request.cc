@@ -3,27 +3,11 @@
 #include <linux/fuse.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "fs/fuse/libfuse.h"
+#include "fs/fuse/message_part.h"
 #include "fs/fuse/protocol_extensions.h"
 
 namespace orderfs::fs {
-namespace {
-
-// Every request on an open file has the handle first among its arguments.
-struct RequestStart {
-  fuse_in_header header;
-  std::uint64_t handle;
-};
-
-RequestStart start_of(std::span<const char> bytes) {
-  RequestStart start{};
-  std::memcpy(&start, bytes.data(), std::min(sizeof start, bytes.size()));
-  return start;
-}
-
-}  // namespace
 
 RawRequest RawRequest::receive(fuse_session* session, std::span<char> buffer, bool& ended) {
   const ssize_t size = ::read(fuse_session_fd(session), buffer.data(), buffer.size());
@@ -32,15 +16,18 @@ RawRequest RawRequest::receive(fuse_session* session, std::span<char> buffer, bo
   return RawRequest(buffer.first(std::max<ssize_t>(size, 0)));
 }
 
-std::uint64_t RawRequest::handle() const { return start_of(bytes_).handle; }
+// Every request on an open file has the handle first among its arguments.
+std::uint64_t RawRequest::handle() const {
+  return part_at<std::uint64_t>(bytes_, sizeof(fuse_in_header));
+}
 
 bool RawRequest::closes_handle() const {
-  const std::uint32_t kind = start_of(bytes_).header.opcode;
+  const std::uint32_t kind = part_at<fuse_in_header>(bytes_, 0).opcode;
   return kind == FUSE_RELEASE || kind == FUSE_RELEASEDIR;
 }
 
 bool RawRequest::in_background() const {
-  const std::uint32_t kind = start_of(bytes_).header.opcode;
+  const std::uint32_t kind = part_at<fuse_in_header>(bytes_, 0).opcode;
   return closes_handle() || kind == FUSE_FORGET || kind == FUSE_BATCH_FORGET ||
          kind == FUSE_INTERRUPT;
 }

@@ -7,9 +7,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "fs/fuse/libfuse.h"
+#include "fs/fuse/message_part.h"
 #include "fs/fuse/raw_request.h"
 #include "fs/store/memory.h"
 
@@ -31,13 +30,9 @@ unsigned usable_cores() {
 }
 
 bool is_mapped_write(std::span<const char> request) {
-  struct {
-    fuse_in_header header;
-    fuse_write_in write;
-  } start{};
-  if (request.size() < sizeof start) return false;
-  std::memcpy(&start, request.data(), sizeof start);
-  return start.header.opcode == FUSE_WRITE && (start.write.write_flags & FUSE_WRITE_CACHE) != 0;
+  return part_at<fuse_in_header>(request, 0).opcode == FUSE_WRITE &&
+         (part_at<fuse_write_in>(request, sizeof(fuse_in_header)).write_flags & FUSE_WRITE_CACHE) !=
+             0;
 }
 
 // Polls after a request only while polling has been finding the next one; each miss doubles the
