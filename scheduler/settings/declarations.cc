@@ -55,6 +55,7 @@ void declare_general(Table& t) {
   t.add("policy", FIELD(policy), "The order in which held writes are released.");
   t.add("coalesce", FIELD(coalesce), "Merge neighbouring ranges of a file into one request.");
   t.add("durability", FIELD(durability), "`backing-cache` leaves out the host's own sync. Use it for throwaway data only.");
+  t.add("short_cut", FIELD(short_cut), "Under `passthrough`, a program with the shim reads, overwrites and syncs the backing files itself.");
   t.add("seed", FIELD(seed), "Seeds `shuffle` and fragmentation.")
       .range("0", "4294967295");
 }

@@ -23,7 +23,7 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
   const auto given = [&](std::string_view other) {
     return fmt::format("with {}={}", other, declaration_of(other).get(settings));
   };
-  if (is_one_of(key, {"profile", "policy", "durability"})) return "";
+  if (is_one_of(key, {"profile", "policy", "durability", "short_cut"})) return "";
   if (settings.passthrough()) return kUnderPassthrough;
   if (const DeviceSettings& device = settings.device; !declaration.used_by(device)) {
     const bool of_members =

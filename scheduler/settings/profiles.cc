@@ -98,8 +98,8 @@ void apply_line(Settings& settings, const Assignment& change,
     for (const Assignment& part : as_route(change, profile)) assign(settings, part);
   } else if (canonical_key(key) == kRamKey) {
     for (const Assignment& part : expand_ram(change)) assign(settings, part);
-  } else if (key == "durability") {
-    throw UsageError("a profile cannot set durability; use --set durability=...");
+  } else if (key == "durability" || key == "short_cut") {
+    throw UsageError("a profile cannot set {0}; use --set {0}=...", key);
   } else if (key == "profile" || !suggestion(key, std::vector<std::string>{"extends"}).empty()) {
     throw UsageError("unknown key '{}'; did you mean 'extends'?", key);
   } else if (key.ends_with(".extends") || key.ends_with(".version")) {
@@ -188,7 +188,8 @@ Settings profile_settings(std::string_view toml) { return apply_profile(toml, "p
 
 std::vector<Assignment> load_profile(const std::string& name_or_path) {
   std::vector<Assignment> all = list(read_profile(name_or_path, {}, 0));
-  std::erase_if(all, [](const Assignment& one) { return one.key == "durability"; });
+  std::erase_if(
+      all, [](const Assignment& one) { return one.key == "durability" || one.key == "short_cut"; });
   return all;
 }
 

@@ -137,6 +137,7 @@ struct Settings : Storage {
   PolicyKind policy = PolicyKind::passthrough;
   bool coalesce = true;
   Durability durability = Durability::host;
+  bool short_cut = false;
   std::uint32_t seed = 1;
   Bytes ram = 0;  // a label only (memory.h); 0: not stated
   struct Cache {
@@ -196,8 +197,8 @@ Settings with(Settings base, std::span<const Assignment> changes);
 // Every setting, spelt so that with(Settings{}, list(s)) gives s again.
 std::vector<Assignment> list(const Settings& settings);
 
-// A built-in profile or a TOML file, as assignments that set everything but `durability`.
-// Throws UsageError.
+// A built-in profile or a TOML file, as assignments that set everything but `durability` and
+// `short_cut`. Throws UsageError.
 std::vector<Assignment> load_profile(const std::string& name_or_path);
 
 // One request of a user, ready for with(). Each profile=X and route.NAME.profile=X is replaced by
