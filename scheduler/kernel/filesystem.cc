@@ -131,17 +131,17 @@ bool Filesystem::queue_reads(Job& job, File& file, Range pages, Cause cause, Pro
   return true;
 }
 
-bool Filesystem::queue_commit_record(Job& job) {
+bool Filesystem::queue_journal_write(Job& job, Journal::Part part) {
   if (draining_) {
     wait_for_room(job);
     return false;
   }
   if (volume_->real()) return true;
   Request& request = new_request(RequestKind::write, Cause::journal);
-  request.range = journal_.next_record();
+  request.range = journal_.place(part);
   request.address = request.range.offset;
   request.synchronous = true;
-  request.fua = volume_->takes_fua();
+  request.fua = part == Journal::Part::record && volume_->takes_fua();
   shared_.cache.start_other(request).give_to(job);
   volume_->submit(request);
   return true;

@@ -50,7 +50,7 @@ class Filesystem final : private RequestEvents {
   void force_write(File& file, Range within);
   // Queues reads of the pages that the page cache lacks; of all of them if the cause is `direct`.
   bool queue_reads(Job& job, File& file, Range pages, Cause cause, ProcessId process);
-  bool queue_commit_record(Job& job);
+  bool queue_journal_write(Job& job, Journal::Part part);
   // Queues a flush, unless the first `writes` completed writes are stable already.
   bool queue_flush(Job& job, std::uint64_t writes, Cause cause, ProcessId process);
 

@@ -11,6 +11,10 @@ namespace orderfs::scheduler {
 
 class Journal {
  public:
+  // A commit writes a descriptor and two blocks of metadata. Only when they are stable does it
+  // write the one block that makes them count (fs/jbd2/commit.c).
+  enum class Part : std::uint8_t { blocks, record };
+
   void note_change(std::uint64_t sequence) { changed_ = sequence; }
   // Whether every change up to `sequence` is committed.
   bool has_committed(std::uint64_t sequence) const {
@@ -22,11 +26,11 @@ class Journal {
     assert(can_commit());
     committing_ = changed_;
   }
-  // Where on the device the commit's record goes.
-  Range next_record() {
-    const Range record{head_, kRecordSize};
-    head_ = record.end() % kJournalSize;
-    return record;
+  // Where on the device that part of the commit goes.
+  Range place(Part part) {
+    const Range range{head_, (part == Part::blocks ? 3 : 1) * kPageSize};
+    head_ = range.end() % kJournalSize;
+    return range;
   }
   void wait_for_commit(Job& job) { job.park(waiters_, Stage::journal); }
   void end_commit(JobList& ready) {
@@ -42,9 +46,6 @@ class Journal {
   }
 
  private:
-  // A descriptor block, two blocks of metadata and a commit block.
-  static constexpr Bytes kRecordSize = 4 * kPageSize;
-
   // committed_ <= committing_ <= changed_
   std::uint64_t changed_ = 0;
   std::uint64_t committing_ = 0;

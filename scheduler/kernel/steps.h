@@ -18,10 +18,11 @@ enum Step : std::uint16_t {
   kReadAhead = 1 << 6,      // the same for `ahead`
   kAwaitReads = 1 << 7,     // wait for the reads of the range, whoever queued them
   kAwaitCommit = 1 << 8,    // wait until the journal holds the file's metadata
-  kFlushBefore = 1 << 9,    // make the data stable that a commit describes
-  kCommitRecord = 1 << 10,  // write a commit's record
-  kFlush = 1 << 11,         // empty the volatile caches
-  kThrottle = 1 << 12,      // keep to the dirty limit
+  kJournalBlocks = 1 << 9,  // write the metadata that a commit takes
+  kFlushBefore = 1 << 10,   // make those blocks stable, and the data that they describe
+  kCommitRecord = 1 << 11,  // write the block that ends a commit
+  kFlush = 1 << 12,         // empty the volatile caches
+  kThrottle = 1 << 13,      // keep to the dirty limit
 };
 
 // What a task has to do.

@@ -18,7 +18,7 @@ void Tasks::start_commit(Filesystem& filesystem) {
   Journal& journal = filesystem.journal();
   if (!journal.can_commit()) return;
   journal.begin_commit();
-  unsigned steps = kFlushBefore | kCommitRecord | kFlush;
+  unsigned steps = kJournalBlocks | kFlushBefore | kCommitRecord | kFlush;
   const JournalMode mode = shared_.settings.cache.journal;
   if (mode == JournalMode::ordered) steps |= kWriteBack | kAwaitWrites;
   if (mode == JournalMode::ext4) steps |= kAwaitWrites;
@@ -28,7 +28,6 @@ void Tasks::start_commit(Filesystem& filesystem) {
                                       .allocating_only = mode == JournalMode::ext4,
                                       .device = filesystem.device()});
   task.commits = &journal;
-  task.writes_to_flush = shared_.requests.writes_completed();
   shared_.ready.push_back(task);
 }
 
@@ -78,12 +77,17 @@ bool Tasks::take_step(Task& task, Step step) {
       return await_segments(task, RequestKind::read);
     case kAwaitCommit:
       return await_commit(task);
+    case kJournalBlocks:
+      task.writes_to_flush = std::numeric_limits<std::uint64_t>::max();
+      return std::ranges::all_of(filesystems_of(work), [&](Filesystem& filesystem) {
+        return filesystem.queue_journal_write(task, Journal::Part::blocks);
+      });
     case kCommitRecord:
       return std::ranges::all_of(filesystems_of(work), [&](Filesystem& filesystem) {
         // Without FUA, the record itself needs a flush.
         task.writes_to_flush =
             filesystem.volume().takes_fua() ? 0 : std::numeric_limits<std::uint64_t>::max();
-        return filesystem.queue_commit_record(task);
+        return filesystem.queue_journal_write(task, Journal::Part::record);
       });
     case kFlushBefore:
     case kFlush:

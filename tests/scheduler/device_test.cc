@@ -224,6 +224,19 @@ TEST_CASE("with FUA a journal commit flushes before its record, and not after") 
   CHECK(rig.machine.gauges().controller == 0);
 }
 
+TEST_CASE("a commit's record follows its other blocks, and the flush that makes them stable") {
+  Rig rig({"profile=hdd-15k", "controller=volatile", "cache.journal=ext4"});
+  rig.sync(1);  // a directory, with no data to flush
+  std::erase_if(rig.issued,
+                [](const auto& request) { return request.kind == RequestKind::destage; });
+  REQUIRE(rig.issued.size() == 4);
+  CHECK(rig.issued[0].range.length == 3 * kPageSize);
+  CHECK(rig.issued[1].kind == RequestKind::flush);
+  CHECK(rig.issued[2].range.offset == 3 * kPageSize);
+  CHECK(rig.issued[2].queued > rig.issued[1].issued);
+  CHECK(rig.issued[3].kind == RequestKind::flush);
+}
+
 TEST_CASE("write-through waits for the medium, and then serves the data from its cache") {
   Rig rig({"profile=hdd-15k", "controller.mode=write-through", "controller.cache=8kB"});
   rig.write(1, {0, kBlock}, kDirectly);

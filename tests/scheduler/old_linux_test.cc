@@ -52,7 +52,9 @@ TEST_CASE(
       rig.sync(1, true);
       rig.sleep(scheduler::scaled(99ms, 1 / shrunk));
     }
-    return std::ranges::count(rig.issued_of(RequestKind::write), 0, &DeviceRequest::file);
+    return std::ranges::count_if(rig.issued_of(RequestKind::write), [](const DeviceRequest& write) {
+      return write.file == 0 && write.range.length == kPageSize;  // a commit's record
+    });
   };
   CHECK(commits("cache.datasync=on", "cache.mtime_step=1s") == 0);
   CHECK(commits("cache.datasync=off", "cache.mtime_step=1s") == 3);
