@@ -82,6 +82,10 @@ DerivedLines derived_lines(const RunSpec& spec) {
   lines.emplace_back("warm-up",
                      fmt::format("prewarm {}, then {} of load", word_for(measure.prewarm),
                                  human_duration(measure.warmup)));
+  if (measure.lead > Duration::zero()) {
+    lines.back().second +=
+        fmt::format(", from {} before the first timed checkpoint", human_duration(measure.lead));
+  }
   lines.emplace_back("measured",
                      measure.until_commands_end() ? "until the commands end"
                      : measure.checkpoints == 0

@@ -128,6 +128,7 @@ Measure read_measure(Keys& keys, const RunSpec& spec) {
   Measure measure{.prewarm = Prewarm(keys.choice("measure.prewarm", kPrewarmWords)),
                   .prewarm_cache = keys.flag("measure.prewarm_cache", true),
                   .warmup = period("measure.warmup", Duration::zero()),
+                  .lead = period("measure.lead", Duration::zero()),
                   .duration = period("measure.duration", Duration::zero()),
                   .bin = period("measure.bin", std::chrono::seconds(1)),
                   .cycle = period("measure.expected_cycle", Duration::zero())};

@@ -96,6 +96,7 @@ struct Measure {
   Prewarm prewarm = Prewarm::random;
   bool prewarm_cache = true;  // read all the data once, if the modelled page cache can miss
   Duration warmup{};
+  Duration lead{};      // the load starts this long before the first timed checkpoint; 0: at once
   int checkpoints = 0;  // whole cycles; 0 to measure for `duration`, or until the commands end
   Duration duration{};
   Duration bin{};

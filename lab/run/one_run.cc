@@ -77,7 +77,7 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
                   stats::RunResult& result, Progress& progress) {
   const Duration limit = spec.measure.step_limit;
   result.machine = mount.settings();
-  const Duration started = steady_now();
+  Duration started = steady_now();
   Server server(kit.installation, {.data = data,
                                    .socket_directory = station.socket_directory(),
                                    .log = result.folder / "server.log",
@@ -97,7 +97,14 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
   fill_caches(spec, server, result.seed, progress);
   // checkpoint_timeout counts from the server's start. If filling the caches took over 2% of it, a
   // CHECKPOINT restarts the timer, so that a whole cycle of load precedes the first timed one.
-  if (50 * (steady_now() - started) > checkpoint_timeout(spec.server)) server.sql("CHECKPOINT");
+  if (50 * (steady_now() - started) > checkpoint_timeout(spec.server)) {
+    started = steady_now();
+    server.sql("CHECKPOINT");
+  }
+  if (spec.measure.lead > Duration::zero()) {
+    const Duration due = started + checkpoint_timeout(spec.server) - spec.measure.lead;
+    wait_until([&] { return steady_now() >= due; }, checkpoint_timeout(spec.server));
+  }
 
   Load load(kit.installation, server, spec, result.seed, result.folder);
   Tasks tasks(kit.installation, server, mount, spec, result.seed, result.folder);
@@ -142,7 +149,7 @@ Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& stati
     if (spec.clock == ClockKind::virtual_time) {
       control::ClockHost::Options options{.cpu = spec.cpu, .seed = result.seed};
       if (const auto account = server_account()) options.shared = account->uid;
-      clock.emplace(options, kit.clock_library, kit.core);
+      clock.emplace(options, kit.clock_library, kit.core, spec.shrink.slowdown());
     }
     RunMount mount(spec, station.data(), station.mountpoint(), result.folder);
     window = serve_load(spec, kit, station, station.mountpoint(), mount, clock ? &*clock : nullptr,

@@ -113,7 +113,8 @@ bool wait_until(const std::function<bool()>& done, Duration limit) {
   VirtualClock* clock = VirtualClock::current();
   if (clock == nullptr) return wait_for_host(done, limit);
   const Duration deadline = steady_now() + limit;
-  for (;; clock->host.sleep(kPollPeriod, throw_if_interrupted)) {
+  const Duration period = from_seconds(to_seconds(kPollPeriod) * std::max(1.0, clock->slowdown));
+  for (;; clock->host.sleep(period, throw_if_interrupted)) {
     throw_if_interrupted();
     if (done()) return true;
     if (steady_now() > deadline) return false;

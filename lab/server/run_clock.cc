@@ -19,8 +19,11 @@ double unix_now() {
 // Neither setting needs a privilege, and a refusal costs only speed. Under SCHED_BATCH a process
 // that is handed the baton does not preempt the one that is about to sleep.
 VirtualClock::VirtualClock(const control::ClockHost::Options& options,
-                           std::filesystem::path preloaded, int core)
-    : host(options), library(std::move(preloaded)), policy_before_(::sched_getscheduler(0)) {
+                           std::filesystem::path preloaded, int core, double slowed_by)
+    : host(options),
+      library(std::move(preloaded)),
+      slowdown(slowed_by),
+      policy_before_(::sched_getscheduler(0)) {
   assert(current_ == nullptr);
   current_ = this;
   ::sched_getaffinity(0, sizeof cpus_before_, &cpus_before_);

@@ -21,7 +21,7 @@ class VirtualClock {
   // Confines this process, and so those that it starts, to the host's CPU number `core`: only one
   // of them runs at a time, and waking another CPU would cost more than the work. Throws Error.
   VirtualClock(const control::ClockHost::Options& options, std::filesystem::path preloaded,
-               int core);
+               int core, double slowed_by);
   VirtualClock(const VirtualClock&) = delete;
   VirtualClock& operator=(const VirtualClock&) = delete;
   ~VirtualClock();
@@ -31,6 +31,7 @@ class VirtualClock {
 
   control::ClockHost host;
   const std::filesystem::path library;  // to preload
+  const double slowdown;  // of the machine; the runner looks at it that much less often
 
  private:
   static inline VirtualClock* current_ = nullptr;

@@ -61,6 +61,26 @@ TEST_CASE("virtual: one client commits on nvme at the rate that the profile impl
   CHECK(stats::read_results(lab.folder()).runs.at(0).tps == Approx(1 / commit).epsilon(0.02));
 }
 
+TEST_CASE("virtual: with a lead, the load starts that long before the first timed checkpoint") {
+  const Laboratory lab(std::string(kVirtual) + R"toml(
+      repeats = 1
+      machine.profile = "hdd-15k"
+      server = { shared_buffers = "16MB", checkpoint_timeout = "20s" }
+      workload = { sql = "INSERT INTO t VALUES (1)", clients = 1, think_time = "100ms" }
+      measure = { prewarm = "none", lead = "3s", checkpoints = 1 }
+      [data]
+      kind = "none"
+      setup = "CREATE TABLE t (n int)"
+      wal_segment_size = "1MB"
+      reserve_wal = false
+      [arms.a])toml");
+  test::output_of(lab.run());
+  const auto stats = nlohmann::json::parse(test::output_of(
+      test::run_orderfs({"stats", stats::read_results(lab.folder()).runs.at(0).trace(), "--json",
+                         "--from", "warm-up begins", "--to", "warm-up ends"})));
+  CHECK(stats.at("run").at("duration_s").get<double>() == Approx(3).margin(0.5));
+}
+
 TEST_CASE("virtual: a wait that the clock does not know fails the run, with its cause") {
   const Laboratory lab(std::string(kVirtual) + kBriefExperiment);
   const test::Finished finished =
