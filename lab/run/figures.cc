@@ -17,6 +17,18 @@ constexpr double kLeastDeviceBusy = 0.50;
 // Shrinking leaves each client fewer transactions in a checkpoint cycle. Going from 31 of them to
 // 15 moved a comparison by 12% (docs/findings.md).
 constexpr double kLeastTransactionsPerClientCycle = 20;
+// A real filesystem reads a few blocks of its own metadata, however full its cache. On a disk, one
+// read in 150 requests can cost 5% of the TPS.
+constexpr double kMetadataReads = 20;
+constexpr double kMostStrayReadShare = 0.002;
+
+bool host_evicted(const RunSpec& spec, const stats::RunFigures& figures) {
+  if (spec.stack == Stack::model || spec.machine.cache.size != 0) return false;
+  if (spec.server.contains("debug_io_direct")) return false;
+  return figures.find("device_reads").value_or(0) >
+         std::max(kMetadataReads,
+                  kMostStrayReadShare * figures.find("device_requests").value_or(0));
+}
 
 void add_transactions(const RunSpec& spec, const Window& window, stats::RunResult& result) {
   Transactions all(window.begin, window.end,
@@ -178,6 +190,12 @@ std::vector<stats::RunFlag> judge_run(const RunSpec& spec, const stats::RunResul
          fmt::format("the virtual clock missed about {:.2f} s of waits, and {} calls on "
                      "the mount came from programs that were not on it",
                      figures.clock_unseen_s.value_or(0), figures.clock_outside_calls.value_or(0))});
+  }
+  if (host_evicted(spec, figures)) {
+    flags.push_back({stats::RunFlag::evicted,
+                     fmt::format("the host dropped cached pages, which cost {:.0f} reads that an "
+                                 "unlimited cache would not make",
+                                 figures.find("device_reads").value_or(0))});
   }
   if (figures.lost_events.value_or(0) > 0) {
     flags.push_back({stats::RunFlag::lost_events,

@@ -141,6 +141,11 @@ std::vector<std::string> unhonoured_settings(const RunSpec& spec) {
   unless(cache.chunk == 0, "cache.chunk", "it follows the bandwidth");
   if (cache.chunk == 0) period("cache.chunk_time", cache.chunk_time, today.chunk_time);
   unless(cache.throttle == today.throttle, "cache.throttle", "it is gradual");
+  unless(cache.flusher == today.flusher, "cache.flusher", "it is today's");
+  unless(cache.journal_order == today.journal_order, "cache.journal_order", "it is by offset");
+  unless(cache.datasync, "cache.datasync", "fdatasync leaves out the file's time");
+  unless(cache.mtime_step == today.mtime_step, "cache.mtime_step", "it is the host's");
+  unless(!cache.sync_lock, "cache.sync_lock", "a sync holds no such lock");
   const bool ext4 = spec.stack == Stack::ext4;
   unless(ext4 && (cache.journal == JournalMode::ext4 || cache.journal == JournalMode::writeback),
          "cache.journal", fmt::format("{} has its own", word_for(spec.stack)));

@@ -34,7 +34,7 @@ constexpr std::pair<RunFigure, const char*> kRunFigureWords[] = {
 
 constexpr std::array kRunFlagWords{
     "other",   "cpu-bound",           "over-shrunk", "late-replies", "lost-events",
-    "no-shim", "failed-transactions", "clock-error", "missed-rate"};
+    "no-shim", "failed-transactions", "clock-error", "missed-rate",  "evicted"};
 constexpr std::array kVerdictWords{"one pair is too few to tell",
                                    "no detectable difference",
                                    "faster",

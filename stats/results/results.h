@@ -92,7 +92,8 @@ struct RunFlag {
     no_shim,
     failed_transactions,
     clock_error,
-    missed_rate
+    missed_rate,
+    evicted
   };
   Kind kind = other;
   std::string text;  // one sentence, with the figure

@@ -108,6 +108,17 @@ TEST_CASE("unequal checkpoint counts and spacing are flagged") {
   CHECK_THAT(warnings().at(0), Contains("counts: 1 a run in b, 2 in a"));
 }
 
+TEST_CASE("a run on a real stack is flagged when the host has emptied an unlimited cache") {
+  RunSpec spec{.stack = Stack::ext4};
+  stats::RunResult run;
+  run.figures.named = {{"device_requests", 1000}, {"device_reads", 5}};
+  CHECK(judge_run(spec, run).empty());
+  run.figures.named["device_reads"] = 200;
+  CHECK(word_for(judge_run(spec, run).at(0).kind) == "evicted");
+  spec.machine.cache.size = kGiB;
+  CHECK(judge_run(spec, run).empty());
+}
+
 TEST_CASE("a run is flagged when the host and not the model set its pace") {
   RunSpec spec{.groups = {{}}};
   spec.machine.policy = scheduler::PolicyKind::noop;

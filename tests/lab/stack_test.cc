@@ -57,7 +57,8 @@ TEST_CASE("a real stack names the settings that the kernel will not follow") {
   for (const std::string setting :
        {"cache.size=1GB", "cache.expire=7s", "cache.dirty_background=1MB", "cache.chunk=4MB",
         "cache.throttle=hard", "cache.journal=ordered", "cache.journal_period=100ms",
-        "policy=cfq"}) {
+        "cache.flusher=pdflush", "cache.journal_order=arrival", "cache.datasync=off",
+        "cache.mtime_step=1s", "cache.sync_lock=on", "policy=cfq"}) {
     CHECK_THAT(named(setting), Contains(setting));
   }
   CHECK_THAT(named("cache.journal_period=2s"), !Contains("cache.journal") && !Contains("policy"));

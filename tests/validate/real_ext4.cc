@@ -11,14 +11,17 @@ namespace orderfs::validate {
 bool real_ext4(const Arguments& results_folders) {
   Comparison table("Case", "ext4", "Runs on ext4");
   for (const std::string& folder : results_folders) {
-    const stats::Results results = stats::read_results(folder);
+    stats::Results results = stats::read_results(folder);
+    std::erase_if(results.runs, [](const stats::RunResult& run) { return !run.flags.empty(); });
     const auto add = [&](const char* figure, const char* label, double limit) {
       const std::vector<double> real = lab::ArmRuns(results, 0, "ext4").each_figure(figure);
       const std::vector<double> model = lab::ArmRuns(results, 0, "model").each_figure(figure);
-      if (real.empty() || model.empty()) throw Error("{} lacks an arm's {}", folder, figure);
+      if (real.empty() || model.empty())
+        throw Error("'{}' has an arm whose runs all failed or were flagged", results.title);
       table.add(fmt::format("{}: {}", results.title, label), stats::mean_of(real),
                 stats::mean_of(model), limit,
-                fmt::format("{:.0f} to {:.0f}", std::ranges::min(real), std::ranges::max(real)));
+                fmt::format("{}, from {:.0f} to {:.0f}", real.size(), std::ranges::min(real),
+                            std::ranges::max(real)));
     };
     add("tps", "TPS", kTpsLimit);
     add("latency_p99_ms", "p99, ms", kTailLimit);
