@@ -9,6 +9,7 @@
 #include "cli/selection.h"
 #include "lab/replay/comparison.h"
 #include "lab/replay/variants.h"
+#include "postgres/relation_names.h"
 
 namespace orderfs::cli {
 namespace {
@@ -28,6 +29,10 @@ lab::ReplayResult replay_into(const std::filesystem::path& path, const stats::So
   Output output(path, {&source.trace, 1});
   lab::ReplayResult result = lab::replay(source, variant, output.duplicate());
   output.commit();
+  const std::filesystem::path names = postgres::names_file_of(source.trace);
+  if (std::filesystem::is_regular_file(names) && std::filesystem::is_regular_file(path)) {
+    write_file(postgres::names_file_of(path), read_file(names));
+  }
   return result;
 }
 
