@@ -24,7 +24,8 @@ double median_of(std::vector<double> values) {
 std::string phase_during(const Recording& recording, Time begin, Time end) {
   if (std::all_of(recording.phases.begin(), recording.phases.end(),
                   [begin](const auto& one) { return one.end < begin; })) {
-    const bool all_known = recording.phases.size() >= recording.summary.checkpoints.size();
+    const bool all_known = recording.phases.size() >= recording.summary.checkpoints.size() &&
+                           (recording.phases.empty() || recording.phases.back().finished);
     return all_known && recording.summary.postgres ? ", with no checkpoint under way" : "";
   }
   const auto overlap = [&](Time from, Time to) {
@@ -51,14 +52,23 @@ std::string device_during(const Recording& recording, Time begin, Time end) {
   };
   const std::int64_t first = index(begin);
   const std::int64_t last = std::max(first, index(end - Duration(1)));
-  TimeBins::Bin sum;
-  for (std::int64_t i = first; i <= last; ++i) sum += time_bins.bins()[i];
-  const double busy = std::accumulate(sum.busy.begin(), sum.busy.end(), 0.0);
+  // A bin at either edge counts by the part of it that is inside.
+  ByActor<double> seconds{};
+  double covered = 0;
+  for (std::int64_t i = first; i <= last; ++i) {
+    const TimeBins::Bin& bin = time_bins.bins()[i];
+    const Time start = time_bins.begin() + i * time_bins.width();
+    const double inside =
+        std::min(to_seconds(end - start), bin.seconds) - std::max(to_seconds(begin - start), 0.0);
+    if (inside <= 0) continue;
+    covered += inside;
+    for (const Actor actor : kActors) seconds[actor] += bin.busy[actor] * inside / bin.seconds;
+  }
+  const double busy = std::accumulate(seconds.begin(), seconds.end(), 0.0);
   if (busy == 0) return " The data device was idle.";
-  const double use = busy / to_seconds(time_bins.width() * (last - first + 1));
   return fmt::format(" The data device was {:.0f}% busy, working for: {}.",
-                     100 * std::min(use, 1.0),
-                     time_shares(sum.busy, recording.summary.actor_names));
+                     100 * std::min(busy / covered, 1.0),
+                     time_shares(seconds, recording.summary.actor_names));
 }
 
 Finding lowest_throughput(const Subject& subject) {
@@ -82,18 +92,14 @@ Finding lowest_throughput(const Subject& subject) {
   }
   const double tps = std::max(lowest / length, 0.0);
   if (!worst) return {};
-  if (tps >= kDipBelow * subject.run->tps) {
-    return {.text = fmt::format("Throughput had no deep dip: its lowest was {:.0f} tps.{}", tps,
-                                device_during(recording, recording.begin, recording.end))};
-  }
   const Time begin = edge(*worst);
   const Time end = edge(*worst + length);
-  return {
-      begin, end,
-      fmt::format("Throughput was lowest from {:.1f} to {:.1f} s{}: {:.0f} tps against a "
-                  "mean of {:.0f}.{}",
-                  subject.seconds(begin), subject.seconds(end), phase_during(recording, begin, end),
-                  tps, subject.run->tps, device_during(recording, begin, end))};
+  return {begin, end,
+          fmt::format(
+              "Throughput {} from {:.1f} to {:.1f} s{}: {:.0f} tps against a mean of {:.0f}.{}",
+              tps >= kDipBelow * subject.run->tps ? "had no deep dip. It was lowest" : "was lowest",
+              subject.seconds(begin), subject.seconds(end), phase_during(recording, begin, end),
+              tps, subject.run->tps, device_during(recording, begin, end))};
 }
 
 Finding slowest_sync(const Subject& subject) {

@@ -9,7 +9,7 @@
 namespace orderfs::stats::report {
 
 struct Finding {
-  Time begin;  // the stretch that it is about; empty for the whole run
+  Time begin;  // the stretch that it is about
   Time end;
   std::string text;  // empty if there is nothing to say
 };

@@ -33,7 +33,7 @@ class Recorder {
     while (const trace::Event* event = reader_.next()) take(*event);
     recording_.end = std::min(recording_.end, latest_);
     for (const postgres::Checkpoint& open : summarizer_.checkpoints().untold(last_start_)) {
-      keep_phases(open);
+      keep_phases(as_far_as_known(open));
     }
     recording_.time_bins.close(recording_.end);
     recording_.summary = summarizer_.summary(reader_.complete(), reader_.lost_events());
@@ -54,8 +54,9 @@ class Recorder {
     summarizer_.add(event);
     last_start_ = event.time;
     latest_ = std::max(latest_, event.time + event.outcome.duration);
-    if (place == WindowWalk::Place::after) return;
     const Actor actor = summarizer_.catalog().actor(event);
+    follow_checkpointer(event, actor);
+    if (place == WindowWalk::Place::after) return;
     recording_.time_bins.add(event, actor);
     if (place == WindowWalk::Place::before || event.time < recording_.begin) return;
     recording_.clouds.add(event, actor);
@@ -88,6 +89,25 @@ class Recorder {
     }
   }
 
+  void follow_checkpointer(const trace::Event& event, Actor actor) {
+    if (trace::is_request(event.op)) return;
+    const bool marks = event.op == trace::Op::mark && !is_user_mark(event);
+    if (marks || actor == Actor::checkpointer) checkpointer_ = event.process;
+    if (checkpointer_ != event.process) return;
+    const bool returned = (event.flags & trace::kUnfinished) == 0;
+    checkpointer_seen_ =
+        std::max(checkpointer_seen_, returned ? event.time + event.outcome.duration : Time::max());
+  }
+
+  // A trace may go on long after its checkpointer's last call: a mount outlives a killed server,
+  // and a replay lasts until its devices have written what was dirty.
+  postgres::Checkpoint as_far_as_known(postgres::Checkpoint open) const {
+    if (open.finished) return open;
+    open.end = std::clamp(checkpointer_seen_, open.begin, open.end);
+    open.sync_begin = std::min(open.sync_begin, open.end);
+    return open;
+  }
+
   void keep_phases(const postgres::Checkpoint& checkpoint) {
     if (checkpoint.end <= recording_.begin || checkpoint.begin >= recording_.end) return;
     if (recording_.phases.size() <= detail_.checkpoints) recording_.phases.push_back(checkpoint);
@@ -111,6 +131,8 @@ class Recorder {
   WindowWalk walk_;
   Time last_start_;
   Time latest_;
+  std::optional<ProcessId> checkpointer_;
+  Time checkpointer_seen_;         // the end of its latest call
   std::optional<Bytes> position_;  // of the data device
 };
 
