@@ -15,7 +15,7 @@ install(DIRECTORY docs DESTINATION share/doc/orderfs)
 install(FILES LICENSE DESTINATION share/doc/orderfs RENAME copyright)
 
 # These are built into the program, so their notices go along with it.
-foreach(package libjs-dygraphs libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libboost-dev)
+foreach(package libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libboost-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/orderfs/notices
           RENAME ${package} OPTIONAL)
 endforeach()

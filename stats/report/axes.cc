@@ -26,6 +26,17 @@ void normalise_shares(std::vector<Axis::Stretch>& zones) {
 
 }  // namespace
 
+double Axis::height_of(std::uint64_t position, std::uint64_t pages) const {
+  double below = 0;
+  for (const Stretch& zone : zones) {
+    if (position < zone.start + zone.pages) {
+      return below + zone.share * (position + pages - zone.start) / zone.pages;
+    }
+    below += zone.share;
+  }
+  return 1;
+}
+
 Axes::Axes(const std::vector<const Recording*>& recordings) {
   for (const Recording* recording : recordings) measure(*recording);
   lay_out_files();
@@ -118,6 +129,16 @@ std::vector<std::int64_t> Axes::file_positions(const Recording& recording,
     positions.push_back(starts.at(point.file) + file_page(point));
   }
   return positions;
+}
+
+std::map<std::uint64_t, std::string> Axes::own_labels(const Recording& recording) const {
+  std::map<std::uint64_t, std::string> labels;
+  for (const auto& [id, key] : keys_of(recording)) {
+    const Axis::Stretch& shared = by_key_.at(key);
+    const std::string& own = recording.files.at(id).label;
+    if (std::get<Zone>(key) == Zone::relations && own != shared.label) labels[shared.start] = own;
+  }
+  return labels;
 }
 
 std::vector<std::int64_t> Axes::device_positions(const Cloud& cloud) const {

@@ -26,6 +26,9 @@ struct Axis {
 
   std::vector<Stretch> zones;  // from the bottom; each has a scale of its own
   std::vector<Stretch> files;  // by start
+
+  // From 0 at the bottom to 1 at the top, of the place `pages` above a position, in its zone.
+  double height_of(std::uint64_t position, std::uint64_t pages = 0) const;
 };
 
 class Axes {
@@ -38,6 +41,9 @@ class Axes {
   // For the points of a recording that the constructor saw.
   std::vector<std::int64_t> file_positions(const Recording& recording, const Cloud& cloud) const;
   std::vector<std::int64_t> device_positions(const Cloud& cloud) const;
+  // By their start, the files that have another name in this recording than on the axis, as when
+  // traces of different databases use the same path.
+  std::map<std::uint64_t, std::string> own_labels(const Recording& recording) const;
 
  private:
   enum class Zone : std::uint8_t { wal, other, relations };

@@ -17,6 +17,7 @@ constexpr std::string_view kHtmlHead = R"(<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy"
       content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
 <link rel="icon" href="data:,">
 <title>orderfs report</title>
 )";
@@ -24,12 +25,7 @@ constexpr std::string_view kHtmlHead = R"(<!DOCTYPE html>
 void add_web_files(Output& output, std::string_view extension, std::string_view element) {
   for (const EmbeddedFile& file : web_files()) {
     if (!file.name.ends_with(extension)) continue;
-    // A browser's developer tools would go looking for the source map.
-    std::string_view content = file.content;
-    if (const auto map = content.rfind("# sourceMappingURL="); map != std::string_view::npos) {
-      content = content.substr(0, content.rfind('\n', map));
-    }
-    output.write(fmt::format("<{0}>\n{1}\n</{0}>\n", element, content));
+    output.write(fmt::format("<{0}>\n{1}\n</{0}>\n", element, file.content));
   }
 }
 

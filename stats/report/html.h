@@ -1,5 +1,4 @@
-// The HTML around the data: styles, dygraphs and the report's own scripts, all built into the
-// program.
+// The HTML around the data: its styles and scripts, which are built into the program.
 #pragma once
 
 #include <string>

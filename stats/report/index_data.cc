@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "stats/report/index_data.h"
+#include "stats/report/palette.h"
+#include "stats/report/provenance.h"
 #include "stats/report/run_data.h"
 #include "stats/report/script_json.h"
 #include "stats/report/tables.h"
+#include "stats/report/typical.h"
 #include "stats/results/change_text.h"
 
 namespace orderfs::stats::report {
@@ -52,9 +55,10 @@ json class_labels() {
   return {{"runs", runs}, {"seeks", seeks}, {"syncs", syncs}};
 }
 
-json run_line(const Subject& subject, const Results* results) {
-  json line = {
-      {"name", clipped(subject.name)}, {"flags", subject.flags}, {"figures", json::object()}};
+json run_line(const Subject& subject) {
+  json line = {{"name", clipped(subject.name)}, {"flags", subject.flags},
+               {"machine", subject.machine},    {"provenance", subject.provenance},
+               {"figures", json::object()},     {"metrics", json::object()}};
   if (subject.run != nullptr) {
     line["arm"] = subject.run->arm;
     line["point"] = subject.run->point;
@@ -65,7 +69,10 @@ json run_line(const Subject& subject, const Results* results) {
     };
     add_figure("tps", "tps", 1);
     add_figure("p99", "latency_p99_ms", 1e-3);
-    add_figure("metric", results->metrics.front(), 1);
+    for (const std::string& metric : subject.metrics) {
+      if (const auto value = figure_of(*subject.run, metric)) line["metrics"][metric] = *value;
+    }
+    if (!subject.run->ok()) line["failed"] = true;
   }
   if (!subject.recording) return line;
   const Summary& summary = subject.recording->summary;
@@ -82,36 +89,51 @@ json run_line(const Subject& subject, const Results* results) {
   return line;
 }
 
-json experiment_data(const Results& results) {
-  const Metric first = metric_named(results.metrics.front());
-  json data = {{"note", results.note},
-               {"metric",
-                {{"name", first.name},
-                 {"label", first.label},
-                 {"unit", first.unit},
-                 {"basis", basis_of(first)}}},
-               {"arms", results.arms},
-               {"warnings", results.warnings},
-               {"summary", results.summary},
-               {"definition", results.definition},
-               {"points", json::array()},
-               {"comparisons", json::array()}};
-  for (std::size_t i = 0; i < results.points.size(); ++i) {
-    data["points"].push_back(results.point_label(static_cast<int>(i)));
+json comparison_data(const Results& results, const MetricComparison& comparison) {
+  const Metric metric = metric_named(comparison.metric);
+  const Change& change = comparison.change;
+  json data = {{"point", comparison.point},
+               {"arm", comparison.arm},
+               {"metric", metric.name},
+               {"byRatio", change.by_ratio},
+               {"change", change_text(metric, change)},
+               {"interval", interval_text(metric, change)},
+               {"verdict", verdict_text(results, comparison)},
+               {"difference", change.value - change.baseline}};
+  if (change.verdict != Verdict::too_few_pairs) data["bounds"] = {change.low, change.high};
+  if (metric.quantity != Quantity::harm && change.baseline > 0) data["base"] = change.baseline;
+  if (const Spread& spread = comparison.spread; spread.machines > 0) {
+    const double unit = spread.relative ? change.baseline : 1;
+    data["spread"] = {{"machines", spread.machines},
+                      {"range", range_text(metric, spread)},
+                      {"remark", spread_remark(metric, spread)},
+                      {"bounds", {spread.lowest * unit, spread.highest * unit}}};
+  }
+  return data;
+}
+
+json experiment_data(const Results& results, const std::vector<Subject>& subjects) {
+  json data = {{"note", results.note},       {"assumptions", assumptions_text(results)},
+               {"arms", results.arms},       {"swept", results.swept},
+               {"values", results.points},   {"warnings", results.warnings},
+               {"summary", results.summary}, {"definition", results.definition}};
+  for (const char* list : {"metrics", "points", "typical", "comparisons"}) {
+    data[list] = json::array();
+  }
+  const bool virtual_clock = std::ranges::any_of(results.runs, &RunResult::virtual_clock);
+  for (const std::string& name : results.metrics) {
+    const Metric metric = metric_named(name);
+    data["metrics"].push_back({{"name", metric.name},
+                               {"label", metric.label},
+                               {"unit", metric.unit},
+                               {"basis", metric_basis(metric, virtual_clock)}});
+  }
+  for (int point = 0; point < std::ssize(results.points); ++point) {
+    data["points"].push_back(results.point_label(point));
+    data["typical"].push_back(typical_runs(results, subjects, point));
   }
   for (const MetricComparison& comparison : results.verdicts) {
-    const Metric metric = metric_named(comparison.metric);
-    const Change& change = comparison.change;
-    data["comparisons"].push_back({{"point", comparison.point},
-                                   {"arm", comparison.arm},
-                                   {"metric", metric.name},
-                                   {"label", metric.label},
-                                   {"baseline", value_text(metric, change.baseline)},
-                                   {"value", value_text(metric, change.value)},
-                                   {"byRatio", change.by_ratio},
-                                   {"change", change_text(metric, change)},
-                                   {"interval", interval_text(metric, change)},
-                                   {"verdict", verdict_text(results, comparison)}});
+    data["comparisons"].push_back(comparison_data(results, comparison));
   }
   return data;
 }
@@ -126,13 +148,14 @@ std::string index_data(const std::string& title, const Results* results,
       {"runs", json::array()},
       {"settings", settings_of(subjects.front())},
       {"axes", {{"files", axis_data(axes.files())}, {"devices", axis_data(axes.devices())}}},
+      {"colours", actor_colours(subjects)},
       {"classes", class_labels()},
       {"headings",
        {{"actors", kActorHeadings},
         {"checkpoints", kCheckpointHeadings},
         {"stalls", kStallHeadings}}}};
-  for (const Subject& subject : subjects) data["runs"].push_back(run_line(subject, results));
-  if (results != nullptr) data["experiment"] = experiment_data(*results);
+  for (const Subject& subject : subjects) data["runs"].push_back(run_line(subject));
+  if (results != nullptr) data["experiment"] = experiment_data(*results, subjects);
   return script_json(data);
 }
 

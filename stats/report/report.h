@@ -1,9 +1,11 @@
-// One self-contained HTML file about some traces, or about a results folder.
+// One self-contained HTML file about some traces, or about a results folder; or its headline
+// picture as SVG.
 //
 // Each trace is read once into a Recording, whose size is bounded by its share of the report. The
 // report carries each run as JSON, which its scripts (web/) parse and draw only when it is shown.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -14,9 +16,12 @@
 
 namespace orderfs::stats::report {
 
+enum class Format : std::uint8_t { html, svg };
+
 struct Options {
   Selection selection;
   Bytes data_limit = 8 * kMiB;  // for all runs together
+  Format format = Format::html;
 };
 
 // Returns what the user should know about the report, a line each. Throws Error.

@@ -5,6 +5,8 @@
 
 #include "stats/report/findings.h"
 #include "stats/report/packed.h"
+#include "stats/report/palette.h"
+#include "stats/report/provenance.h"
 #include "stats/report/run_data.h"
 #include "stats/report/script_json.h"
 #include "stats/report/tables.h"
@@ -104,9 +106,7 @@ json clouds_data(const Subject& subject, const Recording& recording, const Axes&
     }
     const bool written = cloud.kind == Cloud::Kind::written;
     clouds.push_back({{"kind", kKinds[static_cast<int>(cloud.kind)]},
-                      {"actor", cloud.kind == Cloud::Kind::read
-                                    ? "reads"
-                                    : recording.summary.actor_names.name(cloud.actor)},
+                      {"actor", cloud_name(recording, cloud)},
                       {"seen", cloud.seen},
                       {"times", {{"unit", to_seconds(tick)}, {"values", packed(ticks)}}},
                       {"pages", packed(pages)},
@@ -174,6 +174,7 @@ void add_recording(json& data, const Subject& subject, const Recording& recordin
       const Stall& stall = (*stalls)[i];
       data["stalls"].push_back({{"begin", subject.seconds(stall.time)},
                                 {"end", subject.seconds(stall.time + stall.duration)},
+                                {"wal", stalls == &summary.slowest_wal_flushes},
                                 {"cells", stall_row(subject, stall)}});
     }
   }
@@ -196,6 +197,7 @@ TextMap settings_of(const Subject& subject) {
     add("machine", subject.run->machine);
     add("server", subject.run->server);
     add("host", subject.run->environment);
+    for (const auto& [key, guess] : subject.run->assumed) add("assumed", {{key, guess.value}});
   } else if (subject.recording) {
     add("machine", subject.recording->summary.settings);
   }
@@ -204,7 +206,10 @@ TextMap settings_of(const Subject& subject) {
 
 std::string run_data(const Subject& subject, const Axes& axes, const Detail& detail,
                      const TextMap& common) {
-  json data = {{"begin", 0}, {"end", 0}, {"headlines", headline_rows(subject)}};
+  json data = {{"begin", 0},
+               {"end", 0},
+               {"card", card_rows(subject)},
+               {"headlines", headline_rows(subject)}};
   for (const char* list :
        {"warnings", "clouds", "actors", "phases", "checkpoints", "notes", "stalls"}) {
     data[list] = json::array();
@@ -217,6 +222,7 @@ std::string run_data(const Subject& subject, const Axes& axes, const Detail& det
   }
   if (subject.run != nullptr && subject.run->ok()) {
     data["end"] = subject.run->end_s - subject.run->begin_s;
+    data["transactionBasis"] = transaction_basis(subject.run->virtual_clock);
     data["transactions"] = transactions_data(subject, subject.run->bins, detail.bins);
     if (subject.run->ten_second.width_s != subject.run->bins.width_s) {
       data["tenSeconds"] = transactions_data(subject, subject.run->ten_second, detail.bins);
@@ -225,12 +231,12 @@ std::string run_data(const Subject& subject, const Axes& axes, const Detail& det
   if (subject.recording) {
     add_recording(data, subject, *subject.recording, detail);
     data["clouds"] = clouds_data(subject, *subject.recording, axes);
+    for (const auto& [start, label] : axes.own_labels(*subject.recording)) {
+      if (data["fileLabels"].size() == detail.notes) break;
+      data["fileLabels"][std::to_string(start)] = clipped(label);
+    }
   }
-  if (subject.run != nullptr && (subject.run->shrink_size != 1 || subject.run->shrink_time != 1)) {
-    data["warnings"].push_back(fmt::format(
-        "The figures are those of a shrunken machine: sizes divided by {:g}, and periods by {:g}.",
-        subject.run->shrink_size, subject.run->shrink_time));
-  }
+  if (const auto shrunken = shrinking_text(subject)) data["warnings"].push_back(*shrunken);
   return script_json(data);
 }
 

@@ -12,7 +12,7 @@ namespace orderfs::stats::report {
 std::string run_data(const Subject& subject, const Axes& axes, const Detail& detail,
                      const TextMap& common);
 
-// Those of the machine, the server and the host.
+// Those of the machine, the server and the host, and what the run assumed.
 TextMap settings_of(const Subject& subject);
 
 }  // namespace orderfs::stats::report

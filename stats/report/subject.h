@@ -17,6 +17,13 @@ struct Subject {
   Time origin;                         // where the report's time axis has its 0
   std::vector<std::string> flags;      // why to distrust it, a sentence each
 
+  std::vector<std::string> metrics;  // those that its experiment compared
+  // "a modelled hdd-7200, policy deadline"; empty if its settings are not known.
+  std::string machine;
+  // The same, after "recorded" or "replay of X" for a bare trace, and before the settings that tell
+  // it from others on that machine.
+  std::string provenance;
+
   double seconds(Time time) const { return to_seconds(time - origin); }
 };
 

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/escape.h"
 #include "stats/format/numbers.h"
 #include "stats/report/findings.h"
+#include "stats/report/provenance.h"
+#include "stats/results/change_text.h"
 #include "trace/names.h"
 
 namespace orderfs::stats::report {
@@ -93,7 +97,7 @@ const Cells kStallHeadings = {"file",
 std::vector<Cells> headline_rows(const Subject& subject) {
   std::vector<Cells> rows;
   const RunResult* run = subject.run != nullptr && subject.run->ok() ? subject.run : nullptr;
-  const char* basis = run != nullptr && run->virtual_clock ? "on the virtual clock" : "measured";
+  const char* basis = transaction_basis(run != nullptr && run->virtual_clock);
   if (run != nullptr) {
     rows.push_back({"transactions a second", fmt::format("{:.0f}", run->tps), basis});
   }
@@ -105,6 +109,34 @@ std::vector<Cells> headline_rows(const Subject& subject) {
       rows.push_back({fmt::format("transaction latency, {}", name),
                       human_duration(from_seconds(ms / 1000)), basis});
     }
+  }
+  return rows;
+}
+
+std::vector<Cells> card_rows(const Subject& subject) {
+  constexpr std::size_t kUsual = 5;
+  std::vector<Cells> of_trace;
+  if (subject.recording) add_trace_rows(subject.recording->summary, of_trace);
+  std::vector<Cells> rows;
+  if (subject.run != nullptr) {
+    std::vector<std::string> names = subject.metrics;
+    for (const char* always : {"tps", "latency_p99_ms"}) {
+      if (std::ranges::count(names, always) == 0) names.emplace_back(always);
+    }
+    for (const std::string& name : names) {
+      const Metric metric = metric_named(name);
+      if (const auto value = figure_of(*subject.run, name)) {
+        rows.push_back({metric.label, value_text(metric, *value),
+                        metric_basis(metric, subject.run->virtual_clock)});
+      }
+    }
+  } else {
+    const auto latency = std::ranges::find_if(
+        of_trace, [](const Cells& row) { return row[0].ends_with("sync, 99th percentile"); });
+    if (latency != of_trace.end()) std::rotate(of_trace.begin(), latency, latency + 1);
+  }
+  for (const Cells& row : of_trace) {
+    if (rows.size() < kUsual) rows.push_back(row);
   }
   return rows;
 }

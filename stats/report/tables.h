@@ -17,6 +17,8 @@ extern const Cells kStallHeadings;
 
 // Rows of name, value and basis (such as "measured"), the most telling first.
 std::vector<Cells> headline_rows(const Subject& subject);
+// Those of them that go on the run's card, and each metric that its experiment compared.
+std::vector<Cells> card_rows(const Subject& subject);
 std::vector<Cells> actor_rows(const Figures& figures, const ActorNames& names);
 Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint);
 Cells stall_row(const Subject& subject, const Stall& stall);

@@ -1,57 +1,81 @@
-// Headless Chromium with one page, driven through its DevTools protocol over a pipe. Every method
-// throws Error, also when the browser does not answer in time.
+// A headless browser with one page, worked as a person would: its input passes through the
+// browser's own handling of mouse, fingers and keys. It is Chromium, or Firefox if
+// ORDERFS_TEST_BROWSER is "firefox". Every method throws Error, also when the browser does not
+// answer in time.
 #pragma once
 
-#include <sys/types.h>
-
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
-#include "base/fd.h"
 #include "tests/support/temp_dir.h"
 
 namespace orderfs::test {
 
+class BrowserDriver;
+
+// From the top left corner of the screen.
+struct Pixel {
+  double x = 0;
+  double y = 0;
+};
+
+struct Stroke {
+  Pixel from;
+  Pixel to;
+};
+
+struct Screen {
+  int width = 1400;
+  int height = 1000;
+  bool touch = false;
+  bool dark = false;
+};
+
+enum class Held : std::uint8_t { nothing, shift };
+
 class Browser {
  public:
-  Browser();
+  explicit Browser(const Screen& screen = {});
   ~Browser();
 
-  // Returns when the page has loaded.
-  void open(const std::filesystem::path& file);
-  // The value of a JavaScript expression, once the page has handled what came before.
+  void show_on(const Screen& screen);
+  // Loads the page anew, as a bookmark would. `fragment` is empty or starts with '#'.
+  void open(const std::filesystem::path& file, const std::string& fragment = "");
+  void reload();
+  // To an earlier fragment of the same page.
+  void back();
+
+  // The value of a JavaScript expression, once the page has drawn what came before.
   nlohmann::json evaluate(const std::string& expression);
+  // The same, with the first element that the CSS selector finds as `it`.
+  nlohmann::json evaluate(const std::string& selector, const std::string& expression);
+  // Scrolls that element on screen if need be, and gives a place in it by shares of its size.
+  Pixel place(const std::string& selector, double across = 0.5, double down = 0.5);
 
-  // With the mouse, on the first element that the CSS selector finds. Places are shares of its
-  // width, at half its height.
+  void point(Pixel pixel);
   void click(const std::string& selector, int times = 1);
-  void drag(const std::string& selector, double from, double to);
+  void drag(const Stroke& stroke, Held held = Held::nothing);
 
-  // Waits for the page to save a file, and returns its content.
-  std::string download();
+  void tap(Pixel pixel);
+  // A stroke for each finger.
+  void swipe(const std::vector<Stroke>& strokes);
 
-  // Console errors and warnings, exceptions, and requests for anything but an opened file.
-  const std::vector<std::string>& problems() const { return problems_; }
+  // By its name in KeyboardEvent.key.
+  void press(const std::string& key, Held held = Held::nothing);
+  // Presses Tab until the focus is on an element that the selector finds.
+  void tab_to(const std::string& selector);
+
+  // Waits for the page to save a file of this name.
+  std::filesystem::path saved(const std::string& name);
+
+  // Errors and warnings of the page, and requests for anything but an opened file.
+  std::vector<std::string> problems();
 
  private:
-  nlohmann::json call(const std::string& method, const nlohmann::json& parameters);
-  nlohmann::json receive();
-  void notice(const std::string& method, const nlohmann::json& parameters);
-  void mouse(const std::string& type, const std::string& selector, double place, int count);
-  void stop();
-
   TempDir home_;
-  pid_t pid_ = 0;
-  Fd commands_;
-  Fd replies_;
-  std::string unread_;
-  std::string session_;
-  std::string url_;
-  std::string downloaded_;
-  int last_id_ = 0;
-  bool loaded_ = false;
-  std::vector<std::string> problems_;
+  std::unique_ptr<BrowserDriver> driver_;
 };
 
 }  // namespace orderfs::test

@@ -12,8 +12,6 @@ function parseData(id) {
 
 /** @type {Index} */
 const index = parseData('index');
-/** @type {string[]} */
-const namedRoles = parseData('roles');
 
 /**
  * @param {number} number a position in index.runs
@@ -21,6 +19,31 @@ const namedRoles = parseData('roles');
  */
 function loadRun(number) {
   return {...parseData(`run-${number}`), number, line: index.runs[number]};
+}
+
+/** @param {RunLine} line */
+function fullName(line) {
+  const point = index.experiment && index.experiment.points[line.point || 0];
+  return point ? `${line.name} (${point})` : line.name;
+}
+
+/**
+ * Positions in index.runs.
+ * @param {number} point
+ * @param {string} arm
+ */
+function runsOfArm(point, arm) {
+  return index.runs.flatMap(
+      (line, number) => (line.point === point && line.arm === arm ? number : []));
+}
+
+/**
+ * "measured" or "modelled", or both if the runs differ.
+ * @param {Run[]} runs
+ * @param {'callBasis' | 'requestBasis' | 'requestsLabel' | 'transactionBasis'} key
+ */
+function basisOf(runs, key) {
+  return [...new Set(runs.map((run) => run[key]).filter(Boolean))].join(', ');
 }
 
 /**

@@ -17,19 +17,23 @@ function make(tag, classes, ...children) {
 }
 
 /**
- * A link to another view of this page (main.js).
- * @param {Record<string, string | number>} place
+ * An SVG element. Its colours are set as styles, so that they can name those of the theme.
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number>} attributes
  * @param {...Content} children
  */
-function linkTo(place, ...children) {
-  const link = make('a', '', ...children);
-  link.href = addressOf(place);
-  return link;
-}
-
-/** @param {Record<string, string | number>} place */
-function addressOf(place) {
-  return `#${new URLSearchParams(Object.entries(place).map(([key, value]) => [key, `${value}`]))}`;
+function shape(tag, attributes, ...children) {
+  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === 'fill' || name === 'stroke') {
+      element.style.setProperty(name, `${value}`);
+    } else {
+      element.setAttribute(name, `${value}`);
+    }
+  }
+  element.append(...children);
+  return element;
 }
 
 /**
@@ -47,6 +51,14 @@ function swatch(colour) {
   const element = make('span', 'swatch');
   element.style.backgroundColor = colour;
   return element;
+}
+
+/**
+ * @param {string} colour
+ * @param {string} label
+ */
+function legendEntry(colour, label) {
+  return make('span', '', swatch(colour), label);
 }
 
 /**
@@ -81,17 +93,12 @@ function warningList(sentences) {
 }
 
 /**
- * A titled figure that can be saved as an image.
+ * A grid with a column for each run, as far as the screen is wide enough.
  * @param {HTMLElement} parent
- * @param {string} title
- * @param {string} remark
- * @param {...Content} legend
+ * @param {number} count
  */
-function addFigure(parent, title, remark, ...legend) {
-  const figure = make('figure', '');
-  figure.append(make(
-      'figcaption', '', make('h3', '', title), make('span', 'remark', remark),
-      make('span', 'legend', ...legend), button('Save image', () => saveImage(figure, title))));
-  parent.append(figure);
-  return figure;
+function addColumns(parent, count) {
+  const row = parent.appendChild(make('div', 'columns'));
+  row.dataset.count = `${count}`;
+  return row;
 }

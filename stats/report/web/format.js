@@ -1,32 +1,22 @@
 // Numbers as text, and colours.
 'use strict';
 
-/** For the roles of a roles file. */
-const NAMED_COLOURS =
-    ['#d55e00', '#0072b2', '#009e73', '#e69f00', '#cc79a7', '#b8a800', '#7b4b94', '#8c510a'];
 /**
- * Okabe and Ito's palette, which readers with any common colour blindness can tell apart, and two
- * darker colours. Later entries are drawn over earlier ones.
+ * Later entries are drawn over earlier ones. The two darkest follow the theme.
  * @type {Record<string, string>}
  */
 const ACTOR_COLOURS = {
-  'reads': '#a3a3a3',
-  'filesystem': '#000000',
-  'other': '#40484f',
-  'WAL': '#56b4e9',
-  ...Object.fromEntries(namedRoles.map((name, i) => [name, NAMED_COLOURS[i]])),
-  'logical workers': '#8c510a',
-  'I/O workers': '#7b4b94',
-  'startup': '#cc79a7',
-  'autovacuum': '#e69f00',
-  'background writer': '#009e73',
-  'backends': '#0072b2',
-  'checkpointer': '#d55e00',
+  ...Object.fromEntries(index.colours),
+  filesystem: 'var(--ink)',
+  other: 'var(--slate)'
 };
 /** Paul Tol's muted palette, so that a run is never taken for a role. */
-const RUN_COLOURS = ['#332288', '#ddcc77', '#44aa99', '#882255'];
-const INK = '#1c2127';
-const FAINT_INK = '#68717a';
+const RUN_COLOURS = ['var(--indigo)', '#ddcc77', '#44aa99', 'var(--wine)'];
+// page.css gives these for each theme.
+const INK = 'var(--ink)';
+const FAINT_INK = 'var(--faint)';
+const PAPER = 'var(--paper)';
+const RULE = 'var(--rule)';
 
 /** @param {number} value */
 function threeDigits(value) {
@@ -34,11 +24,37 @@ function threeDigits(value) {
       'en-US', Math.abs(value) >= 100 ? {maximumFractionDigits: 0} : {maximumSignificantDigits: 3});
 }
 
-/** @param {number} bytes */
-function sizeText(bytes) {
+/**
+ * @param {number} bytes
+ * @param {number} digits
+ */
+function sizeText(bytes, digits = 3) {
   const units = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
-  return bytes === 0 ? '0' : `${threeDigits(bytes / 1024 ** power)} ${units[power]}`;
+  const count = bytes / 1024 ** power;
+  const maximumSignificantDigits = Math.max(digits, count >= 1000 ? 4 : 1);
+  return bytes === 0 ?
+      '0' :
+      `${count.toLocaleString('en-US', {maximumSignificantDigits})} ${units[power]}`;
+}
+
+/**
+ * Labels for ascending sizes, no two alike. Those too close for five digits count from the first.
+ * @param {number[]} sizes
+ */
+function distinctSizeTexts(sizes) {
+  return [3, 4, 5]
+             .map((digits) => sizes.map((size) => sizeText(size, digits)))
+             .find((texts) => new Set(texts).size === texts.length) ||
+      sizes.map((size, i) => (i === 0 ? sizeText(size, 5) : `+${sizeText(size - sizes[0])}`));
+}
+
+/**
+ * @param {{unit: string}} metric
+ * @param {number} value
+ */
+function metricText({unit}, value) {
+  return unit === 'bytes' ? sizeText(value) : `${threeDigits(value)} ${unit}`.trim();
 }
 
 /** @param {number} seconds */

@@ -1,10 +1,4 @@
-// Shows the view that the address names, so that the browser's history and bookmarks work:
-//
-//   #                       the experiment, with a typical run of each arm
-//   #point=2                the same, at one point of a sweep
-//   #point=2&arm=sorted     the runs of an arm
-//   #runs=0+5               these runs
-//   #runs=5&checkpoint=1    one checkpoint
+// Shows the page that the address names (address.js).
 'use strict';
 
 /**
@@ -28,6 +22,15 @@ function armSteps(point, arm) {
 }
 
 /**
+ * The runs that the reader has put in the columns, or else the first few of these.
+ * @param {number[]} numbers
+ */
+function columnsOr(numbers) {
+  const chosen = runsInAddress('columns');
+  return (chosen.length > 0 ? chosen : numbers.slice(0, MOST_COLUMNS)).map(loadRun);
+}
+
+/**
  * @param {HTMLElement} page
  * @param {number} point
  */
@@ -36,15 +39,20 @@ function showOverview(page, point) {
   const all = index.runs.map((_, number) => number);
   addHeader(page, []);
   if (experiment) {
-    page.append(make('p', 'note', experiment.note));
+    page.append(
+        make('p', 'note', experiment.note),
+        make(
+            'p', 'note', make('strong', 'machines', machinesText(index.runs)), ' ',
+            experiment.assumptions));
     addOutcome(page, experiment);
   }
-  if (all.length > 1) page.append(runIndex(all));
-  const typical = experiment ? typicalRuns(experiment, point) : [];
-  addRuns(page, (typical.length > 0 ? typical : all).slice(0, MOST_COLUMNS).map(loadRun));
+  if (experiment || all.length > MOST_COLUMNS) page.append(runIndex(all));
+  const typical = experiment && experiment.typical[point];
+  addRuns(page, columnsOr(typical && typical.length > 0 ? typical : all));
   if (!experiment) return;
+  const definition = table(['key', 'value'], Object.entries(experiment.definition));
   page.append(
-      folded('The experiment', table(['key', 'value'], Object.entries(experiment.definition))),
+      folded('The experiment', make('div', 'wide', definition)),
       folded('The comparison as text', make('pre', '', experiment.summary)));
 }
 
@@ -57,7 +65,7 @@ function showArm(page, point, arm) {
   const numbers = runsOfArm(point, arm);
   addHeader(page, armSteps(point, arm));
   page.appendChild(runIndex(numbers)).open = true;
-  addRuns(page, numbers.slice(0, MOST_COLUMNS).map(loadRun));
+  addRuns(page, columnsOr(numbers));
 }
 
 /**
@@ -82,17 +90,14 @@ function showRuns(page, runs, position) {
 }
 
 function showAddress() {
-  for (const graph of graphs.splice(0)) graph.destroy();
+  forgetCharts();
   for (const old of document.querySelectorAll('main')) old.remove();
   const page = document.body.appendChild(make('main', ''));
 
-  const place = new URLSearchParams(location.hash.slice(1));
+  const place = currentPlace();
   const point = Number(place.get('point'));
   const arm = place.get('arm');
-  const runs = ((place.get('runs') || '').match(/\d+/g) || [])
-                   .map(Number)
-                   .filter((number) => number < index.runs.length)
-                   .slice(0, MOST_COLUMNS);
+  const runs = runsInAddress('runs');
   if (runs.length > 0) {
     showRuns(page, runs.map(loadRun), parseInt(place.get('checkpoint') || '', 10));
   } else if (arm !== null && runsOfArm(point, arm).length > 0) {
@@ -100,11 +105,12 @@ function showAddress() {
   } else {
     showOverview(page, point);
   }
-  page.append(
-      make('footer', '', `Made by orderfs ${index.version}. Plots by dygraphs (MIT licence).`));
+  page.append(make('footer', '', `Made by orderfs ${index.version}.`));
+  if (restorePosition()) return;
   window.scrollTo(0, 0);
   if (place.has('point') && arm === null) page.getElementsByClassName('card')[0].scrollIntoView();
 }
 
+trackPosition();
 window.addEventListener('hashchange', showAddress);
 showAddress();

@@ -2,91 +2,31 @@
 'use strict';
 
 /**
- * A position's height in the plot, from 0 to 1.
- * @param {Axis} axis
- * @param {number} position
- * @param {number} pages further up, inside the position's zone
+ * @param {Cloud} cloud
+ * @returns {Picture}
  */
-function heightOn(axis, position, pages) {
-  let below = 0;
-  for (const zone of axis.zones) {
-    if (position < zone.start + zone.pages) {
-      return below + zone.share * (position + pages - zone.start) / zone.pages;
-    }
-    below += zone.share;
-  }
-  return 1;
+function pictureOf(cloud) {
+  return cloud.kind === 'written' ? 'written' : 'issued';
 }
 
 /**
- * What lies at a height.
- * @param {Axis} axis
- * @param {number} height
- */
-function placeText(axis, height) {
-  const zone = axis.zones.find((each) => height < heightOn(axis, each.start, each.pages));
-  if (!zone || height < 0) return '';
-  const page = Math.floor((height - heightOn(axis, zone.start, 0)) / zone.share * zone.pages);
-  if (axis.files.length === 0)
-    return `${zone.label} at ${sizeText((zone.firstPage + page) * PAGE_BYTES)}`;
-  const position = zone.start + page;
-  const file = axis.files.find(({start, pages}) => position >= start && position < start + pages);
-  if (!file) return zone.label;
-  const offset = (position - file.start) * PAGE_BYTES;
-  return zone.label === 'relations' ? `${file.label}, block ${Math.floor(offset / 8192)}` :
-                                      `${file.label} at ${sizeText(offset)}`;
-}
-
-/**
- * A thin zone gets its name, and a tall one a scale.
- * @param {Axis} axis
- * @returns {(low: number, high: number, pixels: number) => object[]}
- */
-function zoneTicker(axis) {
-  return (low, high, pixels) => axis.zones.flatMap((zone) => {
-    const bottom = heightOn(axis, zone.start, 0);
-    const [from, to] = [Math.max(low, bottom), Math.min(high, bottom + zone.share)];
-    const tall = (to - from) / (high - low) * pixels;
-    if (tall < 60) {
-      return tall < 8 ? [] : [{v: (from + to) / 2, label: zone.label.replace(' files', '')}];
-    }
-    const first = zone.firstPage * PAGE_BYTES;
-    const perHeight = zone.pages * PAGE_BYTES / zone.share;
-    const clear = bottom > 0 ? 10 / pixels * (high - low) : 0;
-    const span = [from + clear, to].map((height) => first + (height - bottom) * perHeight);
-    return roundValues([span[0], span[1]], tall / 30, true)
-        .values.map((bytes) => ({v: bottom + (bytes - first) / perHeight, label: sizeText(bytes)}));
-  });
-}
-
-/**
- * The borders and names of files, and the text of marks.
- * @param {Axis} axis
+ * Who transferred what, and when.
  * @param {Run} run
- * @returns {Painter}
+ * @param {View} view
+ * @param {Transfer} transfer
  */
-function namePainter(axis, run) {
-  return (context, area, graph) => {
-    context.fillStyle = FAINT_INK;
-    for (const zone of axis.zones.slice(1)) {
-      context.fillRect(
-          area.x, Math.round(graph.toDomYCoord(heightOn(axis, zone.start, 0))), area.w, 1);
-    }
-    for (const file of axis.files) {
-      const top = Math.max(graph.toDomYCoord(heightOn(axis, file.start, file.pages)), area.y);
-      if (graph.toDomYCoord(heightOn(axis, file.start, 0)) - top < 14) continue;
-      context.fillStyle = 'rgba(28, 33, 39, 0.3)';
-      context.fillRect(area.x, Math.round(top), area.w, 1);
-      paintLabel(context, file.label, area.x + 5, top + 3);
-    }
-    let free = area.x;
-    for (const note of run.notes) {
-      const x = graph.toDomXCoord(note.time);
-      if (x < free) continue;
-      paintLabel(context, note.text, x + 4, area.y + 18);
-      free = x + context.measureText(note.text).width + 10;
-    }
-  };
+function transferText(run, view, {points: {cloud, times}, i}) {
+  const places = cloud.places || (cloud.places = {
+                   pages: unpack(cloud.pages),
+                   files: unpack(cloud.files),
+                   devices: unpack(cloud.devices)
+                 });
+  const parts = [
+    cloud.actor, filePlaceText(run, places.files[i]),
+    places.pages[i] > 2 ? `${sizeText(places.pages[i] * PAGE_BYTES)} long` : '',
+    cloud.kind === 'written' ? '' : devicePlaceText(places.devices[i])
+  ];
+  return `${view.text(times[i], cloud.times.unit)}: ${parts.filter(Boolean).join(' · ')}`;
 }
 
 /** A figure with one picture for each run. They zoom together in both directions. */
@@ -94,87 +34,99 @@ class MapFigure {
   /**
    * @param {HTMLElement} parent
    * @param {Run[]} runs
-   * @param {TimeAxis} time
-   * @param {boolean} issued after the queue, not before it
+   * @param {View} view
+   * @param {Picture} picture
    */
-  constructor(parent, runs, time, issued) {
+  constructor(parent, runs, view, picture) {
     this.runs = runs;
-    this.time = time;
+    this.view = view;
+    this.picture = picture;
+    const order = Object.keys(ACTOR_COLOURS);
     this.clouds = runs.map(
-        (run) => Object.keys(ACTOR_COLOURS)
-                     .flatMap(
-                         (actor) => run.clouds.filter(
-                             (cloud) =>
-                                 cloud.actor === actor && (cloud.kind !== 'written') === issued)));
-    /** @type {'files' | 'devices'} */
-    this.by = issued ? 'devices' : 'files';
-    /** @type {Set<string>} */
-    this.hidden = new Set();
-    /** @type {Span} */
-    this.heights = [0, 1];
+        (run) => run.clouds.filter((cloud) => pictureOf(cloud) === picture)
+                     .sort((a, b) => order.indexOf(a.actor) - order.indexOf(b.actor)));
     this.points = this.unpackPoints();
 
-    const figure = issued ?
-        addFigure(
-            parent, 'As issued', `what the device received · ${basisOf(runs, 'requestsLabel')}`,
-            this.axisChoice(), ...this.legend()) :
-        addFigure(
-            parent, 'As written', `what the processes asked for · ${basisOf(runs, 'callBasis')}`,
-            ...this.legend());
+    const figure = picture === 'issued' ?
+        addTimeFigure(
+            parent, runs, 'As issued',
+            `what the device received · ${basisOf(runs, 'requestsLabel')}`, this.axisChoice(),
+            ...this.legend()) :
+        addTimeFigure(
+            parent, runs, 'As written',
+            `what the processes asked for · ${basisOf(runs, 'callBasis')}`, ...this.legend());
     figure.classList.add('map');
     const row = addColumns(figure, runs.length);
-    this.plots = runs.map((run, column) => this.addPlot(row, run, column));
-    time.followers.push((span) => {
-      if (span === time.whole) this.heights = [0, 1];
-      this.redraw();
-    });
+    runs.forEach((run, column) => this.addPlot(row, run, column));
   }
 
   unpackPoints() {
-    return this.clouds.map((clouds) => clouds.map((cloud) => pointsOf(cloud, this.by)));
+    const by = this.view.axisOf(this.picture);
+    return this.clouds.map((clouds) => clouds.map((cloud) => pointsOf(cloud, by)));
   }
 
   axisChoice() {
+    const {view} = this;
     const choice = make(
         'select', '', new Option('by device address', 'devices'), new Option('by file', 'files'));
     choice.setAttribute('aria-label', 'vertical axis');
+    choice.value = view.issuedBy;
     choice.addEventListener('change', () => {
-      this.by = choice.value === 'files' ? 'files' : 'devices';
-      this.heights = [0, 1];
+      view.issuedBy = choice.value === 'files' ? 'files' : 'devices';
+      view.heights.issued = [0, 1];
       this.points = this.unpackPoints();
-      this.redraw();
+      view.commit();
     });
     return choice;
   }
 
+  // In a saved image, the hidden roles have no entry but a note.
   legend() {
+    const {view} = this;
     const present = new Set(this.clouds.flat().map((cloud) => cloud.actor));
-    return Object.keys(ACTOR_COLOURS)
-        .reverse()
-        .filter((actor) => present.has(actor))
-        .map((actor) => {
-          const entry = make('span', 'toggle', swatch(ACTOR_COLOURS[actor]), actor);
-          entry.title = 'Click to hide or show';
-          entry.addEventListener('click', () => {
-            if (!this.hidden.delete(actor)) this.hidden.add(actor);
-            entry.classList.toggle('off');
-            this.redraw();
-          });
-          return entry;
-        });
+    const actors = Object.keys(ACTOR_COLOURS).reverse().filter((actor) => present.has(actor));
+    const entries = actors.map((actor) => {
+      const entry = button(actor, () => {
+        if (!view.hidden.delete(actor)) view.hidden.add(actor);
+        view.commit();
+      });
+      entry.className = 'toggle';
+      entry.title = 'Hide or show';
+      entry.prepend(swatch(ACTOR_COLOURS[actor]));
+      return entry;
+    });
+    const note = make('span', 'saved');
+    const show = () => {
+      entries.forEach(
+          (entry, i) => entry.setAttribute('aria-pressed', `${!view.hidden.has(actors[i])}`));
+      const hidden = actors.filter((actor) => view.hidden.has(actor));
+      note.textContent = hidden.length > 0 ? `(hidden: ${hidden.join(', ')})` : '';
+    };
+    show();
+    view.followers.push(show);
+    return [...entries, note];
   }
 
   // The same for all runs, or the one with fewer points would look denser.
   crowding() {
-    const [from, to] = this.time.span;
+    const [[from, to], [low, high]] = [this.view.span, this.view.heights[this.picture]];
     /** @type {Record<string, number>} */
     const most = {};
-    for (const {actor, times} of this.points.flat()) {
-      const count = (firstAtLeast(times, to) - firstAtLeast(times, from)) *
-          (this.heights[1] - this.heights[0]);
+    for (const {cloud: {actor}, times} of this.points.flat()) {
+      const count = (firstAtLeast(times, to) - firstAtLeast(times, from)) * (high - low);
       most[actor] = Math.max(most[actor] || 0, count);
     }
     return most;
+  }
+
+  /** @returns {ChartAxis} */
+  verticalAxis() {
+    const by = this.view.axisOf(this.picture);
+    return {
+      title: by === 'files' ? 'place in the files' : 'address on the device',
+      span: this.view.heights[this.picture],
+      ticks: (frame) => zoneTicks(index.axes[by], frame)
+    };
   }
 
   /**
@@ -183,53 +135,53 @@ class MapFigure {
    * @param {number} column
    */
   addPlot(row, run, column) {
-    /** @type {(low: number, high: number, pixels: number) => object[]} */
-    const ticker = (low, high, pixels) => zoneTicker(index.axes[this.by])(low, high, pixels);
-    const plot = new TimePlot(row, run, this.time, {
+    const {view, picture} = this;
+    const [canvas, names, ring] = [make('canvas', ''), shape('svg', {}), make('div', 'ring')];
+    const shown = () => this.points[column].filter(({cloud}) => !view.hidden.has(cloud.actor));
+    /** @type {Transfer | null} */
+    let chosen = null;
+    /** @param {Transfer | null} transfer */
+    const choose = (transfer) => {
+      if (!transfer) return;
+      const {points: {times, lows, highs}, i} = transfer;
+      const {frame} = plot.chart;
+      view.point(times[i]);
+      chosen = transfer;
+      plot.readout.textContent = transferText(run, view, transfer);
+      const [top, bottom] =
+          [Math.max(frame.y(highs[i]), 0), Math.min(frame.y(lows[i]), frame.height)];
+      Object.assign(
+          ring.style,
+          {left: `${frame.x(times[i])}px`, top: `${top}px`, height: `${bottom - top}px`});
+      plot.chart.area.append(ring);
+    };
+    /** @type {TimePlot} */
+    const plot = new TimePlot(row, run, view, {
+      name: `As ${picture}`,
       height: this.runs.length === 1 ? 300 : 230,
-      rows: this.time.whole.map((time) => [time, null]),
-      y: {ticker, drawGrid: false},
-      paint: (context, area, graph) => {
-        const shown = this.points[column].filter(({actor}) => !this.hidden.has(actor));
-        pointPainter(shown, this.crowding())(context, area, graph);
-        namePainter(index.axes[this.by], run)(context, area, graph);
+      picture,
+      vertical: () => this.verticalAxis(),
+      // Its layers lie over that of the shapes.
+      shapes: (frame) => {
+        paintPoints(canvas, frame, shown(), this.crowding());
+        names.replaceChildren(...nameShapes(index.axes[view.axisOf(picture)], run, frame));
+        return [];
       },
-      options: {
-        labels: ['time', 'place'],
-        valueRange: [0, 1],
-        /** @type {(from: number, to: number, heights: Span[]) => void} */
-        zoomCallback: (from, to, heights) => {
-          this.heights = heights[0];
-          this.time.zoom([from, to]);
-        },
-      },
+      read: (pixel, reach) => choose(nearestTransfer(shown(), plot.chart.frame, pixel, reach)),
+      step: (direction) => choose(nextTransfer(
+          shown(), plot.chart.frame, chosen, view.pointedOrEdge(direction), direction)),
     });
+    plot.chart.under.after(canvas, names);
+    view.pointers.push(() => {
+      chosen = null;
+      plot.readout.textContent = '';
+      ring.remove();
+    });
+
     const seen = this.clouds[column].reduce((sum, cloud) => sum + cloud.seen, 0);
     const kept = this.points[column].reduce((sum, {times}) => sum + times.length, 0);
     if (kept < seen)
       plot.caption.append(` · a sample: ${threeDigits(kept)} of ${threeDigits(seen)}`);
-    if (seen === 0) plot.caption.append(' · none');
-    plot.element.addEventListener('mousemove', (event) => {
-      const [x, y] = plot.graph.eventToDomCoords(event);
-      plot.readout.textContent = `${this.time.text(plot.graph.toDataXCoord(x))}: ` +
-          placeText(index.axes[this.by], plot.graph.toDataYCoord(y));
-    });
-    return plot;
+    if (seen === 0) plot.caption.append(run.timeline ? ' · none' : ' · no trace');
   }
-
-  redraw() {
-    for (const {graph} of this.plots) {
-      graph.updateOptions(
-          {dateWindow: [...this.time.span], axes: {y: {valueRange: [...this.heights]}}});
-    }
-  }
-}
-
-/**
- * "measured" or "modelled", or both if the runs differ.
- * @param {Run[]} runs
- * @param {'callBasis' | 'requestBasis' | 'requestsLabel'} key
- */
-function basisOf(runs, key) {
-  return [...new Set(runs.map((run) => run[key]).filter(Boolean))].join(', ');
 }

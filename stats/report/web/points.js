@@ -4,7 +4,7 @@
 
 /**
  * @typedef {object} Points
- * @property {string} actor
+ * @property {Cloud} cloud
  * @property {Float64Array} times
  * @property {Float64Array} lows where each transfer starts, as a height from 0 to 1
  * @property {Float64Array} highs where it ends
@@ -23,23 +23,20 @@ function pointsOf(cloud, by) {
     highs[i] = heightOn(axis, lows[i], highs[i]);
     lows[i] = heightOn(axis, lows[i], 0);
   }
-  return {actor: cloud.actor, times: valuesOf(cloud.times), lows, highs};
+  return {cloud, times: valuesOf(cloud.times), lows, highs};
 }
 
 /**
  * Makes the image show the points, in one colour.
  * @param {ImageData} image
  * @param {Points} points
- * @param {Dygraph} graph
- * @param {number} size of a point, in the image's pixels
- * @param {number} opacity of one point; several on a pixel add up
+ * @param {Frame} frame
+ * @param {{colour: number[], size: number, opacity: number}} point its red, green and blue, its
+ *     size in the image's pixels, and its opacity; several on a pixel add up
  */
-function rasterise({data, width, height}, {actor, times, lows, highs}, graph, size, opacity) {
-  const [red, green, blue] =
-      [1, 3, 5].map((at) => parseInt(ACTOR_COLOURS[actor].slice(at, at + 2), 16));
-  new Uint32Array(data.buffer).fill(new Uint32Array(Uint8Array.of(red, green, blue, 0).buffer)[0]);
-  const [from, to] = graph.xAxisRange();
-  const [bottom, top] = graph.yAxisRange();
+function rasterise({data, width, height}, {times, lows, highs}, frame, {colour, size, opacity}) {
+  new Uint32Array(data.buffer).fill(new Uint32Array(Uint8Array.of(...colour, 0).buffer)[0]);
+  const [[from, to], [bottom, top]] = [frame.xs, frame.ys];
   const [perSecond, perHeight] = [width / (to - from), height / (top - bottom)];
   for (let i = firstAtLeast(times, from); i < times.length && times[i] <= to; i++) {
     const left = Math.round((times[i] - from) * perSecond - size / 2);
@@ -57,25 +54,88 @@ function rasterise({data, width, height}, {actor, times, lows, highs}, graph, si
 /**
  * The more points share the plot, the smaller and fainter they are, so that a scatter turns into a
  * tint and whatever has order stands out from it.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Frame} frame
  * @param {Points[]} clouds
  * @param {Record<string, number>} crowding how many of each actor's are in view
- * @returns {Painter}
  */
-function pointPainter(clouds, crowding) {
-  return (context, area, graph) => {
-    const canvas = make('canvas', '');
-    canvas.width = Math.max(area.w * devicePixelRatio, 1);
-    canvas.height = Math.max(area.h * devicePixelRatio, 1);
-    const layer = canvas.getContext('2d');
-    if (!layer) return;
-    const image = layer.createImageData(canvas.width, canvas.height);
-    for (const points of clouds) {
-      const density = crowding[points.actor] / (area.w * area.h);
-      const size = density < 0.01 ? 3 : 2;
-      const opacity = Math.min(Math.max(0.25 / (density * size * size), 0.08), 0.9);
-      rasterise(image, points, graph, Math.round(size * devicePixelRatio), opacity);
-      layer.putImageData(image, 0, 0);
-      context.drawImage(canvas, area.x, area.y, area.w, area.h);
+function paintPoints(canvas, frame, clouds, crowding) {
+  const spare = make('canvas', '');
+  canvas.width = spare.width = Math.max(frame.width * devicePixelRatio, 1);
+  canvas.height = spare.height = Math.max(frame.height * devicePixelRatio, 1);
+  const [context, layer] = [canvas.getContext('2d'), spare.getContext('2d')];
+  if (!context || !layer) return;
+  const image = layer.createImageData(canvas.width, canvas.height);
+  for (const points of clouds) {
+    const {actor} = points.cloud;
+    const density = crowding[actor] / (frame.width * frame.height);
+    const size = density < 0.01 ? 3 : 2;
+    canvas.style.color = ACTOR_COLOURS[actor];
+    rasterise(image, points, frame, {
+      colour: (getComputedStyle(canvas).color.match(/\d+/g) || []).map(Number),
+      size: Math.round(size * devicePixelRatio),
+      opacity: Math.min(Math.max(0.25 / (density * size * size), 0.08), 0.9)
+    });
+    layer.putImageData(image, 0, 0);
+    context.drawImage(spare, 0, 0);
+  }
+}
+
+/**
+ * @typedef {object} Transfer one of the points
+ * @property {Points} points
+ * @property {number} i
+ */
+
+/**
+ * @param {Transfer} transfer
+ * @param {Frame} frame
+ */
+function inView({points: {times, lows, highs}, i}, {xs, ys}) {
+  return times[i] >= xs[0] && times[i] <= xs[1] && highs[i] > ys[0] && lows[i] < ys[1];
+}
+
+/**
+ * The visible transfer nearest to a pixel. Of two as near, it is the one that is drawn on top.
+ * @param {Points[]} clouds
+ * @param {Frame} frame
+ * @param {Pixel} pixel
+ * @param {number} reach in pixels
+ * @returns {Transfer | null}
+ */
+function nearestTransfer(clouds, frame, [x, y], reach) {
+  let nearest = null;
+  let least = reach;
+  const [from, to] = [frame.valueAtX(x - reach), frame.valueAtX(x + reach)];
+  for (const points of clouds) {
+    const {times, lows, highs} = points;
+    for (let i = firstAtLeast(times, from); times[i] <= to; i++) {
+      const off = Math.max(frame.y(highs[i]) - y, y - frame.y(lows[i]), 0);
+      const distance = Math.hypot(frame.x(times[i]) - x, off);
+      if (distance <= least && inView({points, i}, frame))
+        [nearest, least] = [{points, i}, distance];
     }
-  };
+  }
+  return nearest;
+}
+
+/**
+ * The visible transfer that follows one in time, or precedes it.
+ * @param {Points[]} clouds
+ * @param {Frame} frame
+ * @param {Transfer | null} last or null, to start at `time`
+ * @param {number} time
+ * @param {number} direction 1 or -1
+ */
+function nextTransfer(clouds, frame, last, time, direction) {
+  const lastCloud = last ? clouds.indexOf(last.points) : -direction * Infinity;
+  const candidates = clouds.flatMap((points, cloud) => {
+    // Transfers at the same instant go in the order of their clouds.
+    const edge = firstAtLeast(points.times, cloud < lastCloud ? time + 1e-9 : time);
+    let i = last && cloud === lastCloud ? last.i + direction : edge - (direction < 0 ? 1 : 0);
+    while (i in points.times && !inView({points, i}, frame)) i += direction;
+    return i in points.times ? {points, i} : [];
+  });
+  candidates.sort((a, b) => a.points.times[a.i] - b.points.times[b.i]);
+  return (direction > 0 ? candidates.shift() : candidates.pop()) || last;
 }

@@ -70,124 +70,131 @@ function trackRange(track, rows) {
 }
 
 /**
- * @param {Track} track
- * @returns {(low: number, high: number, pixels: number) => object[]}
+ * @param {Pick<Track, 'scale' | 'text'>} track
+ * @param {Frame} frame
+ * @returns {Tick[]}
  */
-function trackTicker(track) {
-  return (low, high, pixels) => {
-    const values = track.scale === 'log' ?
-        roundValues([Math.log10(low), Math.log10(high)], pixels / 17, false)
-            .values.filter((power) => Math.abs(power - Math.round(power)) < 1e-6)
-            .map((power) => 10 ** Math.round(power)) :
-        roundValues([low, high], pixels / 18, track.scale === 'binary').values;
-    return values.map((v) => ({v, label: track.text(v)}));
-  };
+function trackTicks(track, {ys: [low, high], height}) {
+  const values = track.scale === 'log' ?
+      roundValues([Math.log10(low), Math.log10(high)], height / 17, false)
+          .values.filter((power) => Math.abs(power - Math.round(power)) < 1e-6)
+          .map((power) => 10 ** Math.round(power)) :
+      roundValues([low, high], height / 18, track.scale === 'binary').values;
+  return values.map((value) => ({value, label: track.text(value)}));
 }
 
 /**
- * Draws each line as steps. A lone value between gaps stays visible, which dygraphs' own steps
- * would lose.
+ * Each line as steps.
  * @param {Track} track
  * @param {Rows} rows
- * @returns {Painter}
+ * @param {Frame} frame
  */
-function stepPainter(track, rows) {
-  return (context, _area, graph) => {
-    const edges = rows.map((row) => Math.round(graph.toDomXCoord(Number(row[0]))));
-    const floors = rows.map(() => 0);
-    track.lines.forEach((line, column) => {
-      context.fillStyle = context.strokeStyle = line.colour;
-      context.lineWidth = 1.5;
-      context.beginPath();
-      for (let i = 0; i + 1 < rows.length; i++) {
-        const value = rows[i][column + 1];
-        if (value === null) continue;
-        const y = graph.toDomYCoord(floors[i] + value);
-        if (line.filled) {
-          context.fillRect(edges[i], y, edges[i + 1] - edges[i], graph.toDomYCoord(floors[i]) - y);
-        } else {
-          if (i === 0 || rows[i - 1][column + 1] === null) context.moveTo(edges[i], y);
-          context.lineTo(edges[i], y);
-          context.lineTo(edges[i + 1], y);
-        }
-        if (track.stacked) floors[i] += value;
-      }
-      context.stroke();
-    });
-  };
+function stepShapes(track, rows, frame) {
+  const edges = rows.map((row) => Math.round(frame.x(Number(row[0]))));
+  const floors = rows.map(() => 0);
+  return track.lines.map((line, column) => {
+    let d = '';
+    for (let i = 0; i + 1 < rows.length; i++) {
+      const value = rows[i][column + 1];
+      if (value === null) continue;
+      const joined = !line.filled && i > 0 && rows[i - 1][column + 1] !== null;
+      d += `${joined ? 'L' : 'M'}${edges[i]} ${frame.y(floors[i] + value)}H${edges[i + 1]}`;
+      if (line.filled) d += `V${frame.y(floors[i])}H${edges[i]}Z`;
+      if (track.stacked) floors[i] += value;
+    }
+    return line.filled ? shape('path', {d, fill: line.colour}) : stroke(d, line.colour, 1.5);
+  });
 }
 
 /**
- * @param {Stretch} dip
- * @param {string} label
- * @returns {Painter}
+ * The outline of the stretch that the run's card speaks of.
+ * @param {Run} run
+ * @param {Frame} frame
  */
-function dipPainter(dip, label) {
-  return (context, area, graph) => {
-    const [left, right] = [graph.toDomXCoord(dip.begin), graph.toDomXCoord(dip.end)];
-    context.strokeStyle = INK;
-    context.lineWidth = 1;
-    context.setLineDash([3, 2]);
-    context.strokeRect(Math.round(left) + 0.5, area.y - 1, Math.round(right - left), area.h + 2);
-    paintLabel(context, label, right + 55 < area.x + area.w ? right + 5 : left - 48, area.y + 1);
-  };
+function dipShapes({dip, transactions}, frame) {
+  if (!dip || dip.end < frame.xs[0] || dip.begin > frame.xs[1]) return [];
+  const [left, right] = [dip.begin, dip.end].map((time) => Math.round(frame.x(time)) + 0.5);
+  return [
+    dashed(`M${left} 0V${frame.height}M${right} 0V${frame.height}`, INK),
+    ...new Labels(frame).beside(transactions ? 'lowest' : 'slowest', [left, right], 2)
+  ];
+}
+
+/**
+ * The values of the row that covers a time.
+ * @param {Track} track
+ * @param {Rows} rows
+ * @param {number} time
+ * @param {boolean} named whether to say which line has which value
+ */
+function valuesText(track, rows, time, named) {
+  const cells = rows[rows.findIndex(([start]) => Number(start) > time) - 1] || [];
+  const texts = track.lines.flatMap((line, i) => {
+    const value = cells[i + 1];
+    if (typeof value !== 'number' || (track.stacked && value === 0)) return [];
+    return `${named ? `${line.label || line.name} ` : ''}${track.text(value)}`;
+  });
+  return texts.join(', ') || (track.stacked && cells.length > 0 ? track.text(0) : '');
+}
+
+/**
+ * The middle of the row after the one that covers a time, or of that before it.
+ * @param {Rows} rows
+ * @param {number} time
+ * @param {number} direction 1 or -1
+ */
+function nextRow(rows, time, direction) {
+  const middles = rows.slice(1).map(([end], i) => (Number(rows[i][0]) + Number(end)) / 2);
+  const found = direction > 0 ? middles.find((middle) => middle > time) :
+                                middles.reverse().find((middle) => middle < time);
+  return found === undefined ? time : found;
 }
 
 /**
  * Adds a figure, unless no run has any of the track's lines.
  * @param {HTMLElement} parent
  * @param {Run[]} runs
- * @param {TimeAxis} time
+ * @param {View} view
  * @param {Track} whole
  */
-function addTrack(parent, runs, time, whole) {
+function addTrack(parent, runs, view, whole) {
   const lines = whole.lines.filter((line) => runs.some((run) => {
     const bins = run[line.from || 'timeline'];
     return bins && bins.series[line.name];
   }));
   if (lines.length === 0) return;
   const track = {...whole, lines};
-  const legend = whole.lines.length === 1 ?
-      [] :
-      lines.map((line) => make('span', '', swatch(line.colour), line.label || line.name));
-  const row = addColumns(addFigure(parent, track.title, track.remark, ...legend), runs.length);
+  const named = whole.lines.length > 1;
+  const legend =
+      named ? lines.map((line) => legendEntry(line.colour, line.label || line.name)) : [];
+  const figure = addTimeFigure(parent, runs, track.title, track.remark, ...legend);
+  figure.classList.toggle('shows-dip', Boolean(track.showsDip));
+  const row = addColumns(figure, runs.length);
 
   const rowsInView = () => runs.map(
-      (run) => trackRows(run, track, time.span, (time.span[1] - time.span[0]) * runs.length / 260));
+      (run) => trackRows(run, track, view.span, (view.span[1] - view.span[0]) * runs.length / 260));
   let rows = rowsInView();
-  const plots = runs.map((run, column) => new TimePlot(row, run, time, {
-                           height: track.showsDip ? 120 : 96,
-                           rows: time.whole.map((edge) => [edge, null]),
-                           y: {
-                             ticker: trackTicker(track),
-                             logscale: track.scale === 'log',
-                             valueRange: trackRange(track, rows.flat())
-                           },
-                           paint: (context, area, graph) => {
-                             stepPainter(track, rows[column])(context, area, graph);
-                             if (!track.showsDip || !run.dip) return;
-                             dipPainter(run.dip, run.transactions ? 'lowest' : 'slowest')(
-                                 context, area, graph);
-                           },
-                           options: {labels: ['time', 'value']},
-                         }));
-  time.followers.push((span) => {
-    rows = rowsInView();
-    const valueRange = trackRange(track, rows.flat());
-    for (const {graph} of plots)
-      graph.updateOptions({dateWindow: [...span], axes: {y: {valueRange}}});
+  view.followers.push(() => (rows = rowsInView()));
+  runs.forEach((run, column) => {
+    const plot = new TimePlot(row, run, view, {
+      name: track.title,
+      height: track.showsDip ? 120 : 96,
+      vertical: () => ({
+        title: track.axis,
+        span: trackRange(track, rows.flat()),
+        log: track.scale === 'log',
+        grid: true,
+        ticks: (frame) => trackTicks(track, frame)
+      }),
+      shapes: (frame) =>
+          [...stepShapes(track, rows[column], frame),
+           ...(track.showsDip ? dipShapes(run, frame) : [])],
+      step: (direction) =>
+          view.point(nextRow(rows[column], view.pointedOrEdge(direction), direction)),
+    });
+    view.pointers.push((time) => {
+      const text = time === null ? '' : valuesText(track, rows[column], time, named);
+      plot.readout.textContent = text && `${view.text(Number(time))}: ${text}`;
+    });
   });
-  time.pointers.push((at) => plots.forEach((plot, column) => {
-    const cells = rows[column][rows[column].findIndex(([start]) => Number(start) > Number(at)) - 1];
-    if (at === null) return;
-    plot.readout.textContent = !cells ? '' :
-                                        `${time.text(at)}: ` +
-            lines
-                .flatMap((line, i) => {
-                  const value = cells[i + 1];
-                  if (value === null || (track.stacked && value === 0)) return [];
-                  return `${legend.length > 0 ? line.label || line.name : ''} ${track.text(value)}`;
-                })
-                .join(', ');
-  }));
 }

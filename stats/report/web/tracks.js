@@ -13,6 +13,7 @@
  * @typedef {object} Track
  * @property {string} title
  * @property {string} remark
+ * @property {string} axis the title of the vertical axis
  * @property {Line[]} lines
  * @property {(value: number) => string} text
  * @property {'binary' | 'log' | 'share'} [scale]
@@ -26,6 +27,7 @@
  */
 function tracksFor(runs) {
   const calls = basisOf(runs, 'callBasis');
+  const transactions = basisOf(runs, 'transactionBasis');
   const requests = basisOf(runs, 'requestBasis');
   /** @param {string} prefix */
   const byActor = (prefix) =>
@@ -35,15 +37,16 @@ function tracksFor(runs) {
   /** @param {'transactions' | 'tenSeconds'} key */
   const widthOf = (key) => {
     const widths = runs.flatMap((run) => run[key] || []).map(({width}) => durationText(width));
-    return `in bins of ${[...new Set(widths)].join(', ')}`;
+    return `${[...new Set(widths)].join(' or ')} bins`;
   };
-  const [dark, pale] = ['#40484f', '#aab1b8'];
+  const [dark, pale] = ['var(--slate)', 'var(--bar)'];
   /** @type {Track[]} */
   const throughput = runs.some((run) => run.transactions) ?
       [
         {
           title: 'Transactions a second',
-          remark: 'measured',
+          axis: 'tps',
+          remark: transactions,
           text: threeDigits,
           showsDip: true,
           lines: [
@@ -61,6 +64,7 @@ function tracksFor(runs) {
       [
         {
           title: 'WAL flushes a second',
+          axis: 'flushes/s',
           remark: `a trace has no record of transactions · ${calls}`,
           text: threeDigits,
           lines: [{name: 'WAL flushes', colour: pale, filled: true}]
@@ -70,6 +74,7 @@ function tracksFor(runs) {
     ...throughput,
     {
       title: 'Data device busy',
+      axis: 'busy',
       remark: `for whoever dirtied or read the page · ${requests}`,
       text: percentText,
       scale: 'share',
@@ -78,7 +83,8 @@ function tracksFor(runs) {
     },
     {
       title: 'Transaction latency',
-      remark: 'measured',
+      axis: 'latency',
+      remark: transactions,
       text: durationText,
       scale: 'log',
       lines: [
@@ -88,6 +94,7 @@ function tracksFor(runs) {
     },
     {
       title: 'Longest sync',
+      axis: 'sync time',
       remark: `where it ended · ${calls}`,
       text: durationText,
       scale: 'log',
@@ -99,6 +106,7 @@ function tracksFor(runs) {
     },
     {
       title: 'Written a second',
+      axis: 'bytes/s',
       remark: calls,
       text: sizeText,
       scale: 'binary',
@@ -107,6 +115,7 @@ function tracksFor(runs) {
     },
     {
       title: 'Page cache',
+      axis: 'bytes',
       remark: 'modelled',
       text: sizeText,
       scale: 'binary',
@@ -118,12 +127,14 @@ function tracksFor(runs) {
     },
     {
       title: 'Queue depth',
+      axis: 'requests',
       remark: 'requests queued or at a device · modelled',
       text: threeDigits,
       lines: [{name: 'queued', colour: pale, filled: true}]
     },
     {
       title: 'Controller cache',
+      axis: 'bytes',
       remark: 'awaiting destage · modelled',
       text: sizeText,
       scale: 'binary',
@@ -131,6 +142,7 @@ function tracksFor(runs) {
     },
     {
       title: 'Other devices busy',
+      axis: 'busy',
       remark: `summed · ${requests}`,
       text: percentText,
       scale: 'share',

@@ -1,4 +1,4 @@
-// The data that stats/report/index_data.cc and run_data.cc write, and the part of dygraphs in use.
+// The data that stats/report/index_data.cc and run_data.cc write, and what the charts share.
 // Times are seconds on the page's axis; positions are 4 kB pages on an Axis.
 
 type Span = [number, number];
@@ -21,6 +21,11 @@ interface RunLine {
   name: string;
   flags: string[];
   figures: Record<string, number | undefined>;
+  // Of each metric that the experiment compared.
+  metrics: Record<string, number | undefined>;
+  machine: string;
+  provenance: string;
+  failed?: boolean;
   id?: string;
   arm?: string;
   point?: number;
@@ -31,16 +36,18 @@ interface Comparison {
   point: number;
   arm: string;
   metric: string;
-  label: string;
-  baseline: string;
-  value: string;
   byRatio: boolean;
   change: string;
   interval: string;
   verdict: string;
+  // The same as numbers, in the metric's unit. They are shown as shares of `base`, if there is one.
+  difference: number;
+  bounds?: Span;
+  base?: number;
+  // Over the assumed machines. Its bounds are like those above.
+  spread?: {machines: number; range: string; remark: string; bounds: Span};
 }
 
-// The one that gives the verdict. A run's value of it is its figure `metric`.
 interface Metric {
   name: string;
   label: string;
@@ -49,10 +56,16 @@ interface Metric {
 }
 
 interface Experiment {
-  metric: Metric;
+  // The first gives the verdict.
+  metrics: Metric[];
   note: string;
+  assumptions: string;
   arms: string[];
+  swept: string[];
+  // For each point: its label, the swept keys' values, and the runs to show first.
   points: string[];
+  values: string[][];
+  typical: number[][];
   comparisons: Comparison[];
   warnings: string[];
   summary: string;
@@ -63,6 +76,7 @@ interface Index {
   title: string;
   version: string;
   runs: RunLine[];
+  colours: [actor: string, colour: string][];
   experiment?: Experiment;
   settings: Record<string, string>;
   axes: {files: Axis; devices: Axis};
@@ -91,6 +105,8 @@ interface Cloud {
   pages: string;
   files: string;
   devices: string;
+  // The last three, once the page has unpacked them.
+  places?: {pages: Float64Array; files: Float64Array; devices: Float64Array};
 }
 
 interface Stretch {
@@ -99,16 +115,20 @@ interface Stretch {
 }
 
 interface Run extends Stretch {
+  card: Cells[];
   headlines: Cells[];
+  // By a file's start on the axis, where this run knows it by another name.
+  fileLabels?: Record<number, string | undefined>;
   warnings: string[];
   settings: Record<string, string>;
   clouds: Cloud[];
   actors: Cells[];
   phases: [begin: number, sync: number, end: number][];
   checkpoints: (Stretch & {cells: Cells; actors: Cells[]})[];
-  stalls: (Stretch & {cells: Cells})[];
+  stalls: (Stretch & {cells: Cells; wal: boolean})[];
   notes: {time: number; text: string}[];
   histograms: Record<string, number[] | undefined>;
+  transactionBasis?: string;
   callBasis?: string;
   requestBasis?: string;
   requestsLabel?: string;
@@ -122,25 +142,19 @@ interface Run extends Stretch {
   line: RunLine;
 }
 
-interface Area {
-  x: number;
-  y: number;
-  w: number;
-  h: number;
+type Rows = (number | null)[][];
+// From the top left corner of a chart's area.
+type Pixel = [x: number, y: number];
+
+interface Tick {
+  value: number;
+  label: string;
 }
 
-type Rows = (number | null)[][];
-type Painter = (context: CanvasRenderingContext2D, area: Area, graph: Dygraph) => void;
-
-declare class Dygraph {
-  constructor(element: HTMLElement, rows: Rows, options: object);
-  updateOptions(options: object): void;
-  destroy(): void;
-  xAxisRange(): Span;
-  yAxisRange(): Span;
-  toDomXCoord(x: number): number;
-  toDomYCoord(y: number): number;
-  toDataXCoord(x: number): number;
-  toDataYCoord(y: number): number;
-  eventToDomCoords(event: MouseEvent): Span;
+interface ChartAxis {
+  title: string;
+  span: Span;
+  ticks: (frame: Frame) => Tick[];
+  log?: boolean;
+  grid?: boolean;
 }

@@ -1,147 +1,256 @@
-#include "tests/support/browser.h"
-
+// What a report says, on the screen and in the images that it saves.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
-#include <nlohmann/json.hpp>
+#include <cmath>
 
-#include "tests/stats/report/experiment.h"
+#include "tests/stats/report/page.h"
 #include "tests/support/mount.h"
 
-namespace orderfs {
+namespace orderfs::test {
 namespace {
 
 using Catch::Contains;
 
-std::string text_of(test::Browser& browser, const std::string& selector) {
-  return browser.evaluate(fmt::format("document.querySelector('{}').innerText", selector));
+// The time that the device spent on a role's writes between two times.
+double device_seconds(const std::vector<Traced>& requests, const std::string& role,
+                      const Seconds& span) {
+  double sum = 0;
+  for (const Traced& one : requests) {
+    const double end = one.seconds + to_seconds(one.event.outcome.duration);
+    const double start = end - to_seconds(one.event.outcome.service);
+    if (one.role == role) sum += std::max(std::min(end, span.to) - std::max(start, span.from), 0.0);
+  }
+  return sum;
 }
 
-// Of the pixels of a graph that have the checkpointer's colour, the share that lies on the line
-// from the bottom at 2 s to the top at 12 s.
-double share_on_diagonal(test::Browser& browser, int graph) {
-  return browser.evaluate(fmt::format(R"({{
-    const graph = graphs[{0}];
-    const canvas = document.querySelectorAll('.graph')[{0}].querySelector('canvas');
-    const {{data, width}} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-    let [all, near] = [0, 0];
-    for (let i = 0; i < data.length / 4; i++) {{
-      if (data[4 * i] < 200 || data[4 * i + 1] > 130 || data[4 * i + 3] < 200) continue;
-      all++;
-      const progress = (graph.toDataXCoord(i % width) - 2) / 10;
-      near += Math.abs(graph.toDataYCoord(Math.floor(i / width)) - progress) < 0.03;
-    }}
-    return near / all;
-  }})",
-                                      graph));
+double number_after(const std::string& text, const std::string& words) {
+  CAPTURE(text, words);
+  REQUIRE(text.find(words) != std::string::npos);
+  return std::stod(text.substr(text.find(words) + words.size()));
+}
+
+// Each line of an SVG file's text, as the browser reads it, with a space after it.
+std::string words_of_image(ReportPage& page, const std::filesystem::path& image) {
+  page.open(image);
+  REQUIRE(page.evaluate("document.querySelector('parsererror')").is_null());
+  CHECK(page.each("svg:root > text",
+                  "it.getBoundingClientRect().right < "
+                  "it.ownerSVGElement.width.baseVal.value")
+            .dump()
+            .find("false") == std::string::npos);
+  return fmt::format("{} ", fmt::join(page.texts("text"), " "));
+}
+
+// From 0 for black to 1 for white.
+double brightness(ReportPage& page, const std::string& selector, const std::string& property) {
+  return page.evaluate(selector, "getComputedStyle(it)." + property +
+                                     ".match(/\\d+/g).reduce((sum, part) => sum + part / 765, 0)");
 }
 
 }  // namespace
 
-TEST_CASE("in a browser, a report draws the order, zooms, drills down and saves an image") {
-  const test::TempDir dir;
-  test::write_experiment(dir / "results", 3, 1000);
-  test::output_of(test::run_orderfs({"report", dir / "results", "-o", dir / "report.html"}));
-  test::Browser browser;
-  browser.open(dir / "report.html");
+TEST_CASE(
+    "in a browser, a card with no deep dip gives the time and the shares of its lowest second") {
+  ReportPage page;
+  write_experiment(page / "results", 1, 10);
+  write_server_trace(page / "live");
+  std::filesystem::remove(page / "results/runs/unsorted-1/trace");
+  replay_slowly(page / "live", page / "results/runs/unsorted-1/trace");
+  change_results(page / "results", [](stats::Results& results) {
+    for (stats::RunResult& run : results.runs) {
+      run.bins.start_s = run.begin_s = 0;
+      run.end_s = 20;
+      run.bins.tps[5] = run.tps;
+      run.bins.tps[11] = 0.9 * run.tps;
+    }
+  });
+  page.show({"results"});
 
-  CHECK(text_of(browser, "h1") == "</script><b>title</b>");
-  CHECK(text_of(browser, ".run-index summary") == "Index of 6 runs, 1 flagged");
-  for (const int unsorted : {0, 2}) {  // as written, and as issued
-    CHECK(share_on_diagonal(browser, unsorted) < 0.15);
-    CHECK(share_on_diagonal(browser, unsorted + 1) > 0.99);
-  }
-
-  const std::string spans =
-      "[...new Set(graphs.slice(0, document.querySelectorAll('.plots .graph').length)"
-      ".map((graph) => graph.xAxisRange().map(Math.round).join()))]";
-  CHECK(browser.evaluate(spans) == nlohmann::json{"0,20"});
-  browser.drag(".map .graph", 0.375, 0.555);
-  CHECK(browser.evaluate(spans) == nlohmann::json{"6,10"});
-  browser.click(".map .graph", 2);
-  CHECK(browser.evaluate(spans) == nlohmann::json{"0,20"});
-
-  browser.click("a[href$='arm=sorted']");
-  CHECK_THAT(text_of(browser, ".run-index"),
-             Contains("50 tps are far from the median") && !Contains("unsorted"));
-  browser.click(".run-index tbody tr a");  // the flagged run comes first
-  CHECK_THAT(text_of(browser, "h1"), Contains("sorted › run 3"));
-  browser.click("a[href*='checkpoint=']");
-  CHECK_THAT(text_of(browser, "h1"), Contains("run 3 › checkpoint 1"));
-  CHECK_THAT(text_of(browser, "tbody"), Contains("time\t1,000\t100%\t100%"));
-  CHECK(browser.evaluate(spans) == nlohmann::json{"2,12"});
-
-  browser.click(".map button");
-  const std::string image = browser.download();
-  CHECK(image.starts_with("\x89PNG"));
-  CHECK(image.size() > 30'000);  // a blank one has less than 10,000
-  CHECK_THAT(browser.problems(), Catch::Equals(std::vector<std::string>()));
-
-  browser.evaluate("console.error('the test sees this')");
-  CHECK(browser.problems().size() == 1);
+  const std::vector<Traced> requests =
+      traced(page / "results/runs/unsorted-1/trace", trace::Op::device_write);
+  const auto share = [&](const Seconds& span) {
+    const double checkpointer = device_seconds(requests, "checkpointer", span);
+    return 100 * checkpointer / (checkpointer + device_seconds(requests, "WAL", span));
+  };
+  REQUIRE(share({11, 12}) > share({0, 20}) + 20);
+  const std::string finding = page.text(".card p");
+  CHECK_THAT(finding, Contains("no deep dip. It was lowest from 11.0 to 12.0 s"));
+  CHECK(number_after(finding, "checkpointer ") == Approx(share({11, 12})).margin(2));
+  page.click(".card button");
+  CHECK(page.shows({9, 14}));
+  page.check_no_problems();
 }
 
-TEST_CASE("in a browser, a point of a sweep is named although its first arm has no run") {
-  const test::TempDir dir;
-  test::write_experiment(dir / "results", 1, 10);
-  stats::Results results = stats::read_results(dir / "results");
-  results.swept.emplace_back("clients");
-  results.points.assign(2, std::vector<std::string>(1, "8"));
-  write_file(dir / "results/results.json", stats::manifest_json(results));
-  test::output_of(test::run_orderfs(
-      {"report", dir / "results", "--run", "sorted-1", "-o", dir / "report.html"}));
-  test::Browser browser;
-  browser.open(dir / "report.html");
-  CHECK_THAT(text_of(browser, ".outcome tbody"), Contains("clients=8"));
+TEST_CASE("in a browser, four traces say where they come from, and share their tables") {
+  ReportPage page(Screen{.width = 1280});
+  write_server_trace(page / "live");
+  replay_slowly(page / "live", page / "slow");
+  output_of(run_orderfs({"replay", page / "live", "--profile", "nvme", "-o", page / "fast"}));
+  write_checkpoint_trace(page / "other", true, 10);
+  page.show({"live", "slow", "fast", "other"});
+
+  const std::vector<std::string> origins = page.texts(".card .remark");
+  REQUIRE(origins.size() == 4);
+  CHECK(origins[0] == "recorded · the host's own disk, with no model");
+  CHECK_THAT(origins[1], Catch::StartsWith("replay of live · a modelled hdd-7200"));
+  CHECK_THAT(origins[2], Catch::StartsWith("replay of live · a modelled nvme"));
+  CHECK_THAT(page.text(".card"), Contains("WAL sync, 99th percentile"));
+
+  // The replay's disk works on after the last call of the unfinished checkpoint.
+  const double last_call = traced(page / "slow", trace::Op::write).back().seconds;
+  REQUIRE(traced(page / "slow", trace::Op::device_write).back().seconds > last_call + 0.6);
+  const std::string plot = plot_of("as-issued", 2);
+  const double shaded_to = page.evaluate(plot + " .writing", "it.getBoundingClientRect().right");
+  CHECK(shaded_to == Approx(page.at(plot, last_call).x).margin(2));
+
+  page.point(page.painted(plot, "checkpointer").at(0));
+  CHECK_THAT(page.text(plot + " .readout"),
+             Contains("pgbench_accounts") && Contains("device 0 at"));
+  CHECK(page.in_sight(plot + " .readout"));
+  CHECK(page.evaluate(plot + " .readout", "it.scrollWidth <= it.clientWidth"));
+
+  const std::string tables = page.text("main");
+  const std::size_t figures = tables.find("\nFigures\n");
+  CHECK_THAT(
+      tables.substr(figures),
+      Contains("\nwhole checkpoints\t1 (measured)\t1 (replayed)\t1 (replayed)\t1 (measured)"));
+  const std::size_t flushes = tables.find("Slowest WAL flushes");
+  const std::size_t syncs = tables.find("Slowest syncs of other files");
+  CHECK_THAT(tables.substr(flushes, syncs - flushes), Contains("400 ms") && !Contains("450 ms"));
+  CHECK_THAT(tables.substr(syncs, figures - syncs), Contains("450 ms") && !Contains("pg_wal"));
+  page.check_no_problems();
 }
 
-TEST_CASE("in a browser, the headline is about the first metric") {
-  const test::TempDir dir;
-  test::write_experiment(dir / "results", 1, 10);
-  stats::Results results = stats::read_results(dir / "results");
-  results.metrics = {"latency_p99_ms", "tps"};
-  results.verdicts = {
-      {0, "sorted", "latency_p99_ms", 2, {true, 230, 322, 46, 138, stats::Verdict::slower}},
-      {0, "sorted", "tps", 2, {false, 200, 200, -2, 2, stats::Verdict::no_difference}}};
-  write_file(dir / "results/results.json", stats::manifest_json(results));
-  for (stats::RunResult& run : results.runs) {
-    run.latency.p99_ms = run.arm == "sorted" ? 322 : 230;
-    write_file(run.folder / "run.json", stats::run_json(run));
+TEST_CASE("in a browser, a sweep shows each metric with its interval and its range") {
+  ReportPage page;
+  write_sweep(page / "results");
+  page.show({"results"});
+
+  CHECK(page.texts(".outcome h3") == std::vector<std::string>{"p99 latency", "Throughput"});
+  CHECK_THAT(page.text("#p99-latency"),
+             Contains("322 ms") && Contains("+40.0%\t+20.0% to +60.0%\tslower"));
+  CHECK_THAT(page.text("#throughput"),
+             Contains("95% interval\tover the assumed machines") && Contains("1, 1 failed") &&
+                 Contains("+20.0%\t+15.0% to +25.0%\t+12.0% to +32.0%\tfaster") &&
+                 Contains("moved most by cpu.cores (+10.0 points from 2 to 16)"));
+  CHECK_THAT(page.text("main"), Contains("a machine of its own: cpu.cores from 2 to 16."));
+  CHECK_THAT(page.text(".card"), Contains("230.0 ms\np99 latency"));
+  CHECK(page.each(".dot", "1").size() == 2 * 11);
+  CHECK(page.overlaps(".dot") == 0);
+
+  // The ends of each band, line and dot, read off the chart's axis.
+  CHECK(page.texts("#change-in-tps text.x") == std::vector<std::string>{"4", "8", "16"});
+  const nlohmann::json ends = page.each("#change-in-tps .interval > :not(title)", R"({
+    const [a, b] = [...it.closest('.graph').querySelectorAll('text.y')].map((label) =>
+        ({y: label.y.baseVal[0].value - 4, value: parseFloat(label.textContent)}));
+    const {y, height} = it.getBBox();
+    return (it.tagName === 'circle' ? [y + height / 2] : [y + height, y])
+        .map((edge) => Math.round(a.value + (edge - a.y) * (b.value - a.value) / (b.y - a.y)));
+  })");
+  CHECK(ends.dump() == "[[2,22],[5,15],[10],[12,32],[15,25],[20],[32,52],[35,45],[40]]");
+
+  page.click("#throughput a[href='#point=1']");
+  CHECK_THAT(page.text(plot_of("as-written", 2) + " .caption"),
+             Contains("sorted, run 1 (clients=8)"));
+
+  page.show({"results", "--run=sorted-3"});
+  CHECK_THAT(page.text(".outcome tbody"), Contains("clients=8"));
+  page.check_no_problems();
+}
+
+TEST_CASE("in a browser, the first screen and a saved image stand alone") {
+  ReportPage page(Screen{.width = 1280, .height = 720});
+  write_experiment(page / "results", 1, 1000);
+  write_server_trace(page / "live");
+  std::filesystem::remove(page / "results/runs/sorted-1/trace");
+  replay_slowly(page / "live", page / "results/runs/sorted-1/trace");
+  page.show({"results"});
+  CHECK_THAT(page.text(".machines"), Contains("a modelled hdd-7200"));
+  CHECK(page.in_sight(".machines"));
+
+  page.click("#as-written .toggle:nth-of-type(4)");
+  page.click("#as-written .png");
+  const std::string png = read_file(page.saved("as-written.png"));
+  CHECK(png.starts_with("\x89PNG"));
+  CHECK(png.size() > 30'000);  // a blank one has less than 10,000
+  page.click("#as-written .svg");
+  const std::filesystem::path svg = page.saved("as-written.svg");
+  page.check_no_problems();
+
+  CHECK_THAT(words_of_image(page, svg),
+             Contains("checkpointer backends background writer (hidden: WAL) "));
+
+  output_of(run_orderfs({"report", page / "results", "-o", page / "headline.svg"}));
+  for (const std::filesystem::path& image : {svg, page / "headline.svg"}) {
+    CHECK_THAT(words_of_image(page, image),
+               Contains("</script><b>title</b> ") && Contains("a modelled hdd-7200") &&
+                   Contains("sorted, run 1") && Contains("place in the files") &&
+                   Contains("time from the start of the measurement") &&
+                   Contains("checkpoint writing checkpoint syncing"));
   }
-  test::output_of(test::run_orderfs({"report", dir / "results", "-o", dir / "report.html"}));
-  test::Browser browser;
-  browser.open(dir / "report.html");
-  CHECK_THAT(text_of(browser, ".outcome"), Contains("p99 latency") && Contains("322 ms") &&
-                                               Contains("+40.0%\t+20.0% to +60.0%\tslower"));
-  CHECK_THAT(text_of(browser, ".other-metrics"), Contains("no detectable difference"));
-  CHECK_THAT(browser.problems(), Catch::Equals(std::vector<std::string>()));
+}
+
+TEST_CASE("in a browser, a report fits a phone and follows the dark theme") {
+  ReportPage page(kPhone);
+  write_sweep(page / "results");
+  page.show({"results"});
+  const std::string too_wide = "document.documentElement.scrollWidth > 390 || innerWidth > 390";
+  CHECK(page.evaluate(too_wide) == false);
+  CHECK_THAT(page.text("#throughput"), Contains("+12.0% to +32.0% (over the assumed machines)"));
+  CHECK(page.each(".outcome td, .card, .graph", "it.getBoundingClientRect().right > 390")
+            .dump()
+            .find("true") == std::string::npos);
+  page.show_server();
+  CHECK(page.evaluate(too_wide) == false);
+
+  for (const bool dark : {true, false}) {
+    CAPTURE(dark);
+    page.show_on({.dark = dark});
+    page.reload();
+    const double paper = brightness(page, "body", "backgroundColor");
+    CHECK((paper < 0.5) == dark);
+    CHECK(std::abs(brightness(page, ".writing", "fill") - paper) < 0.1);
+    CHECK(std::abs(brightness(page, ".card p", "color") - paper) > 0.7);
+    CHECK(std::abs(brightness(page, "text.x", "fill") - paper) > 0.5);
+  }
+  page.check_no_problems();
 }
 
 TEST_CASE("in a browser, the names and marks of a real mount stay text") {
-  const std::string names[] = {"<script>", "=1+1", "<img src=x onerror=console.error(1)>",
-                               "<!--\xff"};
-  test::Mount mount({"--profile", "nvme"});
+  const std::string names[] = {"<script>", "=1+1", "<img src=x onerror=fail()>", "<!--\xff\x01"};
+  const std::string mark = "</script><script>fail()</script>";
+  Mount mount({"--profile", "nvme"});
   for (const std::string& name : names) {
     const Fd file(::open((mount / name).c_str(), O_WRONLY | O_CREAT, 0600));
     REQUIRE(write_all(file.get(), std::string(64 * kKiB, 'x')) == 0);
     REQUIRE(::fsync(file.get()) == 0);
   }
-  test::output_of(mount.command("mark", {"</script><script>console.error(2)</script>"}));
+  output_of(mount.command("mark", {mark}));
   mount.unmount();
 
-  const test::TempDir dir;
-  test::TraceScript(dir / "<i>empty").wait({});
-  test::output_of(
-      test::run_orderfs({"report", mount.trace(), dir / "<i>empty", "-o", dir / "report.html"}));
-  test::Browser browser;
-  browser.open(dir / "report.html");
-  CHECK_THAT(text_of(browser, "main"), Contains(names[0]) && Contains(names[1]) &&
-                                           Contains(names[2]) && Contains("<!--\\xff") &&
-                                           Contains("<i>empty"));
-  CHECK(browser.evaluate("document.querySelectorAll('main script, img, i').length") == 0);
-  CHECK_THAT(browser.problems(), Catch::Equals(std::vector<std::string>()));
+  ReportPage page;
+  TraceScript(page / "<i>empty").wait({});
+  page.show({mount.trace(), "<i>empty"});
+  const auto check_named = [&names](const std::string& text) {
+    CHECK_THAT(text, Contains(names[0]) && Contains(names[1]) && Contains(names[2]) &&
+                         Contains("<!--\\xff") && Contains("<i>empty"));
+  };
+  check_named(page.text("main"));
+  CHECK(page.each("main script, img, i", "1").empty());
+  page.click("#as-written .svg");
+  const std::filesystem::path svg = page.saved("as-written.svg");
+  page.check_no_problems();
+
+  page.evaluate("{ document.body.appendChild(document.createElement('script')).text = 'fail()'; }");
+  CHECK(page.problems().size() == 1);  // so the test would have seen that
+
+  output_of(run_orderfs({"report", mount.trace(), page / "<i>empty", "-o", page / "headline.svg"}));
+  for (const std::filesystem::path& image : {svg, page / "headline.svg"}) {
+    check_named(words_of_image(page, image));
+    CHECK(page.each("script, img, i", "1").empty());
+  }
 }
 
-}  // namespace orderfs
+}  // namespace orderfs::test

@@ -76,4 +76,55 @@ inline void write_experiment(const std::filesystem::path& folder, int repeats, i
   }
 }
 
+// Rewrites the folder with what `change` does to its results and their runs.
+template <typename Change>
+void change_results(const std::filesystem::path& folder, Change change) {
+  stats::Results results = stats::read_results(folder);
+  change(results);
+  write_file(folder / "results.json", stats::manifest_json(results));
+  for (const stats::RunResult& run : results.runs) {
+    write_file(run.folder / "run.json", stats::run_json(run));
+  }
+}
+
+// Makes the experiment's six repeats a sweep of three points, on assumed machines. Sorting gains
+// 10%, 20% and 40% in TPS, and adds 40% to the latency. One run of the second point failed.
+inline void write_sweep(const std::filesystem::path& folder) {
+  write_experiment(folder, 6, 10);
+  change_results(folder, [](stats::Results& results) {
+    results.swept = {"clients"};
+    results.points = {{"4"}, {"8"}, {"16"}};
+    results.metrics = {"latency_p99_ms", "tps"};
+    results.assumptions = {{"cpu.cores", {"2", "16"}, true}};
+    for (int point = 0; point < 3; ++point) {
+      const double gain = 10 << point;
+      const stats::Spread spread{.machines = 2,
+                                 .relative = true,
+                                 .lowest = (gain - 8) / 100,
+                                 .highest = (gain + 12) / 100,
+                                 .apart_from_noise = true,
+                                 .influences = {{"cpu.cores", "2", "16", gain / 200, true}}};
+      results.verdicts.push_back({point,
+                                  "sorted",
+                                  "latency_p99_ms",
+                                  2,
+                                  {true, 230, 322, 46, 138, stats::Verdict::slower}});
+      results.verdicts.push_back(
+          {point,
+           "sorted",
+           "tps",
+           2,
+           {false, 100, 100 + gain, gain - 5, gain + 5, stats::Verdict::faster},
+           spread});
+    }
+    for (stats::RunResult& run : results.runs) {
+      run.point = (run.repeat - 1) / 2;
+      run.repeat = (run.repeat - 1) % 2 + 1;
+      run.tps = run.arm == "sorted" ? 100 + (10 << run.point) : 100;
+      run.latency.p99_ms = run.arm == "sorted" ? 322 : 230;
+      if (run.id == "sorted-4") run.failure = "the server died";
+    }
+  });
+}
+
 }  // namespace orderfs::test

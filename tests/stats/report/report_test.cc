@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "stats/report/clouds.h"
 #include "stats/report/time_bins.h"
 #include "tests/stats/report/experiment.h"
@@ -92,6 +93,70 @@ TEST_CASE("on the real device, a report calls only the times of requests measure
   CHECK_THAT(run, Contains(R"(ms","measured"],["device writes","1","modelled"])"));
   CHECK_THAT(run, Contains(R"(["writes merged into each","2.00","modelled"])"));
   CHECK_THAT(run, Contains("order modelled, times measured"));
+}
+
+TEST_CASE("a checkpoint that never ended is shaded up to its checkpointer's last call") {
+  const test::TempDir dir;
+  {
+    test::TraceScript script(dir / "trace");
+    script.add({.op = trace::Op::mark, .detail = 1, .process = script.process("untitled")});
+    script.wait(2s);
+    script.call("untitled", trace::Op::write, "base/5/100", {0, 8192});
+    script.wait(60s);
+    script.call("cp", trace::Op::fsync, "copy");
+  }
+  const auto run = nlohmann::json::parse(data_in(html_of(dir, "trace"), "run-0"));
+  CHECK(run["phases"].at(0).at(2) == Approx(2).margin(0.001));
+  CHECK_THAT(run["finding"], !Contains("checkpoint"));
+}
+
+TEST_CASE("a report names the real filesystem above the model, and says that it was shrunken") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 10);
+  test::change_results(dir / "results", [](Results& results) {
+    results.runs[0].environment["stack"] = "xfs";
+    results.runs[1].shrink_size = 10;
+  });
+  const auto runs = nlohmann::json::parse(data_in(html_of(dir, "results"), "index"))["runs"];
+  CHECK(runs[0]["machine"] == "the host's own xfs above a modelled disk");
+  CHECK(runs[1]["machine"] == "a modelled disk, policy noop, shrunken");
+}
+
+TEST_CASE("traces of machines with one name are told apart by their settings") {
+  const test::TempDir dir;
+  test::TraceScript(dir / "a", "policy=noop\ndevice=disk\ndevice.rpm=7200\nqueue.size=8\n")
+      .wait({});
+  test::TraceScript(dir / "b", "policy=noop\ndevice=disk\ndevice.rpm=3000\nqueue.size=8\n")
+      .wait({});
+  test::output_of(test::run_orderfs({"report", dir / "a", dir / "b", "-o", dir / "report.html"}));
+  const auto index = nlohmann::json::parse(data_in(read_file(dir / "report.html"), "index"));
+  CHECK(index["runs"][1]["provenance"] ==
+        "recorded · a modelled disk, policy noop · device.rpm=3000");
+}
+
+TEST_CASE("the headline picture has the verdicts, and a mark where each write went") {
+  const test::TempDir dir;
+  test::write_sweep(dir / "results");
+  const std::string svg = html_of(dir, "results", {.format = Format::svg});
+  CHECK_THAT(svg, Contains("+20.0% (95% interval +15.0% to +25.0%, 2 pairs): faster") &&
+                      Contains("+12.0% to +32.0%: moved most by cpu.cores"));
+
+  // The second path in the checkpointer's colour is the sorted run's: ten blocks, one a second.
+  const std::size_t path = svg.find("stroke='#d55e00'", svg.find("stroke='#d55e00'") + 1);
+  const std::size_t start = svg.find("d='M", path) + 4;
+  std::vector<std::pair<int, int>> marks;
+  for (const auto mark :
+       split(std::string_view(svg).substr(start, svg.find('\'', start) - start), 'M')) {
+    marks.emplace_back(std::stoi(std::string(mark)),
+                       std::stoi(std::string(mark.substr(mark.find(' ')))));
+  }
+  REQUIRE(marks.size() == 10);
+  for (std::size_t i = 1; i < marks.size(); ++i) {
+    CHECK(marks[i].first - marks[i - 1].first == Approx(450.0 / 20).margin(1));
+    CHECK(marks[i - 1].second - marks[i].second == Approx(220.0 / 10).margin(1));
+  }
+  CHECK_THAT(test::run_orderfs({"report", dir / "results", "-o", dir / "a.png"}).err,
+             Contains("name a .svg file"));
 }
 
 TEST_CASE("a checkpoint counts although it was marked a moment before the window opened") {

@@ -1,0 +1,17 @@
+// The headline picture, drawn with no browser: the verdicts, and for up to four runs where their
+// writes went and how their throughput ran.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stats/report/axes.h"
+#include "stats/report/subject.h"
+
+namespace orderfs::stats::report {
+
+// An SVG document. It has the runs that the page opens on. `results` may be null.
+std::string headline_picture(const std::string& title, const Results* results,
+                             const std::vector<Subject>& subjects, const Axes& axes);
+
+}  // namespace orderfs::stats::report

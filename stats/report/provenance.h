@@ -1,0 +1,28 @@
+// Where a run and its figures come from, in words.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stats/report/subject.h"
+#include "stats/results/metrics.h"
+
+namespace orderfs::stats::report {
+
+// Fills in each subject's `machine` and `provenance`.
+void add_provenance(std::vector<Subject>& subjects);
+
+// A sentence, if the run was shrunken.
+std::optional<std::string> shrinking_text(const Subject& subject);
+
+// A sentence that names what the experiment assumed, or "".
+std::string assumptions_text(const Results& results);
+// What moves a change over the assumed machines, and whether its interval is free of that; or "".
+std::string spread_remark(const Metric& metric, const Spread& spread);
+
+// "measured", "on the virtual clock" or "modelled".
+const char* transaction_basis(bool virtual_clock);
+const char* metric_basis(const Metric& metric, bool virtual_clock);
+
+}  // namespace orderfs::stats::report
