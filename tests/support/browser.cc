@@ -89,24 +89,21 @@ Pixel Browser::place(const std::string& selector, double across, double down) {
           box[1].get<double>() + down * box[3].get<double>()};
 }
 
-void Browser::point(Pixel pixel) { driver_->mouse(Motion::move, pixel, 0); }
+void Browser::point(Pixel pixel) { driver_->mouse(Motion::move, pixel); }
 
 void Browser::click(const std::string& selector, int times) {
   const Pixel pixel = place(selector);
   point(pixel);
-  for (int count = 1; count <= times; ++count) {
-    driver_->mouse(Motion::press, pixel, count);
-    driver_->mouse(Motion::release, pixel, count);
-  }
+  driver_->click(pixel, times);
 }
 
 void Browser::drag(const Stroke& stroke, Held held) {
   hold(*driver_, held, Motion::press);
   point(stroke.from);
-  driver_->mouse(Motion::press, stroke.from, 1);
+  driver_->mouse(Motion::press, stroke.from);
   point(along(stroke, kStepsOfStroke / 2));
   point(stroke.to);
-  driver_->mouse(Motion::release, stroke.to, 1);
+  driver_->mouse(Motion::release, stroke.to);
   hold(*driver_, held, Motion::release);
 }
 

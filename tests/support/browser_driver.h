@@ -33,8 +33,9 @@ class BrowserDriver {
   // Waits for the expression's promise.
   virtual nlohmann::json evaluate(const std::string& expression) = 0;
 
-  // `clicks` counts the presses in quick succession.
-  virtual void mouse(Motion motion, Pixel pixel, int clicks) = 0;
+  virtual void mouse(Motion motion, Pixel pixel) = 0;
+  // In quick succession, however busy the host is. The mouse is at the pixel already.
+  virtual void click(Pixel pixel, int times) = 0;
   virtual void fingers(Motion motion, const std::vector<Pixel>& pixels) = 0;
   virtual void key(Motion motion, const BrowserKey& key) = 0;
 

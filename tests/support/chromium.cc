@@ -84,16 +84,13 @@ class Chromium final : public BrowserDriver {
     return reply.at("result").value("value", json());
   }
 
-  void mouse(Motion motion, Pixel pixel, int clicks) override {
-    constexpr const char* kTypes[] = {"mousePressed", "mouseMoved", "mouseReleased"};
-    if (motion != Motion::move) pressed_ = motion == Motion::press;
-    call("Input.dispatchMouseEvent",
-         {{"type", kTypes[static_cast<int>(motion)]},
-          {"x", pixel.x},
-          {"y", pixel.y},
-          {"button", pressed_ || motion == Motion::release ? "left" : "none"},
-          {"modifiers", modifiers_},
-          {"clickCount", clicks}});
+  void mouse(Motion motion, Pixel pixel) override { send_mouse(motion, pixel, 1); }
+
+  void click(Pixel pixel, int times) override {
+    for (int count = 1; count <= times; ++count) {
+      send_mouse(Motion::press, pixel, count);
+      send_mouse(Motion::release, pixel, count);
+    }
   }
 
   void fingers(Motion motion, const std::vector<Pixel>& pixels) override {
@@ -121,6 +118,18 @@ class Chromium final : public BrowserDriver {
   std::vector<std::string> problems() override { return problems_; }
 
  private:
+  void send_mouse(Motion motion, Pixel pixel, int clicks) {
+    constexpr const char* kTypes[] = {"mousePressed", "mouseMoved", "mouseReleased"};
+    if (motion != Motion::move) pressed_ = motion == Motion::press;
+    call("Input.dispatchMouseEvent",
+         {{"type", kTypes[static_cast<int>(motion)]},
+          {"x", pixel.x},
+          {"y", pixel.y},
+          {"button", pressed_ || motion == Motion::release ? "left" : "none"},
+          {"modifiers", modifiers_},
+          {"clickCount", clicks}});
+  }
+
   void load(const std::string& method, const json& parameters) {
     loaded_ = false;
     call(method, parameters);

@@ -75,11 +75,16 @@ class Firefox final : public BrowserDriver {
   void reload() override { call("WebDriver:Refresh"); }
   json evaluate(const std::string& expression) override { return run("return " + expression); }
 
-  void mouse(Motion motion, Pixel pixel, int /*clicks*/) override {
-    const json moved = {{"type", "pointerMove"}, {"x", pixel.x}, {"y", pixel.y}};
-    const json button = {{"type", motion == Motion::press ? "pointerDown" : "pointerUp"},
-                         {"button", 0}};
-    act("pointer", motion == Motion::move ? moved : button);
+  void mouse(Motion motion, Pixel pixel) override {
+    act("pointer", json::array({mouse_action(motion, pixel)}));
+  }
+
+  void click(Pixel pixel, int times) override {
+    json actions;
+    for (int i = 0; i < 2 * times; ++i) {
+      actions.push_back(mouse_action(i % 2 == 0 ? Motion::press : Motion::release, pixel));
+    }
+    act("pointer", actions);
   }
 
   // WebDriver's touches would go straight to the page, past the part of Firefox that scrolls.
@@ -97,20 +102,27 @@ class Firefox final : public BrowserDriver {
   }
 
   void key(Motion motion, const BrowserKey& key) override {
-    act("key", {{"type", motion == Motion::press ? "keyDown" : "keyUp"}, {"value", key.webdriver}});
+    const json action = {{"type", motion == Motion::press ? "keyDown" : "keyUp"},
+                         {"value", key.webdriver}};
+    act("key", json::array({action}));
   }
 
   std::vector<std::string> problems() override {
-    return in_window(R"(
+    const char* script = R"(
         return Services.console.getMessageArray()
-            .filter(({category, sourceName}) =>
-                category === 'content javascript' || `${sourceName}`.startsWith('file:'))
-            .map(({message}) => message);)");
+            .filter((one) => one instanceof Ci.nsIScriptError && one.sourceName.startsWith('file:'))
+            .map(({message}) => message);)";
+    return call("WebDriver:ExecuteScript", {{"script", script}, {"sandbox", "system"}}).at("value");
   }
 
  private:
-  void act(const std::string& type, const json& action) {
-    const json source = {{"type", type}, {"id", type}, {"actions", json::array({action})}};
+  static json mouse_action(Motion motion, Pixel pixel) {
+    if (motion == Motion::move) return {{"type", "pointerMove"}, {"x", pixel.x}, {"y", pixel.y}};
+    return {{"type", motion == Motion::press ? "pointerDown" : "pointerUp"}, {"button", 0}};
+  }
+
+  void act(const std::string& type, const json& actions) {
+    const json source = {{"type", type}, {"id", type}, {"actions", actions}};
     call("WebDriver:PerformActions", {{"actions", json::array({source})}});
   }
 
@@ -119,11 +131,10 @@ class Firefox final : public BrowserDriver {
   }
 
   // Runs a script in Firefox's own window, and not in the page.
-  json in_window(const std::string& script, const json& arguments = json::array()) {
+  void in_window(const std::string& script, const json& arguments) {
     call("Marionette:SetContext", {{"value", "chrome"}});
-    json value = run(script, arguments);
+    run(script, arguments);
     call("Marionette:SetContext", {{"value", "content"}});
-    return value;
   }
 
   json call(const std::string& command, const json& parameters = json::object()) {
