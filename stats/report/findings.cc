@@ -66,9 +66,11 @@ std::string device_during(const Recording& recording, Time begin, Time end) {
   }
   const double busy = std::accumulate(seconds.begin(), seconds.end(), 0.0);
   if (busy == 0) return " The data device was idle.";
-  return fmt::format(" The data device was {:.0f}% busy, working for: {}.",
-                     100 * std::min(busy / covered, 1.0),
-                     time_shares(seconds, recording.summary.actor_names));
+  // In a report of very many runs, those two bins are much of the stretch.
+  const bool rough = 20 * time_bins.width() > end - begin;
+  return fmt::format(" The data device was {}{:.0f}% busy, working for{}: {}.",
+                     rough ? "about " : "", 100 * std::min(busy / covered, 1.0),
+                     rough ? ", roughly" : "", time_shares(seconds, recording.summary.actor_names));
 }
 
 Finding lowest_throughput(const Subject& subject) {

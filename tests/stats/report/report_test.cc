@@ -80,6 +80,8 @@ TEST_CASE("a report says when throughput dipped, and what the device did meanwhi
   CHECK(run["finding"] ==
         "Throughput was lowest from 5.0 to 6.0 s, in a checkpoint's write phase: 0 tps against a "
         "mean of 100. The data device was 50% busy, working for: checkpointer 100%.");
+  CHECK_THAT(data_in(html_of(dir, "results", {.data_limit = 40 * kKiB}), "run-0"),
+             Contains("about 50% busy, working for, roughly: checkpointer"));
 }
 
 TEST_CASE("on the real device, a report calls only the times of requests measured") {
