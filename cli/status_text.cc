@@ -22,6 +22,12 @@ class StatusView {
                 word("/reads"), word("/durability"));
     out += line("calls", "{} writes, {}, {} syncs, {} by the shim (measured)", count("writes"),
                 volume("written_bytes"), count("syncs"), count("shim_calls"));
+    if (now_.contains("short_cut_calls") && change("recorded_calls") > 0 &&
+        (word("/policy") == "passthrough" || change("short_cut_calls") > 0)) {
+      out += line("short cut", "{:.0f}% of calls took it (measured){}",
+                  100 * change("short_cut_calls") / change("recorded_calls"),
+                  word("/settings/short_cut") == "off" ? "; it is off" : "");
+    }
     if (const double compared = change("compared_writes"); compared > 0) {
       out += line("order", "{:.0f}% of writes are ascending in their file (measured)",
                   100 * change("ascending_writes") / compared);

@@ -33,6 +33,11 @@ Message decode_call(const orderfs_call& call) {
   return call;
 }
 
+Message decode_short_cut(const orderfs_short_cut& message) {
+  if (message.step > ORDERFS_STEP_END) return Refusal{EINVAL};
+  return message;
+}
+
 Message decode_mark(const orderfs_mark& mark) {
   if (mark.kind > ORDERFS_MARK_CHECKPOINT_END || mark.length > sizeof mark.text) {
     return Refusal{EINVAL};
@@ -73,6 +78,8 @@ Message decode_message(unsigned ioctl_number, std::span<const char> bytes) {
   switch (ioctl_number) {
     case ORDERFS_IOC_CALL:
       return decode_wire<orderfs_call>(bytes, decode_call);
+    case ORDERFS_IOC_SHORT_CUT:
+      return decode_wire<orderfs_short_cut>(bytes, decode_short_cut);
     case ORDERFS_IOC_MARK:
       return decode_wire<orderfs_mark>(bytes, decode_mark);
     case ORDERFS_IOC_CONTROL:

@@ -9,6 +9,7 @@
 #include "control/fault.h"
 #include "control/power_cut.h"
 #include "control/protocol.h"
+#include "control/short_cut.h"
 #include "scheduler/settings/settings.h"
 
 namespace orderfs::control {
@@ -24,7 +25,7 @@ struct CommandMessage {
   orderfs_command command;
   std::string text;
 };
-using Message = std::variant<Refusal, orderfs_call, MarkMessage, CommandMessage>;
+using Message = std::variant<Refusal, orderfs_call, orderfs_short_cut, MarkMessage, CommandMessage>;
 
 Message decode_message(unsigned ioctl_number, std::span<const char> bytes);
 

@@ -88,4 +88,6 @@ struct orderfs_control {
 
 #define ORDERFS_IOC_CONTROL _IOWR(ORDERFS_IOC_MAGIC, 3, struct orderfs_control)
 
+/* Number 4 is in control/short_cut.h. */
+
 #endif

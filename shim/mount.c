@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool daemon_is_gone(int error) { return error == ENOTCONN || error == ECONNABORTED; }
@@ -22,10 +23,10 @@ int ask(int fd, uint32_t kind, off64_t offset, off64_t length, uint32_t argument
   return result < 0 && (daemon_is_gone(error) || error == ENOMEM) ? error : NOT_ANSWERED;
 }
 
-/* Returns the descriptor's device, or 0 on failure. */
-static uint64_t examine(int fd, int how, unsigned wanted, struct statx* status) {
+uint64_t examine(int fd, struct statx* status) {
   const int saved = errno;
-  const int failed = statx(fd, "", AT_EMPTY_PATH | how, wanted, status);
+  const int failed = statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                           STATX_TYPE | STATX_INO | STATX_SIZE, status);
   errno = saved;
   return failed ? 0 : (uint64_t)status->stx_dev_major << 32 | status->stx_dev_minor;
 }
@@ -44,17 +45,28 @@ static bool is_orderfs(int fd, uint64_t device) {
 
 bool on_mount(int fd) {
   struct statx status;
-  const uint64_t device = examine(fd, AT_STATX_DONT_SYNC, STATX_TYPE, &status);
+  const uint64_t device = examine(fd, &status);
   return device != 0 && (S_ISREG(status.stx_mode) || S_ISDIR(status.stx_mode)) &&
          is_orderfs(fd, device);
 }
 
+/* Every change of a size goes through the kernel, so there is no need to ask the daemon. */
 bool size_on_mount(int fd, off64_t* size) {
   struct statx status;
-  const uint64_t device = examine(fd, AT_STATX_SYNC_AS_STAT, STATX_TYPE | STATX_SIZE, &status);
+  const uint64_t device = examine(fd, &status);
   if (device == 0 || !S_ISREG(status.stx_mode) || !is_orderfs(fd, device)) return false;
   *size = (off64_t)status.stx_size;
   return true;
+}
+
+int hand_over_mapped_pages(int fd) {
+  const unsigned all =
+      SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+  const int saved = errno;
+  const int error = syscall(SYS_sync_file_range, fd, 0L, 0L, all) == 0 ? 0 : errno;
+  errno = saved;
+  /* The kernel reports a failed writeback once, so only a refusal may fall back. */
+  return error == ENOSYS || error == EPERM ? NOT_ANSWERED : error;
 }
 
 /* `wanted` is a device, or 0 for any. Returns 0 or an errno value. */
@@ -62,7 +74,7 @@ static int sync_mountpoint(const char* path, uint64_t wanted) {
   /* O_PATH asks nothing of the daemon, so an unrelated mount that is stuck holds nobody up. */
   const int place = open(path, O_PATH | O_CLOEXEC);
   struct statx status;
-  const uint64_t device = examine(place, AT_STATX_DONT_SYNC, 0, &status);
+  const uint64_t device = examine(place, &status);
   int error = 0;
   if (device != 0 && (wanted == 0 || device == wanted)) {
     const int root = openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -76,7 +88,7 @@ static int sync_mountpoint(const char* path, uint64_t wanted) {
 int sync_mounts(int fd) {
   const int saved = errno;
   struct statx status;
-  const uint64_t wanted = fd < 0 ? 0 : examine(fd, AT_STATX_DONT_SYNC, 0, &status);
+  const uint64_t wanted = fd < 0 ? 0 : examine(fd, &status);
   FILE* table = setmntent("/proc/self/mounts", "re");
   int error = 0;
   struct mntent entry;

@@ -4,14 +4,11 @@
 #ifndef ORDERFS_SHIM_MOUNT_H
 #define ORDERFS_SHIM_MOUNT_H
 
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
 #include "control/protocol.h"
-
-#pragma GCC visibility push(hidden)
 
 /* The descriptor is on another filesystem, or the daemon found the arguments invalid. */
 enum { NOT_ANSWERED = -1 };
@@ -22,6 +19,9 @@ enum { NOT_ANSWERED = -1 };
  */
 int ask(int fd, uint32_t kind, off64_t offset, off64_t length, uint32_t argument);
 
+/* What the kernel knows of a descriptor, without asking any daemon. Returns its device, or 0. */
+uint64_t examine(int fd, struct statx* status);
+
 /* Whether the descriptor is a file or directory on orderfs, or on a FUSE mount that has died. */
 bool on_mount(int fd);
 
@@ -29,11 +29,15 @@ bool on_mount(int fd);
 bool size_on_mount(int fd, off64_t* size);
 
 /*
+ * Has the kernel send the daemon what was dirtied through mmap, as a sync must. Returns 0, an errno
+ * value, or NOT_ANSWERED if that call is refused.
+ */
+int hand_over_mapped_pages(int fd);
+
+/*
  * Has the orderfs mount that holds `fd` sync all its files, or every mount if `fd` is negative.
  * Returns 0 or an errno value.
  */
 int sync_mounts(int fd);
-
-#pragma GCC visibility pop
 
 #endif

@@ -95,6 +95,12 @@ class Writer::Impl {
     }
   }
 
+  void count_lost(std::uint64_t events, const char* reason) {
+    const Lock lock(mutex_);
+    offered_ += events;
+    lose(reason, events);
+  }
+
   void flush() {
     const Lock lock(mutex_);
     const std::uint64_t ticket = ++flushes_asked_;
@@ -140,9 +146,9 @@ class Writer::Impl {
     sealed_.push_back(std::exchange(open_, next));
   }
 
-  Handle lose(const char* reason) REQUIRES(mutex_) {
-    ++refused_;
-    ++gap_;
+  Handle lose(const char* reason, std::uint64_t events = 1) REQUIRES(mutex_) {
+    refused_ += events;
+    gap_ += events;
     refusal_ = reason;
     start_timer();
     return kLostHandle;
@@ -247,6 +253,9 @@ Writer::~Writer() { impl_->close(); }
 void Writer::append(const Event& event) { impl_->add(event, false); }
 Writer::Handle Writer::begin(const Event& event) { return impl_->add(event, true); }
 void Writer::finish(Handle handle, const Outcome& outcome) { impl_->finish(handle, outcome); }
+void Writer::count_lost(std::uint64_t events, const char* reason) {
+  impl_->count_lost(events, reason);
+}
 void Writer::flush() { impl_->flush(); }
 void Writer::close() { impl_->close(); }
 Writer::Totals Writer::totals() const { return impl_->totals(); }

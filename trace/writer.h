@@ -39,6 +39,8 @@ class Writer {
   // For an event whose outcome is still open.
   Handle begin(const Event& event);
   void finish(Handle handle, const Outcome& outcome);
+  // For events that were lost before they got here. `reason` has to be a literal.
+  void count_lost(std::uint64_t events, const char* reason);
 
   // Returns when all events so far are in the file, or counted as lost. While the disk is full,
   // definitions, settings and marks go on waiting.

@@ -70,6 +70,7 @@ std::string Commands::answer(const control::CommandMessage& message, pid_t threa
   switch (message.command) {
     case ORDERFS_COMMAND_FAULT: {
       const control::FaultRequest request = control::decode_fault(message.text);
+      const ShortCut::Pause pause(short_cut_);
       const std::vector<Fault> faults = engine_.calls.edit_faults(request.clear, request.add);
       return nlohmann::json{{"faults", describe_faults(faults)}}.dump();
     }
@@ -101,6 +102,7 @@ std::string Commands::change_settings(const control::SetRequest& request) {
     }
     warnings = warnings_about(settings);
   };
+  const ShortCut::Pause pause(short_cut_);
   auto changes = nlohmann::json::array();
   for (const Panel::Change& change :
        engine_.panel.change_settings(request.assignments, check, request.mark)) {

@@ -6,6 +6,7 @@
 #include "control/messages.h"
 #include "fs/engine/engine.h"
 #include "fs/mount_options.h"
+#include "fs/shortcut/short_cut.h"
 
 namespace orderfs::fs {
 
@@ -24,9 +25,13 @@ struct Asker {
 class Commands {
  public:
   // `go_down` takes the mount away after a power cut.
-  Commands(const MountOptions& options, Engine& engine, trace::Writer& trace,
+  Commands(const MountOptions& options, Engine& engine, ShortCut& short_cut, trace::Writer& trace,
            std::function<void()> go_down)
-      : options_(options), engine_(engine), trace_(trace), go_down_(std::move(go_down)) {}
+      : options_(options),
+        engine_(engine),
+        short_cut_(short_cut),
+        trace_(trace),
+        go_down_(std::move(go_down)) {}
 
   void mark(pid_t thread, const control::MarkMessage& mark);
   // Replies once. A crash command that waits for a mark gets its reply later.
@@ -49,6 +54,7 @@ class Commands {
 
   const MountOptions& options_;
   Engine& engine_;
+  ShortCut& short_cut_;
   trace::Writer& trace_;
   const std::function<void()> go_down_;
 

@@ -180,8 +180,9 @@ void serve_in(const Surroundings& surroundings, RequestLoop& workers, const Star
   Engine engine(options.settings, trace, surroundings);
   Tree tree(std::move(root), engine.files, filesystems);
   Handles handles(tree, engine.files, filesystems, options.trace_reads);
-  Commands commands(options, engine, trace, [&] { workers.interrupt(); });
-  Session session(options, {engine, tree, handles, commands, workers});
+  ShortCut short_cut(engine, trace, options.trace_reads);
+  Commands commands(options, engine, short_cut, trace, [&] { workers.interrupt(); });
+  Session session(options, {engine, tree, handles, short_cut, commands, workers});
   trace_file.keep();
   ::unlink(unwritten_list_for(options.trace).c_str());  // it would be taken for ours
 
@@ -189,6 +190,7 @@ void serve_in(const Surroundings& surroundings, RequestLoop& workers, const Star
   // keeps lost bytes from being read. It needs the workers, so they stop last.
   workers.on_interrupt([&] {
     workers.step_aside();
+    short_cut.stop();
     engine.panel.stop_modelling();
     for (const NodeId node : handles.open_files()) session.flush_kernel_cache(node);
     workers.stop();
@@ -196,9 +198,11 @@ void serve_in(const Surroundings& surroundings, RequestLoop& workers, const Star
   std::vector<Unlanded> unwritten;
   {
     const std::vector<std::jthread> threads = start([&] { engine.core.tick(); });
+    const std::jthread sweeper = short_cut.start();
     mounted();
     session.serve();
     commands.withdraw_crash(nullptr);
+    short_cut.stop();
     engine.panel.stop_modelling();
     unwritten = engine.panel.drain();
   }

@@ -12,6 +12,7 @@ class WallClock final : public Clock {
  public:
   Time now() const override { return Time(std::chrono::steady_clock::now() - start_); }
   timespec date() const override;
+  std::optional<Duration> host_zero() const override { return start_.time_since_epoch(); }
   void wake_by(Time time) override;
 
   // Calls `ring` at each alarm, for as long as the result lives.

@@ -10,9 +10,7 @@ using trace::Op;
 
 constexpr std::uint8_t flag_if(bool condition, trace::Flag flag) { return condition ? flag : 0; }
 
-// Returns false if the advice is about a range of the file, and not about the handle.
-bool remember_advice(Handle& handle, unsigned advice) {
-  if (advice == POSIX_FADV_WILLNEED || advice == POSIX_FADV_DONTNEED) return false;
+void remember_advice(Handle& handle, unsigned advice) {
   Access access = advice == POSIX_FADV_NORMAL ? Access{} : handle.advice.load();
   if (advice == POSIX_FADV_NOREUSE) {
     access.no_reuse = true;
@@ -20,7 +18,6 @@ bool remember_advice(Handle& handle, unsigned advice) {
     access.pattern = advice;
   }
   handle.advice = access;
-  return true;
 }
 
 }  // namespace
@@ -40,6 +37,7 @@ Call& Calls::admit(const Core::Turn& turn, Request request, Handle& handle,
     call.fail(EIO);
   } else if (scheduler::Driver::can_wait(event.op)) {
     call.record = core_.driver.begin(call.event);
+    ++counts_.recorded;
     if (request.by_shim) ++counts_.by_shim;
   }
   return call;
@@ -255,7 +253,8 @@ void Calls::hint(Request request, Handle& handle, const Hint& hint) {
                       .offset = hint.range.offset,
                       .length = hint.range.length});
   if (call.error != 0) return core_.release(call);
-  const bool about_handle = hint.fadvise && remember_advice(handle, hint.argument);
+  const bool about_handle = hint.fadvise && is_about_handle(hint.argument);
+  if (about_handle) remember_advice(handle, hint.argument);
   if (!about_handle && on_real_device(handle.file->id)) call.host_step = Call::HostStep::hint;
   core_.park(call);
 }
@@ -274,6 +273,17 @@ void Calls::fallocate(Request request, Handle& handle, int mode, Range range) {
   core_.release(*call);
 }
 
+void Calls::note_short_cut(OpenFile& file, const trace::Event& call) {
+  core_.driver.advance(call.time);
+  // A thread that was stopped in its call may show it after a switch, and none of it is held.
+  if (core_.passthrough()) core_.driver.submit(call, 0);
+  ++counts_.recorded;
+  ++counts_.by_short_cut;
+  if (call.op == Op::write) count_write(file, {call.offset, call.length});
+  if (trace::is_sync(call.op)) ++counts_.syncs;
+  if ((call.flags & trace::kShim) != 0) ++counts_.by_shim;
+}
+
 std::vector<Fault> Calls::edit_faults(bool clear, const std::optional<Fault>& add) {
   const Core::Turn turn(core_);
   Faults edited = clear ? Faults() : faults_;
@@ -290,7 +300,7 @@ std::vector<Fault> Calls::faults() {
 }
 
 CallCounts Calls::counts() {
-  const Lock lock(core_.mutex);
+  const Core::Turn turn(core_);  // it brings in the calls that took the short cut
   return counts_;
 }
 

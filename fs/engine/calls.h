@@ -27,6 +27,8 @@ struct CallCounts {
   Bytes written = 0;
   std::uint64_t syncs = 0;
   std::uint64_t by_shim = 0;
+  std::uint64_t recorded = 0;          // reads, writes, syncs and hints
+  std::uint64_t by_short_cut = 0;      // of those
   std::uint64_t memory_shortages = 0;  // each landed all held bytes early
 };
 
@@ -40,11 +42,15 @@ class Calls {
   void sync(Request request, Handle& handle, SyncScope scope);
   void hint(Request request, Handle& handle, const Hint& hint);
   void fallocate(Request request, Handle& handle, int mode, Range range);
+  // Counts a read, write or sync that a client made on the backing file, and tells the model. The
+  // caller then records it.
+  void note_short_cut(OpenFile& file, const trace::Event& call) REQUIRES(core_.mutex);
 
   // Adds a fault, after removing all others and ending their delays if `clear` is set. Returns
   // those in force. Throws UsageError, and then changes nothing.
   std::vector<Fault> edit_faults(bool clear, const std::optional<Fault>& add);
   std::vector<Fault> faults();
+  bool has_faults() const REQUIRES(core_.mutex) { return !faults_.all().empty(); }
   CallCounts counts();
 
  private:

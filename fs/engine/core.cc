@@ -34,9 +34,16 @@ Core::Turn::Turn(Core& core, pid_t thread) : core_(core) {
 
 Core::Turn::~Turn() { core_.leave(for_sync); }
 
+void Core::set_inflow(Inflow* inflow) {
+  const Lock lock(mutex);
+  inflow_ = inflow;
+}
+
 void Core::advance() {
   if (crashed_) return;
-  driver.advance(surroundings.clock.now());
+  const Time now = surroundings.clock.now();
+  if (inflow_ != nullptr) inflow_->drain(now);
+  driver.advance(now);
   while (Call* call = waiting.take_due(driver.now())) release(*call);
 }
 

@@ -13,6 +13,14 @@
 
 namespace orderfs::fs {
 
+// Calls that were served without the daemon, and have yet to be recorded.
+class Inflow {
+ public:
+  virtual ~Inflow() = default;
+  // Records those that began by `now`. Called under the engine's lock.
+  virtual void drain(Time now) = 0;
+};
+
 class Core final : private scheduler::Listener {
  public:
   // Holds the lock, with the model advanced to the present. On leaving, it sets the clock's alarm,
@@ -40,6 +48,8 @@ class Core final : private scheduler::Listener {
 
   Core(const scheduler::Settings& settings, trace::Writer& trace, const Surroundings& given);
 
+  // Every turn begins by draining it. It may be null.
+  void set_inflow(Inflow* inflow) EXCLUDES(mutex);
   // The clock's alarm.
   void tick() EXCLUDES(mutex);
 
@@ -94,6 +104,7 @@ class Core final : private scheduler::Listener {
   std::vector<pid_t> long_waiters() REQUIRES(mutex);
   void abandon_calls_of(pid_t thread) EXCLUDES(mutex);
 
+  Inflow* inflow_ GUARDED_BY(mutex) = nullptr;
   Processes processes_ GUARDED_BY(mutex);
   CallList ready_ GUARDED_BY(mutex);  // to be answered when the lock is released
   DeviceWork device_work_ GUARDED_BY(mutex);

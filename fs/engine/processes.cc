@@ -29,7 +29,7 @@ std::string read_proc(pid_t thread, const char* name, std::size_t limit) {
   return text;
 }
 
-enum StatField { kFlags = 9, kStartTime = 22, kPendingSignals = 31 };
+enum StatField { kState = 3, kFlags = 9, kStartTime = 22, kPendingSignals = 31 };
 
 // A field of /proc/PID/stat, or "". Field 2 is the name, in parentheses, and may hold anything.
 std::string stat_field(const std::string& stat, StatField wanted) {
@@ -58,15 +58,17 @@ std::optional<ProcessId> Processes::find(pid_t thread, Time now) {
   return entry.id;
 }
 
+pid_t Processes::process_of(pid_t thread) {
+  const std::string status = read_proc(thread, "status", 256);
+  const std::size_t at = status.find("\nTgid:");
+  return at == std::string::npos ? thread : std::atoi(&status[at + 6]);
+}
+
 Processes::Identity Processes::inspect(pid_t thread) {
   // The kernel's own writeback, or a caller in another pid namespace.
   if (thread == 0) return {.started = "0", .title = "unknown"};
   const std::string stat = read_proc(thread, "stat", 1024);
-  Identity identity{.pid = thread, .started = stat_field(stat, kStartTime)};
-  const std::string status = read_proc(thread, "status", 256);
-  if (const std::size_t at = status.find("\nTgid:"); at != std::string::npos) {
-    identity.pid = std::atoi(&status[at + 6]);
-  }
+  Identity identity{.pid = process_of(thread), .started = stat_field(stat, kStartTime)};
   std::string title = read_proc(thread, "cmdline", kLongestTitle);
   if (title.empty()) title = read_proc(thread, "comm", kLongestTitle);
   std::replace(title.begin(), title.end(), '\0', ' ');
@@ -86,11 +88,19 @@ bool Processes::was_killed(pid_t thread) {
   return (bits(kPendingSignals) & 1UL << (SIGKILL - 1)) != 0 || (bits(kFlags) & kSignaled) != 0;
 }
 
+Processes::Activity Processes::activity_of(pid_t thread) {
+  const std::string state = stat_field(read_proc(thread, "stat", 1024), kState);
+  if (state.empty()) return has_ended(thread) ? Activity::halted : Activity::busy;
+  if (state == "T" || state == "t" || state == "Z" || state == "X") return Activity::halted;
+  return state == "S" ? Activity::asleep : Activity::busy;
+}
+
+bool Processes::has_ended(pid_t thread) { return ::kill(thread, 0) != 0 && errno == ESRCH; }
+
 Processes::Update Processes::update(pid_t thread, const Identity& identity, Time now) {
   if (entries_.size() >= sweep_at_) {
-    std::erase_if(entries_, [](const auto& entry) {
-      return entry.first != 0 && ::kill(entry.first, 0) != 0 && errno == ESRCH;
-    });
+    std::erase_if(entries_,
+                  [](const auto& entry) { return entry.first != 0 && has_ended(entry.first); });
     sweep_at_ = std::max(sweep_at_, 2 * entries_.size());
   }
   Entry& entry = entries_[thread];

@@ -33,8 +33,14 @@ class Processes {
   std::optional<ProcessId> find(pid_t thread, Time now);
 
   static Identity inspect(pid_t thread);
+  static pid_t process_of(pid_t thread);
   // Whether a signal is ending the thread. Like inspect(), it only reads /proc.
   static bool was_killed(pid_t thread);
+  // A halted thread is stopped or dead, and so in no system call. A busy one runs, or waits for a
+  // disk.
+  enum class Activity : std::uint8_t { busy, asleep, halted };
+  static Activity activity_of(pid_t thread);
+  static bool has_ended(pid_t thread);
   Update update(pid_t thread, const Identity& identity, Time now);
 
  private:

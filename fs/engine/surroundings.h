@@ -6,6 +6,7 @@
 
 #include <ctime>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "base/units.h"
@@ -20,6 +21,8 @@ class Clock {
   virtual Time now() const = 0;
   // The same moment by the calendar, for the times of files.
   virtual timespec date() const = 0;
+  // The host's CLOCK_MONOTONIC when now() was 0, if this clock runs with that one.
+  virtual std::optional<Duration> host_zero() const { return std::nullopt; }
   // Has Core::tick() called at `time`, or sooner if an earlier time was asked for. A tick answers
   // every request that was made before it.
   virtual void wake_by(Time time) = 0;

@@ -8,16 +8,19 @@
 namespace orderfs::fs {
 namespace {
 
-int reply_attributes(fuse_req_t request, Filesystem& fs, fuse_ino_t node, fuse_file_info* info) {
+int reply_attributes(fuse_req_t request, Filesystem& fs, fuse_ino_t node, fuse_file_info* info,
+                     bool keep) {
   struct stat status {};
   const int error = info != nullptr ? fs.engine.files.stat(*handle_of(info).file, status)
                                     : fs.tree.stat(node, status);
-  if (error == 0) fuse_reply_attr(request, &status, kCacheSeconds);
+  if (error == 0) fuse_reply_attr(request, &status, keep ? kCacheSeconds : 0);
   return error;
 }
 
 void on_getattr(fuse_req_t request, fuse_ino_t node, fuse_file_info* info) {
-  serve(request, [&](Filesystem& fs) { return reply_attributes(request, fs, node, info); });
+  serve(request, [&](Filesystem& fs) {
+    return reply_attributes(request, fs, node, info, !fs.tree.is_leased(node));
+  });
 }
 
 // Runs a system call that takes no O_PATH descriptor.
@@ -28,10 +31,10 @@ int with_path(Filesystem& fs, fuse_ino_t node, SystemCall call) {
 }
 
 int set_size(Filesystem& fs, pid_t thread, fuse_ino_t node, fuse_file_info* info, Bytes size) {
-  if (info != nullptr) return fs.engine.files.truncate(thread, *handle_of(info).file, size);
+  if (info != nullptr) return fs.short_cut.truncate(thread, *handle_of(info).file, size);
   OpenHandle* handle = nullptr;
   if (const int error = fs.handles.open(node, O_WRONLY, handle)) return error;
-  const int error = fs.engine.files.truncate(thread, *handle->file, size);
+  const int error = fs.short_cut.truncate(thread, *handle->file, size);
   fs.handles.release(*handle);
   return error;
 }
@@ -63,7 +66,10 @@ void on_setattr(fuse_req_t request, fuse_ino_t node, struct stat* wanted, int to
           {requested_time(to_set, FUSE_SET_ATTR_ATIME, FUSE_SET_ATTR_ATIME_NOW, wanted->st_atim),
            requested_time(to_set, FUSE_SET_ATTR_MTIME, FUSE_SET_ATTR_MTIME_NOW, wanted->st_mtim)});
     }
-    return error != 0 ? error : reply_attributes(request, fs, node, info);
+    // A lease may begin before this reply arrives. The kernel then drops the reply to a GETATTR or
+    // a LOOKUP, but not this one.
+    return error != 0 ? error
+                      : reply_attributes(request, fs, node, info, !fs.short_cut.is_possible());
   });
 }
 

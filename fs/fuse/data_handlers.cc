@@ -28,11 +28,13 @@ void on_init(void* filesystem, fuse_conn_info* connection) {
   }
 }
 
-void describe(const OpenHandle& handle, fuse_file_info& info) {
+void describe(Filesystem& fs, OpenHandle& handle, fuse_file_info& info) {
   info.fh = reinterpret_cast<std::uint64_t>(&handle);
   info.direct_io = handle.uncached;
   info.keep_cache = handle.cache_is_good && !handle.file->directory;
-  info.noflush = 1;  // a close has nothing to wait for
+  // A close has nothing to wait for, unless it has to end a lease.
+  handle.sees_closes = fs.short_cut.expects_lease(handle);
+  info.noflush = !handle.sees_closes;
 }
 
 void on_open(fuse_req_t request, fuse_ino_t node, fuse_file_info* info) {
@@ -45,7 +47,7 @@ void on_open(fuse_req_t request, fuse_ino_t node, fuse_file_info* info) {
           caller_of(request).thread,
           {.op = trace::Op::opendir, .flags = trace::kDirectory, .file = handle->file->id});
     }
-    describe(*handle, *info);
+    describe(fs, *handle, *info);
     if (fuse_reply_open(request, info) != 0) fs.handles.release(*handle);
     return 0;
   });
@@ -59,7 +61,7 @@ void on_create(fuse_req_t request, fuse_ino_t parent, const char* name, mode_t m
     const int error =
         fs.handles.create(caller_of(request), parent, name, mode, info->flags, entry, handle);
     if (error != 0) return error;
-    describe(*handle, *info);
+    describe(fs, *handle, *info);
     const fuse_entry_param reply = entry_for_kernel(entry);
     if (fuse_reply_create(request, &reply, info) != 0) {
       fs.handles.release(*handle);
@@ -69,14 +71,22 @@ void on_create(fuse_req_t request, fuse_ino_t parent, const char* name, mode_t m
   });
 }
 
+void on_flush(fuse_req_t request, fuse_ino_t, fuse_file_info* info) noexcept {
+  filesystem_of(request).short_cut.end_lease(caller_of(request).thread, handle_of(info));
+  fuse_reply_err(request, 0);
+}
+
 void on_release(fuse_req_t request, fuse_ino_t, fuse_file_info* info) noexcept {
+  filesystem_of(request).short_cut.end_lease(0, handle_of(info));
   filesystem_of(request).handles.release(handle_of(info));
   fuse_reply_err(request, 0);
 }
 
 void on_read(fuse_req_t request, fuse_ino_t, std::size_t size, off_t offset,
              fuse_file_info* info) noexcept {
-  filesystem_of(request).engine.calls.read(
+  Filesystem& fs = filesystem_of(request);
+  fs.short_cut.make_way(caller_of(request).thread, *handle_of(info).file, offset);
+  fs.engine.calls.read(
       request_of(request), handle_of(info), {static_cast<Bytes>(offset), size},
       {.direct = (info->flags & O_DIRECT) != 0, .no_atime = (info->flags & O_NOATIME) != 0});
 }
@@ -102,6 +112,7 @@ void on_write(fuse_req_t request, fuse_ino_t node, const char* bytes, std::size_
   if (handle.uncached && handle.inode->set_id && caller_of(request).user != 0) {
     fs.tree.clear_set_id_bits(node);
   }
+  fs.short_cut.make_way(caller_of(request).thread, *handle.file, offset);
   fs.engine.calls.write(request_of(request), handle, offset, {bytes, size}, flags_of_write(*info));
 }
 
@@ -157,6 +168,7 @@ void add_data_handlers(fuse_lowlevel_ops& handlers) {
   handlers.open = handlers.opendir = on_open;
   handlers.create = on_create;
   handlers.release = handlers.releasedir = on_release;
+  handlers.flush = on_flush;
   handlers.read = on_read;
   handlers.write = on_write;
   handlers.fsync = handlers.fsyncdir = on_fsync;

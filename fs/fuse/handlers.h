@@ -12,7 +12,8 @@ void add_data_handlers(fuse_lowlevel_ops& handlers);
 void add_ioctl_handler(fuse_lowlevel_ops& handlers);
 
 // Every change goes through the kernel, so its caches can only be wrong about changes made behind
-// the mount. This bounds how long.
+// the mount. This bounds how long. The short cut is such a change, so the kernel may not keep the
+// attributes of a leased file.
 inline constexpr double kCacheSeconds = 1.0;
 
 inline Filesystem& filesystem_of(fuse_req_t request) {
@@ -31,7 +32,7 @@ inline Caller caller_of(fuse_req_t request) {
 inline fuse_entry_param entry_for_kernel(const Tree::Entry& entry) {
   return {.ino = entry.node,
           .attr = entry.status,
-          .attr_timeout = kCacheSeconds,
+          .attr_timeout = entry.leased ? 0 : kCacheSeconds,
           .entry_timeout = kCacheSeconds};
 }
 

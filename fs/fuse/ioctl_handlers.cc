@@ -7,11 +7,15 @@
 namespace orderfs::fs {
 namespace {
 
-void serve_call(fuse_req_t fuse, Filesystem& fs, Handle& handle, const orderfs_call& call) {
+void serve_call(fuse_req_t fuse, Filesystem& fs, OpenHandle& handle, const orderfs_call& call) {
   const Request request{fuse, caller_of(fuse).thread, true};
   if (call.kind == ORDERFS_CALL_PROBE) {
     fuse_reply_ioctl(fuse, ORDERFS_CALL_ANSWERED, nullptr, 0);
   } else if (call.kind == ORDERFS_CALL_SYNC_FILE_RANGE || call.kind == ORDERFS_CALL_FADVISE) {
+    // A lease's descriptor has the advice that the handle had when it was opened.
+    if (call.kind == ORDERFS_CALL_FADVISE && is_about_handle(call.argument)) {
+      fs.short_cut.end_lease(request.thread, handle);
+    }
     fs.engine.calls.hint(
         request, handle,
         {{call.offset, call.length}, call.kind == ORDERFS_CALL_FADVISE, call.argument});
@@ -22,6 +26,15 @@ void serve_call(fuse_req_t fuse, Filesystem& fs, Handle& handle, const orderfs_c
                          : call.kind == ORDERFS_CALL_FDATASYNC ? SyncScope::data
                                                                : SyncScope::filesystem);
   }
+}
+
+void serve_short_cut(fuse_req_t request, Filesystem& fs, fuse_ino_t node, OpenHandle& handle,
+                     orderfs_short_cut message) {
+  if (message.clearing != 0) fs.workers.await_mapped_writes();
+  const int error = fs.short_cut.serve(
+      caller_of(request).thread, handle, message,
+      [&](Bytes offset) { return fs.session->flush_kernel_cache(node, offset); });
+  fuse_reply_ioctl(request, ORDERFS_CALL_ANSWERED + error, &message, sizeof message);
 }
 
 void reply_text(fuse_req_t request, CommandStatus status, std::string_view text) {
@@ -47,13 +60,15 @@ void serve_command(fuse_req_t request, Filesystem& fs, const control::CommandMes
                   command);
 }
 
-void on_ioctl(fuse_req_t request, fuse_ino_t, unsigned number, void*, fuse_file_info* info,
+void on_ioctl(fuse_req_t request, fuse_ino_t node, unsigned number, void*, fuse_file_info* info,
               unsigned, const void* input, std::size_t input_size, std::size_t) noexcept {
   Filesystem& fs = filesystem_of(request);
   const control::Message message =
       control::decode_message(number, {static_cast<const char*>(input), input_size});
   if (const auto* call = std::get_if<orderfs_call>(&message)) {
     serve_call(request, fs, handle_of(info), *call);
+  } else if (const auto* step = std::get_if<orderfs_short_cut>(&message)) {
+    serve_short_cut(request, fs, node, handle_of(info), *step);
   } else if (const auto* mark = std::get_if<control::MarkMessage>(&message)) {
     fs.commands.mark(caller_of(request).thread, *mark);
     fuse_reply_ioctl(request, 0, nullptr, 0);

@@ -62,8 +62,12 @@ void on_symlink(fuse_req_t request, const char* target, fuse_ino_t parent, const
 }
 
 void on_link(fuse_req_t request, fuse_ino_t node, fuse_ino_t parent, const char* name) {
-  serve_entry(request,
-              [&](Tree& tree, Tree::Entry& entry) { return tree.link(node, parent, name, entry); });
+  serve_entry(request, [&](Tree& tree, Tree::Entry& entry) {
+    const int error = tree.link(node, parent, name, entry);
+    // It may be by the time that this reply arrives, as after a SETATTR.
+    entry.leased = filesystem_of(request).short_cut.is_possible();
+    return error;
+  });
 }
 
 void on_unlink(fuse_req_t request, fuse_ino_t parent, const char* name) {

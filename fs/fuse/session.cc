@@ -93,10 +93,10 @@ Session::~Session() {
   fuse_session_destroy(session_);
 }
 
-void Session::flush_kernel_cache(NodeId node, Bytes offset) {
-  if (!filesystem_.workers.has_stand_in()) return;
+bool Session::flush_kernel_cache(NodeId node, Bytes offset) {
+  if (!filesystem_.workers.has_stand_in()) return false;
   filesystem_.workers.step_aside();
-  fuse_lowlevel_notify_inval_inode(session_, node, offset, 0);
+  return fuse_lowlevel_notify_inval_inode(session_, node, offset, 0) == 0;
 }
 
 void Session::unmount() {

@@ -14,6 +14,7 @@ struct Filesystem {
   Engine& engine;
   Tree& tree;
   Handles& handles;
+  ShortCut& short_cut;
   Commands& commands;
   RequestLoop& workers;
   Session* session = nullptr;
@@ -38,7 +39,8 @@ class Session {
   void serve() { filesystem_.workers.run(session_); }
   // Has the kernel write back and drop its pages of the inode, from `offset` on. Another worker has
   // to take those writes, so this one steps aside; where there is no other, it does nothing.
-  void flush_kernel_cache(NodeId node, Bytes offset = 0);
+  // Returns whether it was done.
+  bool flush_kernel_cache(NodeId node, Bytes offset = 0);
   // Detaches the mount if it is still there. Descriptors that are still open fail from then on.
   void unmount();
 

@@ -73,14 +73,14 @@ int Handles::open_inode(Inode& inode, int flags, Fd created, OpenHandle*& handle
   auto opened = std::make_unique<OpenHandle>(file);
   opened->inode = inode.shared_from_this();
   opened->paths = [this, &inode] { return paths_of(inode); };
-  opened->mappable = access == O_RDWR;
+  opened->access = access;
   opened->uncached = should_be_uncached(inode, flags);
   opened->cache_is_good = shared || (inode.closed_size == status.st_size &&
                                      inode.closed_mtime.tv_sec == status.st_mtim.tv_sec &&
                                      inode.closed_mtime.tv_nsec == status.st_mtim.tv_nsec);
   inode.set_id = (status.st_mode & (S_ISUID | S_ISGID)) != 0;
   ++file->handles;
-  if (opened->mappable) ++file->mappable_handles;
+  if (access == O_RDWR) ++file->mappable_handles;
   handle = opened.get();
   open_[handle] = std::move(opened);
   return 0;
@@ -118,7 +118,7 @@ void Handles::release(OpenHandle& handle) {
   const Lock lock(tree_.mutex);
   closing = std::move(open_.extract(&handle).mapped());
   const std::shared_ptr<Inode> inode = std::move(handle.inode);
-  if (handle.mappable) --handle.file->mappable_handles;
+  if (handle.access == O_RDWR) --handle.file->mappable_handles;
   struct stat status {};
   if (--handle.file->handles == 0 && files_.stat(*handle.file, status) == 0) {
     inode->closed_size = status.st_size;

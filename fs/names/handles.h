@@ -19,9 +19,11 @@ struct OpenHandle : Handle {
   using Handle::Handle;
 
   std::shared_ptr<Inode> inode;
-  bool mappable = false;       // it can back a shared, writable mapping
+  int access = O_RDONLY;       // only with O_RDWR can it back a shared, writable mapping
   bool uncached = false;       // every read and write goes past the kernel's page cache
   bool cache_is_good = false;  // at the open: the backing file has not changed behind the mount
+  bool sees_closes = false;    // the kernel sends a FLUSH at each close
+  std::atomic<bool> leased = false;     // for the short cut
   std::vector<DirectoryEntry> listing;  // a directory's, as of the last rewind
 };
 

@@ -33,7 +33,10 @@ int Tree::look(Place& place) {
   }
   inode.add_link(*place.parent, place.name);
   if (inode.type == S_IFDIR) filesystems_.meet(inode.key.first, place.directory.get(), place.name);
-  if (const auto file = inode.open.lock()) return files_.stat(*file, place.status);
+  if (const auto file = inode.open.lock()) {
+    place.leased = file->leased_below > 0;
+    return files_.stat(*file, place.status);
+  }
   // Its last held bytes may have landed since the first look.
   return inode.id != 0 ? stat_name() : 0;
 }
@@ -41,7 +44,7 @@ int Tree::look(Place& place) {
 int Tree::hand_to_kernel(const Place& place, Entry& entry) {
   if (!place.inode) return ENOENT;
   inodes.count_lookup(*place.inode);
-  entry = {inodes.node_of(*place.inode), place.status};
+  entry = {inodes.node_of(*place.inode), place.status, place.leased};
   return 0;
 }
 
@@ -71,6 +74,12 @@ int Tree::stat_inode(const Inode& inode, struct stat& status) {
 int Tree::stat(NodeId node, struct stat& status) {
   const Lock lock(mutex);
   return stat_inode(inodes.at(node), status);
+}
+
+bool Tree::is_leased(NodeId node) {
+  const Lock lock(mutex);
+  const auto file = inodes.at(node).open.lock();
+  return file && file->leased_below > 0;
 }
 
 int Tree::set_mode(NodeId node, mode_t mode) {

@@ -18,6 +18,7 @@ class Tree {
   struct Entry {
     NodeId node = 0;
     struct stat status {};
+    bool leased = false;  // so the status may change without the kernel's knowledge
   };
   // Acts on a descriptor, and returns as a system call does.
   using Action = std::function<int(int fd)>;
@@ -27,6 +28,8 @@ class Tree {
   int lookup(NodeId parent, const char* name, Entry& entry);
   void forget(NodeId node, std::uint64_t lookups);
   int stat(NodeId node, struct stat& status);
+  // Whether clients may be writing its backing file themselves. Ask before stat().
+  bool is_leased(NodeId node);
   int set_mode(NodeId node, mode_t mode);
   // An id of -1 stays as it is. Like any chown, this clears the set-id bits.
   int set_owner(NodeId node, uid_t user = -1, gid_t group = -1);
@@ -59,6 +62,7 @@ class Tree {
     const char* name = nullptr;
     std::shared_ptr<Inode> inode;  // null if the name is free
     struct stat status {};
+    bool leased = false;
   };
 
   int find(NodeId parent, const char* name, Place& place) REQUIRES(mutex);

@@ -24,6 +24,11 @@ struct alignas(4) Access {
   bool operator==(const Access&) const = default;
 };
 
+// Whether this advice of posix_fadvise is about the open file, and not about a range.
+constexpr bool is_about_handle(unsigned advice) {
+  return advice != POSIX_FADV_WILLNEED && advice != POSIX_FADV_DONTNEED;
+}
+
 // A call of sync_file_range or posix_fadvise.
 struct Hint {
   Range range;  // a length of 0 runs to the end of the file

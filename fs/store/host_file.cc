@@ -105,6 +105,19 @@ HostFile::HostFile(Fd fd, const struct stat& status, HostFilesystems& filesystem
   if (!has_holes) reservation_.note_allocated({0, static_cast<Bytes>(status.st_size)});
 }
 
+Fd HostFile::reopen(int mode, Access access) const {
+  const int flags = (access.direct ? O_DIRECT : 0) | (access.no_atime ? O_NOATIME : 0);
+  Fd fd(::open(path_of_descriptor(fd_.get()).c_str(), mode | flags | O_CLOEXEC));
+  if (fd && access.pattern != POSIX_FADV_NORMAL) ::posix_fadvise(fd.get(), 0, 0, access.pattern);
+  if (fd && access.no_reuse) ::posix_fadvise(fd.get(), 0, 0, POSIX_FADV_NOREUSE);
+  return fd;
+}
+
+// A wait for any range reports the errors of the whole file, and no file has pages this far out.
+int HostFile::take_writeback_error() {
+  return hint({{kEndOfFile / 2, 1}, false, SYNC_FILE_RANGE_WAIT_BEFORE});
+}
+
 int HostFile::descriptor_for(int mode, Access access, Fd& temporary) {
   if (access == Access{}) return fd_.get();
   const std::pair key(mode, std::bit_cast<std::uint32_t>(access));
@@ -112,12 +125,9 @@ int HostFile::descriptor_for(int mode, Access access, Fd& temporary) {
   if (const auto kept = variants_.find(key); kept != variants_.end()) {
     return kept->second.get();
   }
-  const int flags = (access.direct ? O_DIRECT : 0) | (access.no_atime ? O_NOATIME : 0);
-  temporary.reset(::open(path_of_descriptor(fd_.get()).c_str(), mode | flags | O_CLOEXEC));
+  temporary = reopen(mode, access);
   if (!temporary) return fd_.get();
   const int fd = temporary.get();
-  if (access.pattern != POSIX_FADV_NORMAL) ::posix_fadvise(fd, 0, 0, access.pattern);
-  if (access.no_reuse) ::posix_fadvise(fd, 0, 0, POSIX_FADV_NOREUSE);
   if (KeptFd::has_plenty()) variants_.try_emplace(key, std::move(temporary));
   return fd;
 }

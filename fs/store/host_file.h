@@ -18,6 +18,10 @@ class HostFile final : public BackingFile {
   HostFile(Fd fd, const struct stat& status, HostFilesystems& filesystems);
 
   int descriptor() const { return fd_.get(); }
+  // A new descriptor, or none if the host refuses such access. `mode` is one of O_ACCMODE.
+  Fd reopen(int mode, Access access) const;
+  // A failed writeback that the shared descriptor has not reported yet, or 0. It does not wait.
+  int take_writeback_error();
 
   Transfer read(Bytes offset, std::span<char> out, Access access,
                 const std::function<void()>& before_waiting) override;

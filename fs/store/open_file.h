@@ -1,7 +1,7 @@
 // A file or directory while anything needs its backing file: a handle, a waiting call or a held
 // page. There is one for each inode, however many handles it has. Thread-safe.
 //
-// Locks are taken in this order: the names, OpenFile::io, the engine, any other.
+// Locks are taken in this order: the names, OpenFile::gate, OpenFile::io, the engine, any other.
 #pragma once
 
 #include <atomic>
@@ -27,6 +27,11 @@ class SyncErrors {
   Cursor cursor_for_new_handle() {
     const Lock lock(mutex_);
     return reported_;
+  }
+
+  bool has_news(const Cursor& cursor) {
+    const Lock lock(mutex_);
+    return cursor != count_;
   }
 
   // The latest failure that is news to this handle, or 0.
@@ -65,6 +70,10 @@ struct OpenFile {
   std::atomic<unsigned> handles = 0;
   std::atomic<unsigned> mappable_handles = 0;  // those that can back a shared, writable mapping
   std::atomic<Bytes> last_write_end = 0;       // 0 before the first write
+
+  // For the short cut (fs/shortcut/). No client reads or writes the backing file past this offset.
+  std::atomic<Bytes> leased_below = 0;
+  Mutex gate;  // held while that changes
 };
 
 }  // namespace orderfs::fs

@@ -137,7 +137,7 @@ struct Settings : Storage {
   PolicyKind policy = PolicyKind::passthrough;
   bool coalesce = true;
   Durability durability = Durability::host;
-  bool short_cut = false;
+  bool short_cut = true;
   std::uint32_t seed = 1;
   Bytes ram = 0;  // a label only (memory.h); 0: not stated
   struct Cache {
