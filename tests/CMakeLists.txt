@@ -37,3 +37,8 @@ foreach(probe clock-probe clock-probe-static)
   add_dependencies(test_fs ${probe})
 endforeach()
 target_link_options(clock-probe-static PRIVATE -static)
+
+# The process on which the short cut is tested.
+add_executable(puppet fs/shortcut/puppet.c)
+target_compile_definitions(puppet PRIVATE _GNU_SOURCE)
+add_dependencies(test_fs puppet)

@@ -137,7 +137,7 @@ TEST_CASE("128 waiting callers cost the daemon no thread") {
 #else
   constexpr int kSanitizerThreads = 0;
 #endif
-  CHECK(std::distance(threads, {}) <= 8 + kSanitizerThreads);
+  CHECK(std::distance(threads, {}) <= 9 + kSanitizerThreads);
   mount.set({"policy=passthrough"});
   for (auto& caller : callers) caller.get();
 }

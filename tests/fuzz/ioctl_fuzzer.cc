@@ -44,7 +44,8 @@ void decode_texts(const std::string& text) {
 // The input is tried as each kind of message, and as the text of each command.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string input(reinterpret_cast<const char*>(data), size);
-  for (const unsigned number : {ORDERFS_IOC_CALL, ORDERFS_IOC_MARK, ORDERFS_IOC_CONTROL}) {
+  for (const unsigned number :
+       {ORDERFS_IOC_CALL, ORDERFS_IOC_MARK, ORDERFS_IOC_CONTROL, ORDERFS_IOC_SHORT_CUT}) {
     control::decode_message(number, input);
     std::string fitted = input;
     fitted.resize(_IOC_SIZE(number));
@@ -52,6 +53,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (const auto* call = std::get_if<orderfs_call>(&message)) {
       require(Range::of_hint(call->offset, call->length).end() <= kEndOfFile &&
               call->kind <= ORDERFS_CALL_FADVISE);
+    } else if (const auto* step = std::get_if<orderfs_short_cut>(&message)) {
+      require(step->step <= ORDERFS_STEP_END);
     } else if (const auto* mark = std::get_if<control::MarkMessage>(&message)) {
       require(mark->text.size() <= ORDERFS_MARK_TEXT_MAX);
     } else if (const auto* command = std::get_if<control::CommandMessage>(&message)) {
