@@ -91,7 +91,7 @@ void Calls::write(Request request, Handle& handle, Bytes offset, std::span<const
   const int no_room = make_room(file, range);
   Call* through = nullptr;
   {
-    Core::Turn turn(core_, request.thread);
+    Core::Turn turn(core_, request.thread, flags.mapped);
     turn.for_sync = synchronous;
     const std::uint8_t event_flags = flag_if(flags.direct, trace::kDirect) |
                                      flag_if(synchronous, trace::kSynchronous) |
@@ -186,7 +186,7 @@ void Calls::read(Request request, Handle& handle, Range range, ReadFlags flags) 
   const Transfer got =
       affordable ? fetch(handle, range.offset, buffer, flags) : Transfer{0, ENOMEM};
 
-  const Core::Turn turn(core_, request.thread);
+  const Core::Turn turn(core_, request.thread, flags.for_cache);
   Call& call = admit(turn, request, handle,
                      {.op = Op::read,
                       .flags = flag_if(flags.direct, trace::kDirect),

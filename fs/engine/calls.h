@@ -18,6 +18,7 @@ struct WriteFlags {
 struct ReadFlags {
   bool direct = false;
   bool no_atime = false;
+  bool for_cache = false;  // the kernel fills its pages, and may be reading ahead
 };
 
 struct CallCounts {

@@ -27,9 +27,9 @@ Core::Turn::Turn(Core& core) : core_(core) {
   core.advance();
 }
 
-Core::Turn::Turn(Core& core, pid_t thread) : core_(core) {
+Core::Turn::Turn(Core& core, pid_t thread, bool runs_on) : core_(core) {
   core.mutex.lock();
-  process = core.identify(thread);
+  process = core.identify(thread, runs_on);
 }
 
 Core::Turn::~Turn() { core_.leave(for_sync); }
@@ -48,7 +48,7 @@ void Core::advance() {
 }
 
 // Advances the model too, but only once the lock is ours to keep.
-ProcessId Core::identify(pid_t thread) {
+ProcessId Core::identify(pid_t thread, bool runs_on) {
   if (const auto known = processes_.find(thread, surroundings.clock.now())) {
     advance();
     return *known;
@@ -56,7 +56,7 @@ ProcessId Core::identify(pid_t thread) {
   Processes::Identity identity;
   {
     const Unlock unlock(mutex);
-    identity = Processes::inspect(thread);
+    identity = Processes::inspect(thread, runs_on);
   }
   advance();
   const Processes::Update update = processes_.update(thread, identity, driver.now());

@@ -28,8 +28,8 @@ class Core final : private scheduler::Listener {
   class THREAD_SAFETY(scoped_lockable) Turn {
    public:
     explicit Turn(Core& core) ACQUIRES(core.mutex);
-    // Also finds out which process the thread belongs to.
-    Turn(Core& core, pid_t thread) ACQUIRES(core.mutex);
+    // Also finds out which process the thread belongs to (Processes::inspect).
+    Turn(Core& core, pid_t thread, bool runs_on = false) ACQUIRES(core.mutex);
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() RELEASES();
@@ -91,7 +91,7 @@ class Core final : private scheduler::Listener {
   void on_done(scheduler::Ticket ticket, Time when, Stage waited_for) override;
 
   void advance() REQUIRES(mutex);
-  ProcessId identify(pid_t thread) REQUIRES(mutex);
+  ProcessId identify(pid_t thread, bool runs_on) REQUIRES(mutex);
   void leave(bool for_sync) RELEASES(mutex);
   Time next_alarm() const REQUIRES(mutex);
 

@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <future>
+#include <thread>
 
 #include "base/fd.h"
 #include "base/text.h"
@@ -20,6 +23,7 @@ namespace {
 constexpr Duration kTitleLifetime = std::chrono::seconds(1);
 constexpr std::uint64_t kEarlyUses = 8;
 constexpr std::size_t kLongestTitle = 256;
+constexpr Duration kLongestLockWait = std::chrono::milliseconds(250);
 
 std::string read_proc(pid_t thread, const char* name, std::size_t limit) {
   const Fd fd(::open(fmt::format("/proc/{}/{}", thread, name).c_str(), O_RDONLY | O_CLOEXEC));
@@ -29,7 +33,7 @@ std::string read_proc(pid_t thread, const char* name, std::size_t limit) {
   return text;
 }
 
-enum StatField { kState = 3, kFlags = 9, kStartTime = 22, kPendingSignals = 31 };
+enum StatField { kState = 3, kFlags = 9, kThreads = 20, kStartTime = 22, kPendingSignals = 31 };
 
 // A field of /proc/PID/stat, or "". Field 2 is the name, in parentheses, and may hold anything.
 std::string stat_field(const std::string& stat, StatField wanted) {
@@ -42,6 +46,27 @@ std::string stat_field(const std::string& stat, StatField wanted) {
 std::string thread_name_in(const std::string& stat) {
   const std::size_t start = stat.find('(') + 1;
   return stat.substr(start, stat.rfind(')') - start);
+}
+
+// Reading a title needs the lock on the process's memory, and a thread in mmap() may hold that
+// while it waits for the very request that we are serving. So another thread reads, and may be left
+// behind.
+std::string read_title_warily(pid_t thread) try {
+  static std::atomic<pid_t> stuck = 0;
+  if (stuck == thread) return "";
+  std::promise<std::string> promise;
+  std::future<std::string> title = promise.get_future();
+  std::thread([thread, promise = std::move(promise)]() mutable {
+    promise.set_value(read_proc(thread, "cmdline", kLongestTitle));
+    pid_t self = thread;
+    stuck.compare_exchange_strong(self, 0);
+  }).detach();
+  if (title.wait_for(kLongestLockWait) == std::future_status::ready) return title.get();
+  stuck = thread;
+  if (title.wait_for(Duration::zero()) == std::future_status::ready) stuck = 0;
+  return "";
+} catch (const std::system_error&) {
+  return "";
 }
 
 }  // namespace
@@ -64,12 +89,15 @@ pid_t Processes::process_of(pid_t thread) {
   return at == std::string::npos ? thread : std::atoi(&status[at + 6]);
 }
 
-Processes::Identity Processes::inspect(pid_t thread) {
+Processes::Identity Processes::inspect(pid_t thread, bool runs_on) {
   // The kernel's own writeback, or a caller in another pid namespace.
   if (thread == 0) return {.started = "0", .title = "unknown"};
   const std::string stat = read_proc(thread, "stat", 1024);
   Identity identity{.pid = process_of(thread), .started = stat_field(stat, kStartTime)};
-  std::string title = read_proc(thread, "cmdline", kLongestTitle);
+  const bool at_rest = !runs_on && stat_field(stat, kThreads) == "1";
+  std::string title =
+      at_rest ? read_proc(thread, "cmdline", kLongestTitle) : read_title_warily(thread);
+  identity.titled = !title.empty();
   if (title.empty()) title = read_proc(thread, "comm", kLongestTitle);
   std::replace(title.begin(), title.end(), '\0', ' ');
   identity.title = trim(title);
@@ -106,7 +134,8 @@ Processes::Update Processes::update(pid_t thread, const Identity& identity, Time
   Entry& entry = entries_[thread];
   entry.checked = now;
   const bool gone = identity.started.empty();
-  if (entry.id != 0 && (gone || identity == entry.identity)) return {entry.id, false};
+  const bool no_news = !identity.titled && identity.started == entry.identity.started;
+  if (entry.id != 0 && (gone || no_news || identity == entry.identity)) return {entry.id, false};
   if (entry.id == 0 || identity.started != entry.identity.started) {
     entry.id = ++last_id_;
     entry.uses = 1;

@@ -22,6 +22,7 @@ class Processes {
     pid_t pid = 0;
     std::string started;  // tells a reused id from its last owner
     std::string title;    // with the name of the thread, as a trace has them
+    bool titled = false;  // otherwise the title is only the name of the program
     friend bool operator==(const Identity&, const Identity&) = default;
   };
   struct Update {
@@ -32,7 +33,8 @@ class Processes {
   // Nothing if it is time to inspect() the thread and update().
   std::optional<ProcessId> find(pid_t thread, Time now);
 
-  static Identity inspect(pid_t thread);
+  // `runs_on` says that the thread does not wait for the request that names it.
+  static Identity inspect(pid_t thread, bool runs_on);
   static pid_t process_of(pid_t thread);
   // Whether a signal is ending the thread. Like inspect(), it only reads /proc.
   static bool was_killed(pid_t thread);

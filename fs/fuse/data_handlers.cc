@@ -86,9 +86,10 @@ void on_read(fuse_req_t request, fuse_ino_t, std::size_t size, off_t offset,
              fuse_file_info* info) noexcept {
   Filesystem& fs = filesystem_of(request);
   fs.short_cut.make_way(caller_of(request).thread, *handle_of(info).file, offset);
-  fs.engine.calls.read(
-      request_of(request), handle_of(info), {static_cast<Bytes>(offset), size},
-      {.direct = (info->flags & O_DIRECT) != 0, .no_atime = (info->flags & O_NOATIME) != 0});
+  fs.engine.calls.read(request_of(request), handle_of(info), {static_cast<Bytes>(offset), size},
+                       {.direct = (info->flags & O_DIRECT) != 0,
+                        .no_atime = (info->flags & O_NOATIME) != 0,
+                        .for_cache = info->lock_owner == 0});
 }
 
 // The flags include those of the single call, such as RWF_DSYNC.

@@ -54,7 +54,7 @@ int Grants::give_lease(pid_t thread, OpenHandle& handle, orderfs_short_cut& mess
   pid_t process = 0;
   {
     const Lock gate(file.gate);
-    const Core::Turn turn(core_, thread);
+    const Core::Turn turn(core_);
     const auto ring = rings_.of(thread);
     const Lease* lease = ring && on_offer(file) ? leases_.grant(handle, ring->process) : nullptr;
     if (lease == nullptr) return EAGAIN;

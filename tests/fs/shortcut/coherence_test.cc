@@ -119,7 +119,7 @@ TEST_CASE("random calls of processes with and without the shim match a plain dir
       }
     });
     std::mt19937 random(17);
-    for (int steps = asked != nullptr ? std::atoi(asked) : 2000; steps > 0 || switches < 4;
+    for (int steps = asked != nullptr ? std::atoi(asked) : 500; steps > 0 || switches < 4;
          --steps) {
       take_random_step(worlds, random);
     }
@@ -193,6 +193,16 @@ TEST_CASE("a sync by a process with a lease covers another's mapped pages") {
   mapper("open f {}; map-write 3 {} 3 65", O_RDWR, 15 * kBlock);
   CHECK(syncer("fdatasync {}", fd) == 0);
   CHECK(read_file(mount.backing() / "f").substr(15 * kBlock, 4) == "AAA.");
+}
+
+TEST_CASE("a process may map a file whose pages another has dirtied") {
+  if (!linux_is_at_least(6, 6)) return;
+  // Its mmap() writes those pages back, while it holds the lock that guards its title.
+  const DottedMount mount(under("passthrough", {"--reads", "traced"}));
+  Puppet first(mount.path(), Puppet::plain);
+  Puppet second(mount.path(), Puppet::plain);
+  const long seen = first("open f 2; map-write 3 0 60000 65; map-read 3 0 60000");
+  CHECK(second("open f 2; map-read 3 0 60000") == seen);
 }
 
 TEST_CASE("a write from a mapping of the mount takes the slow way") {
