@@ -7,7 +7,9 @@ _Atomic(void*) next_functions[NEXT_COUNT];
 void* look_up_next(enum next which) {
 #define NAME_OF_NEXT(name) #name,
   static const char* const names[] = {EACH_NEXT(NAME_OF_NEXT)};
-  return next_functions[which] = dlsym(RTLD_NEXT, names[which]);
+  void* function = dlsym(RTLD_NEXT, names[which]);
+  next_functions[which] = function;
+  return function;
 }
 
 /* A signal handler may call them, and may not call dlsym. */

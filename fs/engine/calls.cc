@@ -274,6 +274,7 @@ void Calls::fallocate(Request request, Handle& handle, int mode, Range range) {
 }
 
 void Calls::note_short_cut(OpenFile& file, const trace::Event& call) {
+  core_.mutex.assume_held();
   core_.driver.advance(call.time);
   // A thread that was stopped in its call may show it after a switch, and none of it is held.
   if (core_.passthrough()) core_.driver.submit(call, 0);
@@ -297,6 +298,11 @@ std::vector<Fault> Calls::edit_faults(bool clear, const std::optional<Fault>& ad
 std::vector<Fault> Calls::faults() {
   const Lock lock(core_.mutex);
   return faults_.all();
+}
+
+bool Calls::has_faults() const {
+  core_.mutex.assume_held();
+  return !faults_.all().empty();
 }
 
 CallCounts Calls::counts() {

@@ -44,14 +44,14 @@ class Calls {
   void hint(Request request, Handle& handle, const Hint& hint);
   void fallocate(Request request, Handle& handle, int mode, Range range);
   // Counts a read, write or sync that a client made on the backing file, and tells the model. The
-  // caller then records it.
-  void note_short_cut(OpenFile& file, const trace::Event& call) REQUIRES(core_.mutex);
+  // caller has a turn, and then records it.
+  void note_short_cut(OpenFile& file, const trace::Event& call);
 
   // Adds a fault, after removing all others and ending their delays if `clear` is set. Returns
   // those in force. Throws UsageError, and then changes nothing.
   std::vector<Fault> edit_faults(bool clear, const std::optional<Fault>& add);
   std::vector<Fault> faults();
-  bool has_faults() const REQUIRES(core_.mutex) { return !faults_.all().empty(); }
+  bool has_faults() const;  // the caller has a turn
   CallCounts counts();
 
  private:

@@ -137,6 +137,7 @@ std::vector<Straggler> Rings::stragglers(const Choice& chosen) const {
 
 // A call that is still trying has had no effect, and no longer can.
 void Rings::record_unfinished(Ring& ring, const Choice& chosen) {
+  core_.mutex.assume_held();
   const auto open = ring.reader.open_call();
   if (!open || open->is(ORDERFS_PHASE_TRYING) || core_.crashed()) return;
   const Lease* lease = leases_.allowing(ring.process, *open);

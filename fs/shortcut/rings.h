@@ -24,7 +24,7 @@ class Rings final : public Inflow {
   std::shared_ptr<Ring> of(pid_t thread) const;
   void add(std::shared_ptr<Ring> ring) { rings_.push_back(std::move(ring)); }
   // Its thread has ended, or has a new ring. A drain has to come first.
-  void remove(const Ring& ring) REQUIRES(core_.mutex);
+  void remove(const Ring& ring);
 
   void drain(Time now) override;
   // The client says how many events it has left. A drain has to come first.
@@ -36,7 +36,7 @@ class Rings final : public Inflow {
   // The limits have to be lowered first.
   std::vector<Straggler> stragglers(const Choice& chosen) const;
   // Records all of the chosen calls that may have had an effect, whether or not they ever end.
-  void record_all(const Choice& chosen) REQUIRES(core_.mutex);
+  void record_all(const Choice& chosen);
 
  private:
   struct Head {
@@ -48,7 +48,7 @@ class Rings final : public Inflow {
   bool find_head(Head& head, Time now);
   void leave(Ring& ring);
   void record(const Head& head) REQUIRES(core_.mutex);
-  void record_unfinished(Ring& ring, const Choice& chosen) REQUIRES(core_.mutex);
+  void record_unfinished(Ring& ring, const Choice& chosen);
 
   Core& core_;
   Calls& calls_;

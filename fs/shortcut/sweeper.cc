@@ -79,7 +79,7 @@ void Sweeper::check_on(Ring& ring, bool active) {
     const Core::Turn turn(core_);
     rings_.remove(ring);
   } else if (active) {
-    const Core::Turn turn(core_, ring.thread);
+    const Core::Turn turn(core_, ring.thread, true);
     ++ring.checks;
   }
 }

@@ -120,7 +120,7 @@ static void on_alarm(int number) {
 
 static long count_under_alarms(int fd, long wanted) {
   alarm_fd = fd;
-  signal(SIGALRM, on_alarm);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
   long writes = 0;
   while (alarms < wanted) writes += put_number(fd, 0, writes + 1);
