@@ -50,7 +50,7 @@ TEST_CASE("a descriptor that gets O_APPEND appends from then on") {
   puppet.open_and_warm("f");
   const std::string change = GENERATE(fmt::format("set-flags 3 {}", O_APPEND), "stream-append 3");
   after_a_write(puppet, change + "; pwrite 3 0 2 65");
-  CHECK(read_file(mount / "f").substr(16 * kBlock - 1) == ".AA");
+  CHECK(read_file(mount / "f").substr(16 * kPageSize - 1) == ".AA");
 }
 
 TEST_CASE("a program may close or replace the shim's own descriptor") {

@@ -48,8 +48,8 @@ void take_random_step(TwoWorlds& worlds, std::mt19937& random) {
     Bytes offset = random() % (random() % 8 == 0 ? 200'000 : size + 1);
     Bytes length = 1 + random() % (random() % 2 == 0 ? 100 : 12'000);
     if (random() % 3 == 0) {
-      offset -= offset % kBlock;
-      length = kBlock;
+      offset -= offset % kPageSize;
+      length = kPageSize;
     }
     if (word[0] == 'm') {
       offset = std::min(offset, size);
@@ -137,19 +137,19 @@ TEST_CASE("a reader without the shim never sees less than the short cut has writ
   const DottedMount mount;
   const Counter counter(mount);
   const Fd fd = open_file(mount / "f", O_RDONLY);
-  void* mapping = ::mmap(nullptr, kBlock, PROT_READ, MAP_SHARED, fd.get(), 0);
+  void* mapping = ::mmap(nullptr, kPageSize, PROT_READ, MAP_SHARED, fd.get(), 0);
   REQUIRE(mapping != MAP_FAILED);
   const bool mapped = GENERATE(false, true);
   const long before = mount.short_cuts();
   int stale = 0;
   for (int round = 0; round < 400; ++round) {
     const long done = counter.done();
-    stale += numbers_in(mapped ? mapping : get(fd, 0, kBlock).data()).first < done;
+    stale += numbers_in(mapped ? mapping : get(fd, 0, kPageSize).data()).first < done;
     std::this_thread::sleep_for(std::chrono::microseconds(round % 20 * 50));
   }
   CHECK(stale == 0);
   CHECK(eventually([&] { return mount.short_cuts() > before + 1000; }));
-  ::munmap(mapping, kBlock);
+  ::munmap(mapping, kPageSize);
 }
 
 TEST_CASE("a truncate waits for the short cut's writes, so the kernel's size stays true") {
@@ -190,9 +190,9 @@ TEST_CASE("a sync by a process with a lease covers another's mapped pages") {
   Puppet syncer(mount.path(), Puppet::preloaded);
   Puppet mapper(mount.path(), Puppet::plain);
   const long fd = syncer.open_and_warm("f");
-  mapper("open f {}; map-write 3 {} 3 65", O_RDWR, 15 * kBlock);
+  mapper("open f {}; map-write 3 {} 3 65", O_RDWR, 15 * kPageSize);
   CHECK(syncer("fdatasync {}", fd) == 0);
-  CHECK(read_file(mount.backing() / "f").substr(15 * kBlock, 4) == "AAA.");
+  CHECK(read_file(mount.backing() / "f").substr(15 * kPageSize, 4) == "AAA.");
 }
 
 TEST_CASE("a process may map a file whose pages another has dirtied") {

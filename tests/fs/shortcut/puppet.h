@@ -12,6 +12,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "control/client.h"
 #include "tests/fs/files.h"
 #include "tests/support/trace_file.h"
 
@@ -130,28 +131,29 @@ class Puppet {
   std::string heard_;
 };
 
-inline constexpr Bytes kBlock = 4096;
-
 // A mount under passthrough whose files f and g are 16 blocks of dots.
 struct DottedMount : Mount {
   explicit DottedMount(const std::vector<std::string>& arguments = under("passthrough")) {
     for (const char* name : {"f", "g"}) write_file(backing() / name, dots());
     mount(arguments);
   }
-  static std::string dots(Bytes length = 16 * kBlock) { return std::string(length, '.'); }
-  long short_cuts() const { return status().at("short_cut_calls"); }
+  static std::string dots(Bytes length = 16 * kPageSize) { return std::string(length, '.'); }
+  // The command `status` would read the whole trace, too.
+  long short_cuts() const {
+    return control::Client(path()).command(ORDERFS_COMMAND_STATUS).at("short_cut_calls");
+  }
 };
 
 // The least and the greatest number in a block that `count` writes.
 inline std::pair<long, long> numbers_in(const void* block) {
-  std::array<long, kBlock / sizeof(long)> words;
-  std::memcpy(words.data(), block, kBlock);
+  std::array<long, kPageSize / sizeof(long)> words;
+  std::memcpy(words.data(), block, kPageSize);
   const auto [least, greatest] = std::ranges::minmax(words);
   return {least, greatest};
 }
 
 inline long number_in(const std::filesystem::path& file, Bytes block = 0) {
-  return numbers_in(get(open_file(file, O_RDONLY), block * kBlock, kBlock).data()).first;
+  return numbers_in(get(open_file(file, O_RDONLY), block * kPageSize, kPageSize).data()).first;
 }
 
 // A preloaded process that counts in block 0 of f for as long as it is let.

@@ -24,11 +24,11 @@ std::vector<std::string> record_turns(const std::string& short_cut, const std::s
     for (Bytes turn = 0; turn < 60; ++turn) {
       Puppet& puppet = puppets[turn % 3 % 2];
       const Bytes fd = 3 + turn / 4 % 2;
-      const Bytes offset = turn * 7 % 15 * kBlock;
+      const Bytes offset = turn * 7 % 15 * kPageSize;
       puppet("pwrite {0} {1} 8192 65; pread {0} {1} 4096; seek {0} {1} 0; write {0} 0 4096 66", fd,
              offset);
       if (turn % 5 == 0) puppet("{} {}", turn % 2 == 0 ? "fsync" : "fdatasync", fd);
-      if (turn % 20 == 19) puppet("truncate {0} {1}; pwrite {0} {1} 4096 67", fd, 15 * kBlock);
+      if (turn % 20 == 19) puppet("truncate {0} {1}; pwrite {0} {1} 4096 67", fd, 15 * kPageSize);
     }
   }
   CHECK((mount.short_cuts() > 20) == (short_cut == "on"));
