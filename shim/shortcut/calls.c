@@ -122,7 +122,9 @@ static bool transfer_under(struct lease* lease, struct transfer* transfer, uint6
   const bool synchronous = writes && (flags & O_DSYNC) != 0;
   struct need need = {offset + transfer->length, synchronous && uncached};
   if (!covers(lease, need)) {
-    if (!raise_limit(transfer->fd, lease, need, writes || uncached)) return false;
+    /* If the kernel's pages come back, someone has a use for them, and they serve a reader too. */
+    const bool first_try = (flags & O_ACCMODE) == O_RDWR && !SEE(lease->has_cleared);
+    if (!raise_limit(transfer->fd, lease, need, writes || uncached || first_try)) return false;
     now = monotonic_now();
   }
   if (at_position) {

@@ -141,8 +141,8 @@ bool obtain_lease(int fd, const struct known_mount* mount, struct description de
   if ((description.flags & O_DIRECT) != 0) message.traits |= ORDERFS_TRAIT_DIRECT;
   if ((description.flags & O_NOATIME) != 0) message.traits |= ORDERFS_TRAIT_NO_ATIME;
   const int backing = fetch_backing(fd, &message);
-  holding->lease = (struct lease){description,    mount,   message.serial, message.slot,
-                                  message.traits, backing, false};
+  holding->lease =
+      (struct lease){description, mount, message.serial, message.slot, message.traits, backing};
   holding->checked = 0;
   /* Another thread may have given the number to another file and back meanwhile. */
   const bool granted = backing >= 0 && message.mount == mount->id &&

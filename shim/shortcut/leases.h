@@ -31,6 +31,7 @@ struct lease {
   uint32_t slot;
   uint32_t traits;
   int backing;
+  bool has_cleared;
   bool cannot_try_reads; /* the host's filesystem refuses RWF_NOWAIT */
 };
 

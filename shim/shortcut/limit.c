@@ -23,7 +23,7 @@ static void await_clearing(const struct lease* lease) {
   }
 }
 
-bool raise_limit(int fd, const struct lease* lease, struct need need, bool may_clear) {
+bool raise_limit(int fd, struct lease* lease, struct need need, bool may_clear) {
   await_clearing(lease);
   if (covers(lease, need)) return true;
   struct statx status;
@@ -32,6 +32,7 @@ bool raise_limit(int fd, const struct lease* lease, struct need need, bool may_c
     return false;
   }
   struct orderfs_short_cut message = {.step = ORDERFS_STEP_CLEAR};
+  NOTE(lease->has_cleared, true);
   int answer = EINPROGRESS;
   while (answer == EINPROGRESS) answer = take_step(fd, &message);
   if (answer == EBUSY) await_clearing(lease);

@@ -11,6 +11,6 @@ struct need {
 
 bool covers(const struct lease* lease, struct need need);
 /* Waits for a clearing that is under way, or if `may_clear`, starts one. Returns as covers(). */
-bool raise_limit(int fd, const struct lease* lease, struct need need, bool may_clear);
+bool raise_limit(int fd, struct lease* lease, struct need need, bool may_clear);
 
 #endif

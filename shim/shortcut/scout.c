@@ -12,7 +12,7 @@
 /* In calls. None has a factor in common with a likely pattern of calls. */
 enum { SHORT_WAIT = 6, MIDDLE_WAIT = 60, LONG_WAIT = 508 };
 /* A lease costs about as much as this many calls by FUSE. */
-enum { CALLS_BEFORE_ASKING = 3 };
+enum { CALLS_BEFORE_ASKING = 3, CACHED_READS_BEFORE_ASKING = 16 };
 
 struct sighting {
   uint16_t wait;          /* calls until the next look */
@@ -74,16 +74,20 @@ bool look_for_lease(int fd, enum use use, off64_t offset, size_t length) {
     if (appends || offset + length > status.stx_size) return look_again_after(fd, SHORT_WAIT);
   }
 
-  /* The kernel serves its cached reads as fast as the host would, but they lower others' limits. */
+  /*
+   * The kernel serves its cached reads as fast as the host would, but has to fetch each page first.
+   * A program that can only read, such as a backup, is no reason to drop those pages.
+   */
   const uint32_t* others = &board->leased_files[status.stx_ino % ORDERFS_BOARD_BUCKETS];
-  const bool gains =
-      use == WRITING || (use == READING && (board->reads_traced || (flags & O_DIRECT) != 0));
+  const bool cached_read = use == READING && !board->reads_traced && (flags & O_DIRECT) == 0;
+  const bool gains = cached_read ? (flags & O_ACCMODE) == O_RDWR : use != SYNCING;
+  const int enough = cached_read ? CACHED_READS_BEFORE_ASKING : CALLS_BEFORE_ASKING;
   if (SEE(*others) == 0 && !gains) {
     NOTE(sighting->others, others);
     NOTE(sighting->wait_to_share, use == READING ? LONG_WAIT : SHORT_WAIT);
     return false;
   }
-  if (SEE(*others) == 0 && SEE(sighting->gainful_calls) + 1 < CALLS_BEFORE_ASKING) {
+  if (SEE(*others) == 0 && SEE(sighting->gainful_calls) + 1 < enough) {
     NOTE(sighting->gainful_calls, SEE(sighting->gainful_calls) + 1);
     return false;
   }

@@ -59,6 +59,18 @@ TEST_CASE("the trace is the same with the short cut as without") {
   CHECK(record_turns("on", reads, flags) == record_turns("off", reads, flags));
 }
 
+TEST_CASE("a program that may write reads the backing file itself, and sees later writes") {
+  const DottedMount mount;
+  const int flags = GENERATE(O_RDWR, O_RDONLY);
+  Puppet reader(mount.path(), Puppet::preloaded);
+  Puppet other(mount.path(), Puppet::plain);
+  reader("open f {}", flags);
+  for (int i = 0; i < 20; ++i) reader("pread 3 0 100");
+  CHECK(reader.backing_descriptors().size() == (flags == O_RDWR ? 1 : 0));
+  const long written = other("open f 2; pwrite 3 0 50 65; pread 3 0 100");
+  CHECK(reader("pread 3 0 100") == written);
+}
+
 TEST_CASE("a process whose ring is full waits for the daemon") {
   DottedMount mount;
   Counter counter(mount);
