@@ -72,9 +72,11 @@ void size_tables(Keys& keys, double factor, DataSpec& data) {
     data.variables["fillfactor"] = keys.integer("data.fillfactor", 100, 10, 100);
     data.variables["accounts"] = shrunk(accounts, 1000);
     data.variables["tellers"] = data.shrunken ? data.scale : 10 * data.scale;
-    // Expiry, fsync and the sync pause act per file, so each 1 GB segment stays a file.
-    data.variables["partitions"] =
-        data.shrunken ? std::llround(std::ceil(accounts * kHeapBytesPerAccount / kGiB)) : 1;
+    // Expiry, fsync and the sync pause act per file, so there are as many as the table and its
+    // index have segments at full size. A partition brings two.
+    const double segments = std::ceil(accounts * kHeapBytesPerAccount / kGiB) +
+                            std::ceil(accounts * kIndexBytesPerAccount / kGiB);
+    data.variables["partitions"] = data.shrunken ? std::llround(segments / 2) : 1;
     data.approximate_size =
         std::llround(accounts / factor * (kHeapBytesPerAccount + kIndexBytesPerAccount));
   } else if (data.kind == DataKind::order_entry) {
@@ -85,12 +87,23 @@ void size_tables(Keys& keys, double factor, DataSpec& data) {
   }
 }
 
+// Each segment costs a sync, a rename and a seek, which a slowed device makes dear. So segments
+// stay as large as they can while the distance between checkpoints, in whole segments, is right to
+// 2%.
+Bytes shrunken_wal_segment(const ServerSettings& server) {
+  constexpr Bytes kFewestSegments = 100;
+  const Bytes most = std::min(max_wal_size(server) / kFewestSegments, min_wal_size(server) / 2);
+  return std::clamp(std::bit_floor(most), kMiB, 16 * kMiB);
+}
+
 DataSpec read_data(Keys& keys, NamedFiles& files, const RunSpec& spec) {
   DataSpec data{.kind = DataKind(keys.choice("data.kind", kDataKindWords)),
                 .scale = keys.integer("data.scale", 1, 1, 1'000'000),
                 .shrunken = spec.shrink.size != 1};
   if (!read_source(keys, files, spec.server, data)) size_tables(keys, spec.shrink.size, data);
-  data.wal_segment = keys.size("data.wal_segment_size", data.shrunken ? kMiB : data.wal_segment);
+  data.wal_segment =
+      keys.size("data.wal_segment_size",
+                data.shrunken ? shrunken_wal_segment(spec.server) : data.wal_segment);
   if (!std::has_single_bit(data.wal_segment) || data.wal_segment < kMiB ||
       data.wal_segment > kGiB) {
     keys.reject("data.wal_segment_size", "must be a power of two from 1MB to 1GB");

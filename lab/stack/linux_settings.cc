@@ -139,7 +139,6 @@ std::vector<std::string> unhonoured_settings(const RunSpec& spec) {
   period("cache.flush_period", cache.flush_period, vm_period("dirty_writeback_centisecs"));
   const scheduler::Settings::Cache today;
   unless(cache.chunk == 0, "cache.chunk", "it follows the bandwidth");
-  if (cache.chunk == 0) period("cache.chunk_time", cache.chunk_time, today.chunk_time);
   unless(cache.throttle == today.throttle, "cache.throttle", "it is gradual");
   unless(cache.flusher == today.flusher, "cache.flusher", "it is today's");
   unless(cache.journal_order == today.journal_order, "cache.journal_order", "it is by offset");

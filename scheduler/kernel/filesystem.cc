@@ -216,7 +216,7 @@ void Filesystem::completed(Request& request) {
     if (request.file != 0) shared_.throttle.cleaned(request.range.length);
     const Settings::Cache& cache = shared_.settings.cache;
     if (request.file != 0 && request.cause != Cause::direct &&
-        chunk_size_.wrote(shared_.now, request.range.length, cache)) {
+        chunk_size_.wrote(shared_.now, request.range.length)) {
       flusher_.set_chunk(chunk_size_.get(cache));
     }
     if (volume_->writes_back() && !request.fua) stage = Stage::controller;

@@ -134,6 +134,7 @@ void Declaration::scale(Settings& settings, double factor) const {
       *value = static_cast<T>(std::clamp(std::round(*value * factor), parse_number<double>(least),
                                          parse_number<double>(most)));
     } else if constexpr (std::is_same_v<T, Duration>) {
+      if (*value == Duration::zero()) return;
       const double micros = std::min(to_seconds(*value) * factor * 1e6, 1e15);
       *value = std::clamp<Duration>(std::chrono::microseconds(std::llround(micros)),
                                     parse_duration(least), parse_duration(most));

@@ -73,13 +73,9 @@ void declare_cache(Table& t) {
       .range("1ms", "8760h").scales(Scaling::period);
   t.add("cache.flush_period", FIELD(cache.flush_period), "How often the flusher looks for expired files; at least once in `cache.expire`.")
       .range("1ms", "8760h").scales(Scaling::period);
-  t.add("cache.flusher", FIELD(cache.flusher), "`pdflush` is Linux 2.6's: an `auto` chunk is one `cache.chunk_step`, and a file's age starts again after each chunk of background writeback.");
+  t.add("cache.flusher", FIELD(cache.flusher), "`pdflush` is Linux 2.6's: an `auto` chunk is 4MB, and a file's age starts again after each chunk of background writeback.");
   t.add("cache.chunk", FIELD(cache.chunk), "How much of one file the flusher writes before it turns to the next. `auto` follows the bandwidth, as in Linux since 3.1; before, it was 4MB.")
       .range("4kB", "1TB", "auto");
-  t.add("cache.chunk_time", FIELD(cache.chunk_time), "An `auto` chunk is what the device has lately written in this time, or an eighth of the dirty limit if that is less.")
-      .range("1ms", "1h").scales(Scaling::period);
-  t.add("cache.chunk_step", FIELD(cache.chunk_step), "An `auto` chunk is then raised to the next multiple of this.")
-      .range("8kB", "1TB").scales(Scaling::size);
   t.add("cache.throttle", FIELD(cache.throttle), "`gradual` paces writers from midway between the two thresholds; `hard` only stops them at the limit, as Linux 2.6 did.");
   t.add("cache.readahead", FIELD(cache.readahead), "The largest readahead window.")
       .range("4kB", "256MB", "off");

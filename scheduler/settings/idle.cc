@@ -54,9 +54,6 @@ std::string why_idle(const Declaration& declaration, const Settings& settings) {
     return key == "cache.size" && cache.size < cache.dirty_limit ? "" : given("device");
   }
   if (key == "cache.readahead" && cache.size == 0) return given("cache.size");
-  if (key.starts_with("cache.chunk_") && cache.chunk != 0) return given("cache.chunk");
-  if (key == "cache.chunk_time" && cache.flusher == FlusherKind::pdflush)
-    return given("cache.flusher");
   if (is_one_of(key, {"cache.journal_period", "cache.datasync", "cache.mtime_step"}) &&
       !settings.journaled())
     return given("cache.journal");

@@ -147,9 +147,7 @@ struct Settings : Storage {
     Duration expire = std::chrono::seconds(30);
     Duration flush_period = std::chrono::seconds(5);
     FlusherKind flusher = FlusherKind::current;
-    Bytes chunk = 0;  // 0: from the next two and the measured bandwidth
-    Duration chunk_time = std::chrono::milliseconds(500);
-    Bytes chunk_step = 4 * kMiB;
+    Bytes chunk = 0;  // 0: from the measured bandwidth
     ThrottleMode throttle = ThrottleMode::gradual;
     Bytes readahead = 128 * kKiB;
     JournalMode journal = JournalMode::none;

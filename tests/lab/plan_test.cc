@@ -94,11 +94,28 @@ TEST_CASE("shrinking divides sizes and periods, and slows what is paced by the d
   CHECK(spec.machine.device.slowdown == 5);
   CHECK(spec.data.variables.at("accounts") == 3'000'000);
   CHECK(spec.data.variables.at("scale") == 3000);
-  CHECK(spec.data.variables.at("partitions") == 38);  // 4,918,033 pages, 131,072 to a segment
+  CHECK(spec.data.variables.at("partitions") == 23);  // with their indexes, 38 + 7 segments
   CHECK(spec.groups.front().rate == 200);
   CHECK(spec.groups.front().think_time == milliseconds(10));
   CHECK(spec.measure.warmup == seconds(50));
   CHECK(spec.measure.bin == milliseconds(50));
+}
+
+TEST_CASE("a shrunken server's WAL segments are as large as a hundred of them can be") {
+  const auto segment = [](int size, const char* least = "16GB") {
+    const std::string toml = fmt::format(R"(
+        server = {{ max_wal_size = "16GB", min_wal_size = "{}" }}
+        data.scale = 100
+        machine.profile = "hdd-15k"
+        shrink.size = {}
+        [arms.a])",
+                                         least, size);
+    return make_plan(parse_definition(toml, "test.toml")).specs[0][0].data.wal_segment;
+  };
+  CHECK(segment(2) == 16 * kMiB);
+  CHECK(segment(30) == 4 * kMiB);
+  CHECK(segment(100) == kMiB);
+  CHECK(segment(2, "8MB") == 2 * kMiB);
 }
 
 TEST_CASE("an experiment that makes no sense is refused with the cause") {

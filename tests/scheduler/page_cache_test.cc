@@ -54,16 +54,15 @@ TEST_CASE("above the background threshold files take turns, oldest first, a chun
   CHECK(rig.machine.gauges().dirty == 256 * kKiB);
 }
 
-TEST_CASE("the flusher's chunk follows the bandwidth, and shrinks with the machine") {
+TEST_CASE("the flusher's chunk follows the bandwidth, and keeps its size in a shrunken machine") {
   const double size = GENERATE(1, 8);
   // Half a second is 9 MB, and the next multiple of 4 MB is 12.
   const auto full =
       settings_of({"policy=noop", "device=cloud", "device.write_rate=18MB/s", "queue.size=2",
-                   "cache.dirty_background=0", "cache.dirty_limit=8GB", "cache.expire=1h"});
+                   "cache.dirty_background=0", "cache.dirty_limit=64GB", "cache.expire=1h"});
   Rig rig({});
   rig.machine.apply(rig.now, scheduler::shrink(full, size, size == 1 ? 1 : 2));
-  const auto shrunk = [&](Bytes bytes) { return bytes / static_cast<Bytes>(size); };
-  for (const FileId file : {1, 2}) rig.write(file, {0, shrunk(512 * kMiB)});
+  for (const FileId file : {1, 2}) rig.write(file, {0, 512 * kMiB});
   rig.run_to_rest();
   std::vector<Bytes> turns;
   FileId last = 0;
@@ -71,8 +70,8 @@ TEST_CASE("the flusher's chunk follows the bandwidth, and shrinks with the machi
     if (std::exchange(last, request.file) != request.file) turns.push_back(0);
     turns.back() += request.range.length;
   }
-  CHECK(turns.front() == shrunk(52 * kMiB));  // Linux first assumes 100 MB a second
-  CHECK(turns.at(turns.size() - 5) == shrunk(12 * kMiB));
+  CHECK(turns.front() == 52 * kMiB);  // Linux first assumes 100 MB a second
+  CHECK(turns.at(turns.size() - 5) == 12 * kMiB);
 }
 
 TEST_CASE("a writer that outruns the device is slowed to its rate, within the limit") {

@@ -198,6 +198,7 @@ TEST_CASE("shrinking divides sizes and periods, and slows and spreads every devi
   CHECK(small.controller.entries == 0);
   CHECK(scheduler::shrink(settings_of({"controller.entries=640"}), 32, 4).controller.entries == 20);
   CHECK(scheduler::shrink({}, 32, 4).cache.size == 0);
+  CHECK(small.cache.mtime_step == 0s);
   CHECK_THROWS_AS(scheduler::shrink(full, 0, 1), UsageError);
   CHECK_THROWS_WITH(scheduler::shrink(full, 1e5, 1), Contains("device.slowdown"));
 }
