@@ -79,12 +79,12 @@ DerivedLines derived_lines(const RunSpec& spec) {
   }
   if (!spec.assumed.empty()) lines.emplace_back("memory", spec.assumed);
   const Measure& measure = spec.measure;
-  lines.emplace_back("warm-up",
-                     fmt::format("prewarm {}, then {} of load", word_for(measure.prewarm),
-                                 human_duration(measure.warmup)));
+  lines.emplace_back("warm-up", fmt::format("prewarm {}", word_for(measure.prewarm)));
+  if (measure.warmup > Duration::zero())
+    lines.back().second += fmt::format(", then {} of load", human_duration(measure.warmup));
   if (measure.lead > Duration::zero()) {
-    lines.back().second +=
-        fmt::format(", from {} before the first timed checkpoint", human_duration(measure.lead));
+    lines.back().second += fmt::format("; the load starts {} before the first timed checkpoint",
+                                       human_duration(measure.lead));
   }
   lines.emplace_back("measured",
                      measure.until_commands_end() ? "until the commands end"

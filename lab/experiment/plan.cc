@@ -187,6 +187,28 @@ std::vector<stats::Guesses> assumed_machines(const KeyLayers& layers, const stat
                        });
 }
 
+// Sets the plan's assumptions, its machines, and the spec of each arm at each point on each.
+void add_specs(const KeyLayers& layers, int seed, NamedFiles& files, Plan& plan) {
+  stats::Results& outline = plan.outline;
+  outline.assumptions.clear();
+  for (const DefinedKey& key : layers.assumed) outline.assumptions.push_back(read_assumption(key));
+  plan.machines = assumed_machines(layers, outline, seed, files);
+  plan.specs.clear();
+  for (const stats::Guesses& machine : plan.machines) {
+    for (const std::vector<std::string>& point : outline.points) {
+      std::vector<RunSpec>& specs = plan.specs.emplace_back();
+      for (const auto& arm_keys : layers.by_arm)
+        specs.push_back(spec_at(layers, machine, point, arm_keys, files));
+    }
+  }
+}
+
+bool all_on_wall_clock(const Plan& plan) {
+  return std::ranges::all_of(plan.specs, [](const std::vector<RunSpec>& arms) {
+    return std::ranges::count(arms, ClockKind::virtual_time, &RunSpec::clock) == 0;
+  });
+}
+
 // Each is said once, with the first place where it holds unless it holds everywhere.
 std::vector<std::string> idle_setting_warnings(const Plan& plan) {
   std::map<std::string, std::vector<std::string>> places;
@@ -253,7 +275,6 @@ Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
             .source = definition.source};
   stats::Results& outline = plan.outline;
   for (const DefinedKey& key : layers.swept) outline.swept.push_back(key.key);
-  for (const DefinedKey& key : layers.assumed) outline.assumptions.push_back(read_assumption(key));
   const std::size_t points = count_points(layers, outline.repeats);
   const int seed = layers.whole.integer("seed", 1, 0, 1'000'000'000);
 
@@ -269,14 +290,11 @@ Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
   }
   for (std::size_t point = 0; point < points; ++point)
     outline.points.push_back(values_at(layers.swept, point));
-  plan.machines = assumed_machines(layers, outline, seed, files);
-  for (const stats::Guesses& machine : plan.machines) {
-    for (const std::vector<std::string>& point : outline.points) {
-      std::vector<RunSpec>& specs = plan.specs.emplace_back();
-      for (const auto& arm_keys : layers.by_arm)
-        specs.push_back(spec_at(layers, machine, point, arm_keys, files));
-    }
-  }
+  add_specs(layers, seed, files, plan);
+  // On the wall clock the CPUs are the host's, and a range over modelled ones would be mere noise.
+  const auto about_cpus = [](const DefinedKey& key) { return key.key.starts_with("cpu."); };
+  if (all_on_wall_clock(plan) && std::erase_if(layers.assumed, about_cpus) > 0)
+    add_specs(layers, seed, files, plan);
   plan.warnings = idle_setting_warnings(plan);
   plan.runs = order_runs(outline, seed);
   assert(plan.runs.size() == points * outline.arms.size() * outline.repeats);

@@ -48,9 +48,9 @@ void CpuMeter::poll() {
 }
 
 double CpuMeter::busy_share() const {
-  if (last_.all <= first_.all) return 0;
-  return static_cast<double>(last_.busy - first_.busy) /
-         static_cast<double>(last_.all - first_.all);
+  const Ticks now = read();
+  if (now.all <= first_.all) return 0;
+  return static_cast<double>(now.busy - first_.busy) / static_cast<double>(now.all - first_.all);
 }
 
 double CpuMeter::saturated_share() const {

@@ -38,6 +38,13 @@ stats::Results answered(const Plan& plan,
   return results;
 }
 
+TEST_CASE("an assumption about the modelled CPUs gives no range on the wall clock") {
+  const std::string cpus = "cpu.statement = ['25us', '100us']";
+  CHECK(assuming(cpus, {"clock=virtual"}).outline.assumptions.size() == 1);
+  CHECK(assuming(cpus, {"arms.b.clock=virtual"}).outline.assumptions.size() == 1);
+  CHECK(assuming(cpus).outline.assumptions.empty());
+}
+
 TEST_CASE("repeats spread evenly over an assumed range, and the arms of a pair share a machine") {
   const Plan plan =
       assuming("machine.cache.dirty_limit = ['16MB', '4GB']\nmachine.policy = ['cfq', 'deadline']");

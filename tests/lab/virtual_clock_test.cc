@@ -54,11 +54,15 @@ TEST_CASE("virtual: one seed gives one result, and the log and the trace agree o
 
 TEST_CASE("virtual: one client commits on nvme at the rate that the profile implies") {
   const Laboratory lab(std::string(kVirtual) + "cpu.statement = '100us'" + kBriefExperiment);
-  test::output_of(lab.run({"--set", "machine.profile=nvme", "--set", "workload.clients=1", "--set",
-                           "measure.warmup=50ms", "--arms", "a"}));
+  test::output_of(
+      lab.run({"--set", "machine.profile=nvme", "--set", "workload.clients=1", "--set",
+               "measure.warmup=50ms", "--set", "measure.duration=100ms", "--arms", "a"}));
   // The statement, the latency for 4 kB, and the other half of a WAL page at the drive's rate.
   const double commit = 100e-6 + 30e-6 + 4096.0 / (2575 * kMiB);
-  CHECK(stats::read_results(lab.folder()).runs.at(0).tps == Approx(1 / commit).epsilon(0.02));
+  const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
+  CHECK(run.tps == Approx(1 / commit).epsilon(0.02));
+  // Of eight cores, also in a measurement that is over before the meter's first sample.
+  CHECK(run.figures.cpu_busy_share.value_or(0) == Approx(100e-6 / commit / 8).epsilon(0.02));
 }
 
 TEST_CASE("virtual: with a lead, the load starts that long before the first timed checkpoint") {
