@@ -2,6 +2,8 @@
 
 import csv
 import json
+import statistics
+from dataclasses import dataclass
 from pathlib import Path
 
 from lib.program import orderfs
@@ -21,20 +23,73 @@ class Experiment:
         self.swept = columns[columns.index("seed") + 1:columns.index("tps_full_size")]
         self.points: dict[Point, dict[str, list[Run]]] = {}
         for run in runs:
-            if "cpu-bound" in run["flags"].split():
-                raise ValueError(f"{path.name}: {run['run']} is CPU-bound, and says nothing")
             point = tuple(run[key] for key in self.swept)
             self.points.setdefault(point, {}).setdefault(run["arm"], []).append(run)
 
 
-def change_of(column: str, baseline: list[Run], arm: list[Run]) -> str:
-    """As a share of the baseline's mean, with its interval; in bold if that leaves out zero."""
+def full_size(run: Run, column: str) -> float:
+    """A figure with shrinking undone.
+
+    >>> run = {"shrink_size": "30", "shrink_time": "2", "tps": "10", "latency_p99_ms": "300"}
+    >>> full_size(run, "tps"), full_size(run, "latency_p99_ms")
+    (150.0, 20.0)
+    """
+    slowdown = float(run["shrink_size"]) / float(run["shrink_time"])
+    if column.endswith("tps"):
+        return float(run[column]) * slowdown
+    return float(run[column]) / (slowdown if column.endswith("_ms") else 1)
+
+
+def mean_of(runs: list[Run], column: str) -> float:
+    return statistics.mean(full_size(run, column) for run in runs)
+
+
+def flags_of(runs: list[Run]) -> list[str]:
+    return list(dict.fromkeys(flag for run in runs for flag in run["flags"].split()))
+
+
+@dataclass
+class Change:
+    """In shares of the baseline. The range is that of the single pairs."""
+
+    pairs: int
+    mean: float
+    interval: tuple[float, float] | None
+    range: tuple[float, float]
+
+    def detected(self) -> bool:
+        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+
+    def text(self) -> str:
+        """
+        >>> Change(5, 0.2, (0.1, 0.3), (0, 0.4)).text()
+        '**+20.0% (+10.0 to +30.0)**'
+        >>> Change(5, 0.2, (-0.1, 0.5), (0, 0.4)).text()
+        '+20.0% (-10.0 to +50.0)'
+        """
+        if self.interval is None:
+            return f"{self.mean:+.1%} (one pair)"
+        text = f"{self.mean:+z.1%} ({span(self.interval)})"
+        return f"**{text}**" if self.detected() else text
+
+
+def span(ends: tuple[float, float]) -> str:
+    return f"{100 * ends[0]:+z.1f} to {100 * ends[1]:+z.1f}"
+
+
+def change_of(column: str, baseline: list[Run], arm: list[Run]) -> Change:
+    """As in a run's summary: times by their ratios, and the rest by their differences."""
     first = {run["repeat"]: run[column] for run in baseline}
     pairs = [(first[run["repeat"]], run[column]) for run in arm if run["repeat"] in first]
-    paired = json.loads(orderfs("interval", *(",".join(side) for side in zip(*pairs))))
-    share = paired["difference"] / paired["baseline"]
-    if paired["margin"] is None:
-        return f"{share:+.1%} (one pair)"
-    low, high = (share + sign * paired["margin"] / paired["baseline"] for sign in (-1, 1))
-    text = f"{share:+.1%} ({100 * low:+.1f} to {100 * high:+.1f})"
-    return f"**{text}**" if low > 0 or high < 0 else text
+    lists = [",".join(side) for side in zip(*pairs)]
+    if column.endswith(("_ms", "_s")):
+        paired = json.loads(orderfs("interval", "--ratio", *lists))
+        mean = paired["ratio"] - 1
+        interval = paired["low"] and (paired["low"] - 1, paired["high"] - 1)
+    else:
+        paired = json.loads(orderfs("interval", *lists))
+        mean = paired["difference"] / paired["baseline"]
+        margin = None if paired["margin"] is None else paired["margin"] / paired["baseline"]
+        interval = None if margin is None else (mean - margin, mean + margin)
+    changes = [float(after) / float(before) - 1 for before, after in pairs]
+    return Change(len(pairs), mean, interval, (min(changes), max(changes)))

@@ -234,9 +234,11 @@ TEST_CASE("the tables of the findings are those of their runs") {
 }
 
 TEST_CASE("the arithmetic of the findings agrees with its worked examples") {
-  const std::filesystem::path lib = test::source_dir() / "scripts/lib";
-  CHECK_THAT(test::output_of(test::run({"python3", "-m", "doctest", "-v", lib / "heat_map.py"})),
-             Contains("Trying:"));
+  for (const std::string module : {"heat_map.py", "runs.py", "scoreboard.py"}) {
+    CHECK_THAT(test::output_of(test::run({"env", "-C", test::source_dir() / "scripts", "python3",
+                                          "-m", "doctest", "-v", "lib/" + module})),
+               Contains("Trying:"));
+  }
   // These differ by 10, 20 and 30, so the margin is 4.303 x 10 / sqrt(3) = 24.84.
   CHECK_THAT(test::output_of(test::run_orderfs({"interval", "90,100,110", "100,120,140"})),
              Catch::StartsWith(R"({"baseline": 100, "difference": 20, "margin": 24.84)"));
