@@ -26,10 +26,10 @@ TEST_CASE("a descriptor's number that comes to mean another file writes that fil
     const std::string policy = mount.status().at("policy");
     REQUIRE(puppet.ask(fmt::format("open f 2; open {} 2", other)) == Puppet::Results{3, 4});
     mount.set({"policy=passthrough"});
-    puppet("count 3 0 100");
+    puppet("dup2 3 9; count 3 0 100");  // the description outlives its number
     REQUIRE(puppet.backing_descriptors().size() == 1);
-    after_a_write(puppet,
-                  fmt::format(fmt::runtime(change), other) + "; pwrite 3 1 2 65; close 3; close 4");
+    after_a_write(puppet, fmt::format(fmt::runtime(change), other) +
+                              "; pwrite 3 1 2 65; close 3; close 4; close 9");
     CHECK(read_file(other) == ".AA.");
     CHECK(read_file(mount / "f").substr(1, 2) != "AA");
     CHECK(puppet.backing_descriptors().empty());
