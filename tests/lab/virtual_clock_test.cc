@@ -81,8 +81,8 @@ TEST_CASE("virtual: with a lead, the load starts that long before the first time
   test::output_of(lab.run());
   const auto stats = nlohmann::json::parse(test::output_of(
       test::run_orderfs({"stats", stats::read_results(lab.folder()).runs.at(0).trace(), "--json",
-                         "--from", "warm-up begins", "--to", "warm-up ends"})));
-  CHECK(stats.at("run").at("duration_s").get<double>() == Approx(3).margin(0.5));
+                         "--from", "warm-up begins", "--to", "measurement ends"})));
+  CHECK(stats.at("run").at("duration_s").get<double>() == Approx(3 + 20).margin(0.5));
 }
 
 TEST_CASE("virtual: a wait that the clock does not know fails the run, with its cause") {
