@@ -1,7 +1,9 @@
 #include "postgres/data_directory.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <fstream>
 #include <string>
 
@@ -35,6 +37,13 @@ std::vector<std::filesystem::path> possible_clusters(const std::filesystem::path
   return found;
 }
 
+// The device and inode. It asks no FUSE daemon, so a stuck mount under another server holds nobody.
+std::optional<std::array<std::uint64_t, 3>> identity_of(const std::filesystem::path& path) {
+  struct statx status {};
+  if (::statx(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_INO, &status) != 0) return {};
+  return {{status.stx_dev_major, status.stx_dev_minor, status.stx_ino}};
+}
+
 // A lock file outlives a crash, and its pid may then be anybody's. What marks a server's processes,
 // in a container too, is that they work in the data directory.
 pid_t server_process_in(const std::filesystem::path& directory) {
@@ -53,8 +62,9 @@ pid_t server_process_in(const std::filesystem::path& directory) {
     struct stat owner {};
     const bool owns_lock = ::stat(proc.c_str(), &owner) == 0 && owner.st_uid == lock.st_uid;
     if (!postgres && (!owns_lock || owner.st_uid == 0)) continue;
-    std::error_code hidden;
-    const bool inside = std::filesystem::equivalent(proc / "cwd", directory, hidden);
+    const auto works_in = identity_of(proc / "cwd");
+    const bool hidden = !works_in;
+    const bool inside = !hidden && works_in == identity_of(directory);
     // Where the working directory is hidden from us, the server's own rule decides.
     if (named && (inside || (hidden && owns_lock))) return process.pid;
     if (inside && found == 0) found = process.pid;

@@ -3,8 +3,11 @@
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
+#include <csignal>
+#include <future>
 
 #include "base/fd.h"
+#include "tests/support/mount.h"
 #include "tests/support/postgres.h"
 
 namespace orderfs::postgres {
@@ -31,6 +34,23 @@ TEST_CASE("a lock file counts only while a server works in its directory") {
   write_file(dir / "live/postmaster.pid", "1\n");
   CHECK(running_server(dir / "live"));
   write_file(dir / "live/postmaster.pid", lock);
+}
+
+TEST_CASE("the search for a server is not held up by a stuck mount under another one") {
+  test::Mount mount;
+  test::Postgres server(test::stock_postgres_bin());
+  server.initdb(mount.backing());
+  mount.mount({});
+  server.start(mount.path(), {});
+  const test::TempDir dir;
+  write_file(dir / "postmaster.pid", "1\n");
+  write_file(mount / "new", "");  // so the kernel forgets the directory's attributes
+
+  ::kill(mount.daemon(), SIGSTOP);
+  auto search = std::async(std::launch::async, [&] { return running_server(dir.path()); });
+  CHECK(search.wait_for(std::chrono::seconds(30)) == std::future_status::ready);
+  ::kill(mount.daemon(), SIGCONT);
+  CHECK_FALSE(search.get());
 }
 
 }  // namespace
