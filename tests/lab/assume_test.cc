@@ -81,7 +81,7 @@ TEST_CASE("an assumed range gives fractions only to a key that takes them") {
   CHECK(plan.machines[0].at("workload.clients").value == "2");
 }
 
-TEST_CASE("--set fixes an assumed key, or gives it a range") {
+TEST_CASE("the command line fixes an assumed key, or gives it a range") {
   const std::string toml = "workload.clients = [2, 64]";
   CHECK(assuming(toml, {"workload.clients=5"}).outline.assumptions.empty());
   for (const char* range : {"100, 400", "[100, 400]"}) {

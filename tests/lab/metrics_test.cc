@@ -177,7 +177,8 @@ TEST_CASE("a command's duration and figures are metrics, and cannot hide another
   CHECK(plan_with(load).outline.metrics == Names{"load_s"});
   CHECK(plan_with(load + "workload.load.figures.tps = '(1)'").outline.metrics == Names{"tps"});
   CHECK_THROWS_WITH(plan_with(load + "measure.metrics = 'latency_p99_ms'"), Contains("pgbench"));
-  CHECK_THROWS_WITH(plan_with(load + "workload.load.figures.seed = '(1)'"), Contains("'seed' has"));
+  CHECK_THROWS_WITH(plan_with(load + "workload.load.figures.seed = '(1)'"),
+                    Contains("a second figure called seed"));
 }
 
 TEST_CASE("a metric that no run could have is refused with the reason") {

@@ -156,9 +156,10 @@ TEST_CASE("sysbench runs on a copy of a base backup, which is not written, and r
   CHECK(state_of(top.path()) == before);
   CHECK(lab.left_nothing());
 
-  std::filesystem::copy_file(top / "live/global/pg_control", top / "backup/global/pg_control",
-                             std::filesystem::copy_options::overwrite_existing);
-  CHECK_THAT(test::run_orderfs({"run", elsewhere / "moved", "--list-jobs"}).err,
+  std::string control = read_file(top / "backup/global/pg_control");
+  ++control.at(32);  // the latest checkpoint's place
+  write_file(top / "backup/global/pg_control", control);
+  CHECK_THAT(test::run_orderfs({"run", elsewhere / "moved", "--dry-run"}).err,
              Contains("has changed since the first run"));
   write_file(top / "backup/PG_VERSION", "12\n");
   CHECK_THAT(lab.run({"--dry-run"}).err, Contains(at + "/backup is a cluster of PostgreSQL 12"));

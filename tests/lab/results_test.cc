@@ -222,8 +222,10 @@ TEST_CASE("results of version 1 still open, and give their comparison again") {
   CHECK(compare_arms(results, {"tps"}).at(0).change.value == Approx(results.comparisons.at(0).tps));
   CHECK(results.verdicts.at(0).change.value == results.comparisons.at(0).tps);
   auto stored = nlohmann::json::parse(read_file(results.runs[0].folder / "run.json"));
-  stored.update(
-      {{"virtual_clock", false}, {"wall_s", 0}, {"server_rest", stats::TextMap()}});  // added since
+  stored.update({{"virtual_clock", false},
+                 {"wall_s", 0},
+                 {"server_rest", stats::TextMap()},
+                 {"assumed", stats::TextMap()}});  // added since
   CHECK(nlohmann::json::parse(stats::run_json(results.runs[0])) == stored);
 }
 

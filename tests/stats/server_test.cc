@@ -97,12 +97,12 @@ struct SystemCalls {
   std::uint64_t relation_writes = 0;
   std::uint64_t syncs = 0;
   std::uint64_t hints = 0;
-  std::uint64_t shimmed = 0;  // syncs and hints
+  std::uint64_t shimmed = 0;  // syncs and hints, and a program's one probe of the mount
 };
 
 // The successful calls on files under `mount`, from the output of strace -ff -y. The shim turns a
 // sync into a whole-file sync_file_range that waits, and an ioctl; a hint keeps its own call,
-// unless it is a prefetch. For each of them, the shim first makes one statx that asks no daemon.
+// unless it is a prefetch. Each of them brings one ORDERFS_IOC_CALL.
 SystemCalls count_system_calls(const files::path& logs, const std::string& mount) {
   SystemCalls calls;
   for (const auto& log : files::directory_iterator(logs)) {
@@ -117,8 +117,8 @@ SystemCalls count_system_calls(const files::path& logs, const std::string& mount
             path.starts_with("/global/") ||
             (path.starts_with("/base/") && !path.starts_with("/base/pgsql_tmp/"));
         if (in_database && std::isdigit(path[path.rfind('/') + 1]) != 0) ++calls.relation_writes;
-      } else if (call == "statx") {
-        if (line.find("AT_STATX_DONT_SYNC") != std::string::npos) ++calls.shimmed;
+      } else if (call == "ioctl") {
+        if (line.find("0xd7, 0x1,") != std::string::npos) ++calls.shimmed;
       } else if (call == "fsync" || call == "fdatasync" ||
                  line.find(", 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE|") != std::string::npos) {
         ++calls.syncs;
@@ -284,7 +284,7 @@ TEST_CASE("a pgbench run's bytes, relation writes, syncs and hints equal strace'
   test::output_of(server.tool(
       "/usr/bin/strace",
       {"-ff", "-y", "-s0", "--seccomp-bpf", "-o", work / "logs/calls", "-e",
-       "trace=/^p?write,fsync,fdatasync,sync_file_range,/fadvise,statx", "/bin/sh", "-c", script,
+       "trace=/^p?write,fsync,fdatasync,sync_file_range,/fadvise,ioctl", "/bin/sh", "-c", script,
        "sh", test::stock_postgres_bin(), mount.path(), shim ? work / "shim.so" : ""}));
   mount.unmount();
 
@@ -296,6 +296,8 @@ TEST_CASE("a pgbench run's bytes, relation writes, syncs and hints equal strace'
   CHECK(recorded.written.bytes == seen.bytes_written);
   CHECK(recorded.relation_written.count == seen.relation_writes);
   CHECK(recorded.syncs == seen.syncs);
-  CHECK(recorded.hints == (shim ? seen.shimmed - seen.syncs : 0));
+  // The server probes once, for its children too, and pg_ctl may.
+  const std::uint64_t probes = seen.shimmed - recorded.hints - (shim ? seen.syncs : 0);
+  CHECK((shim ? probes == 1 || probes == 2 : probes == 0));
   if (shim) CHECK(recorded.hints > seen.hints);
 }
