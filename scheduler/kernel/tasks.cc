@@ -136,8 +136,8 @@ bool Tasks::throttle(Task& task) {
   task.stage = Stage::throttle;
   if (std::holds_alternative<Throttle::Pause>(task.state)) return true;  // the pause is over
   const Bytes dirtied = task.work.cause == Cause::direct ? 0 : task.work.range.length;
-  return shared_.throttle.admit(shared_.now, task.step<Throttle::Pause>(task), dirtied,
-                                shared_.cache.unwritten_bytes());
+  return shared_.throttle.admit(shared_.now, task.step<Throttle::Pause>(task), task.work.process,
+                                dirtied, shared_.cache.unwritten_bytes());
 }
 
 void Tasks::unlock(Task& task) {

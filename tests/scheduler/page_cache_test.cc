@@ -93,6 +93,19 @@ TEST_CASE("a writer that outruns the device is slowed to its rate, within the li
   CHECK(to_seconds(rig.now - Time()) == Approx((500.0 - 30) / 125).epsilon(0.02));
 }
 
+TEST_CASE("a slowed writer pauses once for each 128 kB, or for an eighth of the unwritten bytes") {
+  const auto [limit, batch] = GENERATE(table<std::string_view, Bytes>(
+      {{"cache.dirty_limit=32MB", 128 * kKiB}, {"cache.dirty_limit=512kB", 56 * kKiB}}));
+  Rig rig({"profile=cloud-gp3", "queue.max_request=8kB", limit});
+  Bytes offset = 0;
+  for (; offset < 64 * kMiB; offset += kBlock) rig.write(1, {offset, kBlock});
+  double pauses = 0;
+  for (; offset < 96 * kMiB; offset += kBlock) {
+    if (rig.write(1, {offset, kBlock}) > 0s) ++pauses;
+  }
+  CHECK(32 * kMiB / pauses == Approx(batch).epsilon(0.15));
+}
+
 TEST_CASE("sync_file_range queues its range, and waits only for room or if told to") {
   Rig rig({"profile=hdd-15k", "queue.size=8"});
   for (Bytes i = 0; i < 40; ++i) rig.write(1, {i * kMiB, kBlock});
