@@ -6,7 +6,7 @@
 namespace orderfs::scheduler {
 namespace {
 
-// A command that has waited for this many rotations is served next.
+// A command that has been passed over for this many rotations is served next.
 constexpr double kPatienceInRotations = 60;
 
 double stroke_time(const DeviceSettings& settings, Bytes outer_rate) {
@@ -42,8 +42,8 @@ Disk::Disk(const DeviceSettings& settings, double phase)
       patience_(from_seconds(kPatienceInRotations * rotation_)) {}
 
 void Disk::submit(Time now, const Command& command) {
-  waiting_.push_back(
-      {command, now, stroke_of(command.place.offset), stroke_of(command.place.end())});
+  waiting_.push_back({command, now, now + patience_, stroke_of(command.place.offset),
+                      stroke_of(command.place.end())});
   if (command.log > Duration::zero()) ++flushes_;
   last_arrival_ = now;
 }
@@ -90,11 +90,11 @@ double Disk::positioning(const Waiting& waiting, double now) const {
   return ready + (fraction < 0 ? fraction + 1 : fraction) * rotation_;
 }
 
-// Shortest positioning time first.
-std::size_t Disk::choose(Time now, const Device::Habits& habits) const {
+// Shortest positioning time first, unless a command is overdue. Only one that the disk may choose
+// grows overdue: if the others did too, a long backlog would end all reordering and never clear.
+std::size_t Disk::choose(Time now, const Device::Habits& habits) {
   if (waiting_.size() == 1 || !habits.reorders) return 0;
   if (flushes_ > 0) return choose_before_flush(now);
-  if (waiting_.front().arrived + patience_ <= now) return 0;
   std::size_t best = 0;
   std::pair<bool, double> best_rank{true, std::numeric_limits<double>::infinity()};
   // Destages have a queue of their own, so that they cannot crowd out the host's commands.
@@ -102,9 +102,13 @@ std::size_t Disk::choose(Time now, const Device::Habits& habits) const {
   const double seconds = to_seconds(now.time_since_epoch());
   const std::size_t candidates = std::min(waiting_.size(), 16 * queue_depth_);
   for (std::size_t i = 0; i < candidates; ++i) {
-    const bool deferrable = waiting_[i].command.deferrable;
-    if (seen[deferrable ? 1 : 0]++ >= queue_depth_) continue;
-    const std::pair rank{deferrable && habits.defers_destage, positioning(waiting_[i], seconds)};
+    Waiting& waiting = waiting_[i];
+    const bool outside = seen[waiting.command.deferrable ? 1 : 0]++ >= queue_depth_;
+    const bool deferred = waiting.command.deferrable && habits.defers_destage;
+    if (outside || deferred) waiting.overdue = now + patience_;
+    if (outside) continue;
+    if (waiting.overdue <= now) return i;
+    const std::pair rank{deferred, positioning(waiting, seconds)};
     if (rank < best_rank) {
       best = i;
       best_rank = rank;

@@ -52,13 +52,14 @@ class Disk {
   struct Waiting {
     Command command;
     Time arrived;
+    Time overdue;
     double start;  // in strokes
     double end;
   };
 
   double stroke_of(Bytes address) const;
   double positioning(const Waiting& waiting, double now) const;
-  std::size_t choose(Time now, const Device::Habits& habits) const;
+  std::size_t choose(Time now, const Device::Habits& habits);
   std::size_t choose_before_flush(Time now) const;
   void start(Time now, std::size_t index);
 

@@ -272,6 +272,27 @@ TEST_CASE("a full controller cache makes writes wait for the disks") {
   CHECK(rig.machine.gauges().controller <= 80 * kKiB);
 }
 
+TEST_CASE("a read waits for one command at most, however long the destages have waited") {
+  Rig rig({"profile=raid5-bbu", "controller.watermark=0"});
+  constexpr Bytes kWrites = 4000;
+  rig.machine.name_file(1, "table", kWrites * kMiB);
+  for (const Bytes i : shuffled(kWrites)) rig.write(1, {i * kMiB, kBlock}, kDirectly);
+  Duration longest{};
+  for (const Bytes i : shuffled(200)) {
+    longest = std::max(longest, rig.read(1, {(20 * i * kMiB) + 64 * kKiB, kBlock}, true));
+  }
+  // That command and the read each take at most a full seek of 11 ms and a rotation of 6 ms.
+  CHECK(millis(longest) < 35);
+  CHECK(rig.issued_of(RequestKind::destage).size() < kWrites);
+}
+
+TEST_CASE("a disk goes on reordering when more commands wait than its queue holds") {
+  Rig full({"profile=hdd-10k", "policy=noop", "queue.depth=32"});
+  Rig flooded({"profile=hdd-10k", "policy=noop", "queue.depth=128"});
+  CHECK(burst(flooded, true, 2000, kBlock, 16 * kMiB) ==
+        Approx(burst(full, true, 2000, kBlock, 16 * kMiB)).epsilon(0.05));
+}
+
 TEST_CASE("only what is issued is in flight") {
   Rig rig({"profile=hdd-15k", "queue.depth=2"});
   for (Bytes i = 0; i < 5; ++i) rig.write(1, {i * kMiB, kBlock});
