@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "lab/experiment/plan.h"
 #include "lab/experiment/read_tasks.h"
+#include "stats/format/numbers.h"
 
 namespace orderfs::lab {
 namespace {
@@ -86,12 +87,13 @@ DerivedLines derived_lines(const RunSpec& spec) {
     lines.back().second += fmt::format("; the load starts {} before the first timed checkpoint",
                                        human_duration(measure.lead));
   }
-  lines.emplace_back("measured",
-                     measure.until_commands_end() ? "until the commands end"
-                     : measure.checkpoints == 0
-                         ? human_duration(measure.duration)
-                         : fmt::format("{} checkpoint cycles of about {}", measure.checkpoints,
-                                       human_duration(measure.cycle)));
+  lines.emplace_back(
+      "measured",
+      measure.until_commands_end() ? "until the commands end"
+      : measure.checkpoints == 0
+          ? human_duration(measure.duration)
+          : fmt::format("{} of about {}", stats::counted(measure.checkpoints, "checkpoint cycle"),
+                        human_duration(measure.cycle)));
   lines.emplace_back("TPS bins", human_duration(measure.bin));
   return lines;
 }

@@ -69,10 +69,14 @@ std::string what_was_modelled(const stats::RunResult& run) {
 }
 
 std::string which_clock(const stats::RunResult& run) {
-  if (!run.virtual_clock) return "the wall clock";
-  return fmt::format(
-      "virtual, so the host's speed is not in the result; the server's CPUs are modelled too ({})",
-      fact_of(run.environment, "cpu"));
+  return run.virtual_clock ? "virtual, so the host's speed is not in the result" : "the wall clock";
+}
+
+std::string which_cpus(const stats::RunResult& run) {
+  if (!run.virtual_clock) return "";
+  const std::string cpus = fact_of(run.environment, "cpu");  // the cores, a comma, and the cost
+  if (!run.assumed.contains("cpu.statement")) return "modelled: " + cpus;
+  return fmt::format("modelled: {}, at the assumed cost", cpus.substr(0, cpus.find(',')));
 }
 
 std::string how_shrunk(const stats::RunResult& run) {
@@ -143,6 +147,7 @@ void show_setup(const stats::Results& results, stats::TextLayout& page) {
   state("Measured", {"the load's figures and the order of writes, on a real server"}, page);
   state("Modelled", of_runs(results, what_was_modelled), page);
   state("Clock", of_runs(results, which_clock), page);
+  state("CPUs", of_runs(results, which_cpus), page);
   state("Shrunk", of_runs(results, how_shrunk), page);
   state("Note", {std::string(trim(results.note))}, page);
 }

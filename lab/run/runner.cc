@@ -7,6 +7,7 @@
 #include "lab/run/bench.h"
 #include "lab/run/crew.h"
 #include "lab/server/process.h"
+#include "stats/format/numbers.h"
 
 namespace orderfs::lab {
 namespace {
@@ -48,7 +49,7 @@ RunOutcome run_experiment(const Plan& plan, const RunOptions& options) {
                         wanted.empty() ? "nothing is run again" : "resuming"));
   }
   if (!wanted.empty()) {
-    bar.say(fmt::format("{}: {} runs, {}", plan.outline.name, wanted.size(),
+    bar.say(fmt::format("{}: {}, {}", plan.outline.name, stats::counted(wanted.size(), "run"),
                         expected_time(plan, wanted)));
   }
   HostShare host(HostShare::Host::measure(bench.workspace().path()), options.parallel);

@@ -77,6 +77,22 @@ TEST_CASE("a summary opens with the verdict, and then says all that a reader of 
   CHECK_THAT(text, !Contains("..."));
 }
 
+TEST_CASE("the clock and the CPUs are stated once, though each repeat assumes another cost") {
+  stats::Results results = made_up_runs(parse_definition(kGp3Question, "gp3.toml"));
+  for (stats::RunResult& run : results.runs) {
+    run.virtual_clock = true;
+    run.environment["cpu"] = "8 cores, 50.0 us a statement";
+  }
+  CHECK_THAT(unwrapped(summary_text(results)), Contains("modelled: 8 cores, 50.0 us a statement."));
+  for (stats::RunResult& run : results.runs) {
+    run.assumed["cpu.statement"] = {};
+    run.environment["cpu"] = fmt::format("8 cores, {} us a statement", run.repeat);
+  }
+  CHECK_THAT(unwrapped(summary_text(results)),
+             Contains("Clock: virtual, so the host's speed is not in the result. "
+                      "CPUs: modelled: 8 cores, at the assumed cost."));
+}
+
 TEST_CASE("long names and many arms keep to 72 columns uncut, and the command can be pasted") {
   const std::string long_arm(64, 'x');
   const std::string set = "data.setup=" + std::string(60, 'y') + " it's é\n" + std::string(90, 'z');
