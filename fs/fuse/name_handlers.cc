@@ -2,7 +2,10 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <boost/crc.hpp>
 #include <climits>
+#include <tuple>
 
 #include "fs/fuse/handlers.h"
 
@@ -89,6 +92,15 @@ void on_rename(fuse_req_t request, fuse_ino_t parent, const char* name, fuse_ino
   });
 }
 
+// A server recycles its WAL in the order of a listing, so the host's order would shape a run. Ours
+// scatters the names, as ext4's does, but alike on every host. The dots come first.
+auto place_in_listing(const DirectoryEntry& entry) {
+  boost::crc_32_type hash;
+  const bool dots = entry.name == "." || entry.name == "..";
+  if (!dots) hash.process_bytes(entry.name.data(), entry.name.size());
+  return std::tuple(hash.checksum(), std::string_view(entry.name));
+}
+
 int list_directory(int fd, std::vector<DirectoryEntry>& listing) {
   listing.clear();
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path_of_descriptor(fd).c_str()),
@@ -97,7 +109,9 @@ int list_directory(int fd, std::vector<DirectoryEntry>& listing) {
   for (errno = 0; const dirent* entry = ::readdir(directory.get()); errno = 0) {
     listing.push_back({entry->d_name, entry->d_ino, static_cast<mode_t>(DTTOIF(entry->d_type))});
   }
-  return errno == 0 ? 0 : -1;
+  if (errno != 0) return -1;
+  std::ranges::sort(listing, {}, place_in_listing);
+  return 0;
 }
 
 void on_readdir(fuse_req_t request, fuse_ino_t node, std::size_t size, off_t position,

@@ -124,6 +124,17 @@ TEST_CASE("more files than descriptors can be written and walked") {
   CHECK(right == 300);
 }
 
+TEST_CASE("a directory lists in one order, whatever the host's filesystem") {
+  Mount mount;
+  mount.mount(under("passthrough"));
+  for (const char name : std::string("abcdefgh")) write_file(mount / std::string(1, name), "");
+  std::string listed;
+  for (const auto& entry : std::filesystem::directory_iterator(mount.path())) {
+    listed += entry.path().filename();
+  }
+  CHECK(listed == "gcbfhdae");  // by CRC-32
+}
+
 TEST_CASE_METHOD(EveryPolicy, "a set mtime outlasts the landing of held bytes") {
   write_file(mount / "f", pattern(10'000));
   const timespec times[] = {{1'000, 0}, {2'000, 5}};
