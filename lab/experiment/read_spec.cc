@@ -53,7 +53,8 @@ void read_machine(Keys& keys, NamedFiles& files, RunSpec& spec) {
     throw UsageError(
         "only a modelled device can be shrunk; give [machine] a profile, or a device and a policy");
   }
-  spec.machine = scheduler::shrink(spec.machine, spec.shrink.size, spec.shrink.time);
+  spec.machine = scheduler::shrink(spec.machine, spec.shrink.size, spec.shrink.time,
+                                   spec.data.approximate_size);
 }
 
 // Large tables, such as the accounts, shrink. Small ones whose rows clients wait for, such as the

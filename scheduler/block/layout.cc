@@ -72,9 +72,13 @@ std::uint64_t Layout::permuted(std::uint64_t slot) const {
 }
 
 std::uint64_t Layout::position_of(std::uint64_t slot) const {
-  // Data that outgrows the span starts again, one slot further on each lap.
-  const auto spread = static_cast<std::uint64_t>(static_cast<double>(slot) * settings_.spread);
-  std::uint64_t position = (spread + spread / slots_) % slots_;
+  const std::uint64_t group = std::max<Bytes>(1, settings_.group / settings_.extent);
+  const std::uint64_t in_group = slot % group;
+  const auto spread =
+      static_cast<std::uint64_t>(static_cast<double>(slot - in_group) * settings_.spread) +
+      in_group;
+  // Data that outgrows the span starts again, one group further on each lap.
+  std::uint64_t position = (spread + spread / slots_ * group) % slots_;
   if (!displaced(position)) return position;
   // The displaced slots trade places among themselves, so none lands on another.
   do {

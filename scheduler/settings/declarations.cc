@@ -96,6 +96,8 @@ void declare_layout(Table& t) {
       .range("0.001", "1", "none");
   t.add("layout.spread", FIELD(layout.spread), "Extents lie this many times as far apart as if packed.")
       .range("1", "1000000").scales(Scaling::spread);
+  t.add("layout.group", FIELD(layout.group), "Spreading keeps this much of the packed space together, in whole extents.")
+      .range("4kB", "1024TB", "extent").scales(Scaling::size);
   t.add("layout.span", FIELD(layout.span), "How much of the device, from its start, the data may use.")
       .range("1MB", "1024TB", "all");
 }
@@ -132,7 +134,7 @@ void declare_queue(Table& t) {
 void declare_controller(Table& t) {
   t.add("controller.mode", FIELD(controller.mode), "`auto` is `battery` if there is a cache. Choosing a caching mode with no cache gives it 128MB.")
       .on(kModelled);
-  t.add("controller.cache", FIELD(controller.cache), "The cache of the controller, or of the drive itself.")
+  t.add("controller.cache", FIELD(controller.cache), "The cache of the controller, or of the drive itself. Shrinking spares a page for each place in the queues of disks.")
       .range("4kB", "1TB", "none").scales(Scaling::size).on(kModelled);
   t.add("controller.entries", FIELD(controller.entries), "How many separate ranges a write-back cache holds.")
       .range("1", "100000000", "unlimited").scales(Scaling::size).on(kModelled);

@@ -1,7 +1,6 @@
 #include "scheduler/settings/settings.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -17,12 +16,6 @@ constexpr std::size_t kLongestPaths = 400;
 constexpr Bytes kUsualControllerCache = 128 * kMiB;
 
 // The declarations address a Settings, so a route's storage borrows one.
-Settings as_settings(const Storage& storage) {
-  Settings settings;
-  static_cast<Storage&>(settings) = storage;
-  return settings;
-}
-
 void set_value(Settings& settings, const Declaration& declaration, const Assignment& change) {
   try {
     declaration.set(settings, change.value);
@@ -207,31 +200,6 @@ std::vector<Assignment> list(const Settings& settings) {
     }
   }
   return all;
-}
-
-Settings shrink(Settings settings, double size, double time) {
-  if (!(size > 0 && time > 0) || !std::isfinite(size * time)) {
-    throw UsageError("cannot shrink by size {} and time {}: both must be above 0", size, time);
-  }
-  const double factors[] = {1, 1 / size, 1 / time, size / time, size};  // by Scaling
-  const auto shrink_one = [&](Settings& one) {
-    for (const Declaration& declaration : declarations()) {
-      const double factor = factors[static_cast<int>(declaration.scaling)];
-      try {
-        if (factor != 1) declaration.scale(one, factor);
-      } catch (const UsageError& error) {
-        throw UsageError("cannot shrink by size {} and time {}: {}: {}", size, time,
-                         declaration.key, error.what());
-      }
-    }
-  };
-  shrink_one(settings);
-  for (Route& route : settings.routes) {
-    Settings borrowed = as_settings(route.storage);
-    shrink_one(borrowed);
-    route.storage = borrowed;
-  }
-  return settings;
 }
 
 }  // namespace orderfs::scheduler

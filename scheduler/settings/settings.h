@@ -92,6 +92,7 @@ struct LayoutSettings {
   Bytes extent = 8 * kMiB;
   double fragmentation = 0;
   double spread = 1;
+  Bytes group = 0;  // 0: one extent
   Bytes span = 0;
 
   bool operator==(const LayoutSettings&) const = default;
@@ -205,8 +206,9 @@ std::vector<Assignment> load_profile(const std::string& name_or_path);
 std::vector<Assignment> expand_profiles(std::span<const Assignment> changes);
 
 // The machine with its sizes divided by `size` and its periods by `time`, its devices slowed by
-// size/time and its extents spread `size` times as far apart. Throws UsageError.
-Settings shrink(Settings settings, double size, double time);
+// size/time and its extents spread `size` times as far apart. `data` is how much the shrunken
+// machine holds, or 0 if that is unknown. Throws UsageError.
+Settings shrink(Settings settings, double size, double time, Bytes data = 0);
 
 // The shortest time in which the data device can serve a request; 0 for the real device.
 Duration fastest_service(const Settings& settings);

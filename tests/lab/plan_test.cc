@@ -90,7 +90,9 @@ TEST_CASE("shrinking divides sizes and periods, and slows what is paced by the d
   CHECK(spec.server.at("bgwriter_lru_maxpages") == "1");
   CHECK(spec.server.at("bgwriter_delay") == "10ms");
 
-  CHECK(spec.machine.controller.cache == 4 * kMiB);
+  // Of the 256 pages that the disks can queue, 253 are spared.
+  CHECK(spec.machine.controller.cache == 4 * kMiB + 253 * (8 * kKiB));
+  CHECK(spec.machine.layout.group == 112 * kMiB);  // a quarter of the data, in whole extents
   CHECK(spec.machine.device.slowdown == 5);
   CHECK(spec.data.variables.at("accounts") == 3'000'000);
   CHECK(spec.data.variables.at("scale") == 3000);

@@ -39,6 +39,39 @@ TEST_CASE("spreading keeps an extent whole and moves the next one away") {
   CHECK(scheduler::Layout({.extent = kMiB}, kTiB, 1).place({0, 4 * kMiB}).length == 4 * kMiB);
 }
 
+TEST_CASE("spreading keeps a group of extents together") {
+  const scheduler::Layout layout({.extent = kMiB, .spread = 100, .group = 3 * kMiB}, kTiB, 1);
+  const Range first = layout.place({0, 4 * kMiB});
+  CHECK(first.length == 3 * kMiB);
+  CHECK(layout.place({4 * kMiB, kBlock}).offset == first.offset + 301 * kMiB);
+}
+
+TEST_CASE("a shrunken array takes scattered writes and reads at the pace of the full one") {
+  const bool reads = GENERATE(false, true);
+  // In seconds of the full-size machine.
+  const auto cost = [&](Bytes factor) {
+    const Bytes data = 45 * kGiB / factor;
+    const auto size = static_cast<double>(factor);
+    Rig rig(scheduler::shrink(settings_of({"profile=raid10-bbu"}), size, 1, data));
+    rig.machine.name_file(1, "table", data);
+    scheduler::Random random(1);
+    const auto run = [&](Bytes count) {
+      const Time start = rig.now;
+      for (Bytes i = 0; i < count; ++i) {
+        const Range block{random.below(data / kBlock) * kBlock, kBlock};
+        reads ? rig.read(1, block, true) : rig.write(1, block, kDirectly);
+      }
+      return to_seconds(rig.now - start) / static_cast<double>(count) / size;
+    };
+    if (reads) return run(10'000);
+    const Bytes cached = 512 * kMiB / kBlock / factor;
+    run(2 * cached);
+    return run(std::max<Bytes>(2 * cached, 20'000));
+  };
+  // Without groups and without room for the queued destages, a write is 27% dearer.
+  CHECK(cost(60) == Approx(cost(1)).epsilon(reads ? 0.04 : 0.12));
+}
+
 TEST_CASE("fragmentation moves its share of extents, within the span and onto no other") {
   const scheduler::Layout layout({.extent = kMiB, .fragmentation = 0.3, .span = 3000 * kMiB}, kTiB,
                                  1);

@@ -42,8 +42,8 @@ class Rig : private scheduler::Listener {
     Stage stage;
   };
 
-  explicit Rig(std::initializer_list<std::string_view> texts)
-      : machine(settings_of(texts), *this) {}
+  explicit Rig(const scheduler::Settings& settings) : machine(settings, *this) {}
+  explicit Rig(std::initializer_list<std::string_view> texts) : Rig(settings_of(texts)) {}
 
   scheduler::Call call(FileId file, ProcessId process = 1) {
     return {now, ++tickets_, process, file};

@@ -189,7 +189,9 @@ TEST_CASE("shrinking divides sizes and periods, and slows and spreads every devi
   CHECK(small.cache.size == 32 * kMiB);
   CHECK(small.cache.dirty_background == 6400 * kKiB);
   CHECK(small.cache.expire == 7500ms);
-  CHECK(small.controller.cache == 4 * kMiB);
+  const Bytes queued = Bytes{full.device.queue_depth} * full.device.disks * 8 * kKiB;
+  CHECK(small.controller.cache == queued + (128 * kMiB - queued) / 32);
+  CHECK(scheduler::shrink(full, 32, 4, 100 * kMiB).layout.group == 24 * kMiB);
   CHECK(small.device.slowdown == 8);
   CHECK(small.layout.spread == 32);
   CHECK(small.layout.extent == full.layout.extent);
