@@ -94,11 +94,11 @@ void on_rename(fuse_req_t request, fuse_ino_t parent, const char* name, fuse_ino
 
 // A server recycles its WAL in the order of a listing, so the host's order would shape a run. Ours
 // scatters the names, as ext4's does, but alike on every host. The dots come first.
-auto place_in_listing(const DirectoryEntry& entry) {
+std::uint32_t place_in_listing(std::string_view name) {
+  if (name == "." || name == "..") return 0;
   boost::crc_32_type hash;
-  const bool dots = entry.name == "." || entry.name == "..";
-  if (!dots) hash.process_bytes(entry.name.data(), entry.name.size());
-  return std::tuple(hash.checksum(), std::string_view(entry.name));
+  hash.process_bytes(name.data(), name.size());
+  return hash.checksum();
 }
 
 int list_directory(int fd, std::vector<DirectoryEntry>& listing) {
@@ -107,10 +107,12 @@ int list_directory(int fd, std::vector<DirectoryEntry>& listing) {
                                                       ::closedir);
   if (!directory) return -1;
   for (errno = 0; const dirent* entry = ::readdir(directory.get()); errno = 0) {
-    listing.push_back({entry->d_name, entry->d_ino, static_cast<mode_t>(DTTOIF(entry->d_type))});
+    listing.push_back({entry->d_name, entry->d_ino, static_cast<mode_t>(DTTOIF(entry->d_type)),
+                       place_in_listing(entry->d_name)});
   }
   if (errno != 0) return -1;
-  std::ranges::sort(listing, {}, place_in_listing);
+  std::ranges::sort(listing, {},
+                    [](const DirectoryEntry& one) { return std::tie(one.place, one.name); });
   return 0;
 }
 

@@ -12,6 +12,7 @@ struct DirectoryEntry {
   std::string name;
   ino_t inode = 0;
   mode_t type = 0;
+  std::uint32_t place = 0;  // listings are in this order, and then by name
 };
 
 // What the kernel refers to in each request on an open file.
