@@ -38,9 +38,7 @@ class Controller {
   // Makes a complete request durable, or keeps it until it is; then it is recycled.
   void finish(Time now, Request& request);
 
-  bool writes_back() const {
-    return mode_ == ControllerMode::volatile_back || mode_ == ControllerMode::battery;
-  }
+  bool writes_back() const { return scheduler::writes_back(mode_); }
   bool needs_flushes() const;
   bool empty() const { return cache_.entries() == 0; }
   Bytes cached() const { return cache_.used(); }

@@ -31,8 +31,7 @@ Queue::Config Volume::queue_config(const Settings& settings) const {
                           &queue.async_slice, &queue.idle}) {
     *timer = storage_.device.timer(*timer);
   }
-  const ControllerMode mode = storage_.controller_mode();
-  if (mode == ControllerMode::volatile_back || mode == ControllerMode::battery) {
+  if (scheduler::writes_back(storage_.controller_mode())) {
     queue.max_request = std::min(queue.max_request, storage_.controller.cache);
   }
   queue.max_request = std::max(kPageSize, page_floor(queue.max_request));

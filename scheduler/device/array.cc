@@ -18,7 +18,7 @@ class Array final : public Device {
                                                  : disks),
         unit_(disks == 1 ? settings.capacity : settings.stripe),
         capacity_(settings.capacity / unit_ * unit_ * data_disks_),
-        depth_(settings.queue_depth * disks) {
+        depth_(settings.depth()) {
     Random phases(disks);  // spindles are not synchronised
     for (std::uint32_t i = 0; i < disks; ++i) {
       if constexpr (Member::kRotates) {

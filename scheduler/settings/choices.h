@@ -50,6 +50,9 @@ enum class ControllerMode : std::uint8_t { automatic, none, write_through, volat
 template <>
 inline constexpr std::array kWords<ControllerMode>{"auto", "none", "write-through", "volatile",
                                                    "battery"};
+constexpr bool writes_back(ControllerMode mode) {
+  return mode == ControllerMode::volatile_back || mode == ControllerMode::battery;
+}
 
 enum class DestageOrder : std::uint8_t { sorted, arrival };
 template <>

@@ -60,7 +60,7 @@ bool is_about_routes(const Assignment& change);
 // The manual's reference page, or the same for a terminal.
 std::string describe_settings(bool markdown);
 
-// Lets the declarations work on a route's device.
+// The declarations address a Settings, so a route's storage borrows one.
 inline Settings as_settings(const Storage& storage) {
   Settings settings;
   static_cast<Storage&>(settings) = storage;

@@ -15,7 +15,6 @@ constexpr std::size_t kLongestRouteName = 16;
 constexpr std::size_t kLongestPaths = 400;
 constexpr Bytes kUsualControllerCache = 128 * kMiB;
 
-// The declarations address a Settings, so a route's storage borrows one.
 void set_value(Settings& settings, const Declaration& declaration, const Assignment& change) {
   try {
     declaration.set(settings, change.value);

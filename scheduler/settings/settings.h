@@ -43,12 +43,17 @@ struct DeviceSettings {
   Bytes merge = 256 * kKiB;
 
   bool real() const { return kind == DeviceKind::real; }
+  bool array() const {
+    using enum DeviceKind;
+    return kind == raid0 || kind == raid10 || kind == raid5;
+  }
   // What holds the data: for an array the kind of its members, and otherwise `kind`.
   DeviceKind medium() const {
-    using enum DeviceKind;
-    if (kind != raid0 && kind != raid10 && kind != raid5) return kind;
-    return member == MemberKind::ssd ? ssd : disk;
+    if (!array()) return kind;
+    return member == MemberKind::ssd ? DeviceKind::ssd : DeviceKind::disk;
   }
+  // The commands that all members together take at once.
+  std::uint32_t depth() const { return queue_depth * (array() ? disks : 1); }
   // For the kernel's timers, which keep pace with the device. The real one cannot be slowed.
   Duration timer(Duration usual) const { return real() ? usual : scaled(usual, slowdown); }
   bool operator==(const DeviceSettings&) const = default;

@@ -27,11 +27,8 @@ void scale_each(Settings& settings, double size, double time) {
 // The disks' queues do not shrink, and the destages in them take room in the cache. Only the rest
 // of the cache is left to sort in, so only the rest shrinks.
 void spare_queued_destages(const Storage& full, double size, ControllerSettings& small) {
-  const ControllerMode mode = full.controller_mode();
-  const bool writes_back = mode == ControllerMode::battery || mode == ControllerMode::volatile_back;
-  if (!writes_back || full.device.medium() != DeviceKind::disk) return;
-  const std::uint32_t queued =
-      full.device.queue_depth * (full.device.kind == DeviceKind::disk ? 1 : full.device.disks);
+  if (!writes_back(full.controller_mode()) || full.device.medium() != DeviceKind::disk) return;
+  const std::uint32_t queued = full.device.depth();
   const auto spared = static_cast<std::uint32_t>(std::max(0.0, queued * (1 - 1 / size)));
   small.cache =
       std::min(small.cache + spared * 8 * kKiB, std::max(small.cache, full.controller.cache));
