@@ -145,3 +145,17 @@ def change_of(column: str, baseline: list[Run], arm: list[Run]) -> Change:
         interval = None if margin is None else (mean - margin, mean + margin)
     changes = [float(after) / float(before) - 1 for before, after in pairs]
     return Change(len(pairs), mean, interval, (min(changes), max(changes)))
+
+
+@dataclass
+class Comparison:
+    """An arm against its baseline, in one figure."""
+
+    change: Change
+    baseline: float  # the baseline's mean, at full size
+    flags: list[str]
+
+
+def compare(column: str, baseline: list[Run], arm: list[Run]) -> Comparison:
+    return Comparison(change_of(column, baseline, arm), mean_of(baseline, column),
+                      flags_of(baseline + arm))

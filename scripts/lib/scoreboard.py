@@ -5,29 +5,11 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from lib.runs import (
-    LEAST_PAIRS,
-    Change,
-    Experiment,
-    change_of,
-    flags_of,
-    has_assumptions,
-    mean_of,
-    span,
-)
+from lib.runs import LEAST_PAIRS, Comparison, Experiment, compare, has_assumptions, span
 
 # Of a smaller published change, not even the sign is asked.
 LEAST_SIGNED = 0.05
 TPS_TOLERANCE = 0.25
-
-
-@dataclass
-class Ours:
-    change: Change
-    baseline: float
-    flags: list[str]
-    assumed: bool  # without assumptions, the pairs differ by noise alone
-    left_out: int = 0
 
 
 @dataclass
@@ -37,56 +19,40 @@ class Line:
     baseline: float
     change: float
     device_bound: bool
-    ours: Ours | None
+    ours: Comparison
+    repeats: int = LEAST_PAIRS  # those left out for a flag count too
     rounding: float = 0  # the most by which `change` may have been rounded
 
     def inside(self) -> bool:
         """
-        >>> ours = Ours(Change(5, 0.1, None, (0.05, 0.2)), 90, [], True)
+        >>> from lib.runs import Change
+        >>> ours = Comparison(Change(5, 0.1, None, (0.05, 0.2)), 90, [])
         >>> [Line("", (), 100, change, True, ours).inside() for change in (0.04, 0.2, 0.21)]
         [False, True, False]
-        >>> [Line("", (), 100, change, True, ours, 0.005).inside() for change in (0.204, 0.21)]
+        >>> [Line("", (), 100, change, True, ours, 5, 0.005).inside() for change in (0.204, 0.21)]
         [True, False]
         """
-        assert self.ours
         low, high = self.ours.change.range
         return low - self.rounding <= self.change <= high + self.rounding
 
     def right_sign(self) -> bool:
         """A change that cannot be told from none has no sign.
 
+        >>> from lib.runs import Change
         >>> def sign(low, high):
         ...     change = Change(5, (low + high) / 2, (low, high), (0, 0))
-        ...     return Line("", (), 100, 0.2, True, Ours(change, 90, [], True)).right_sign()
+        ...     return Line("", (), 100, 0.2, True, Comparison(change, 90, [])).right_sign()
         >>> sign(0.01, 0.05), sign(-0.01, 0.05), sign(-0.05, -0.01)
         (True, False, False)
         """
-        assert self.ours
         return self.ours.change.detected() and self.ours.change.mean * self.change > 0
 
     def cells(self) -> list[str]:
-        published = [self.result, f"{self.change:+z.0%}"]
-        if not self.ours:
-            return [*published, "not run", "", "", f"{self.baseline:.0f}", "", ""]
         change = self.ours.change
-        spread = [span(change.range), "yes" if self.inside() else "**no**"]
-        pairs = str(change.pairs)
-        if self.ours.left_out:
-            pairs += f" of {change.pairs + self.ours.left_out}"
-        return [*published, change.text(), *(spread if self.ours.assumed else ["", ""]),
-                f"{self.baseline:.0f}", f"{self.ours.baseline:.0f}",
-                ", ".join([pairs, *self.ours.flags])]
-
-
-def our_result(data: Path, line: dict[str, str]) -> Ours | None:
-    path = data / f"{line['results']}.csv"
-    if not path.exists():
-        return None
-    experiment = Experiment(path)
-    arms = experiment.points[tuple(line["point"].split())]
-    baseline, arm = arms[line["baseline"]], arms[line["arm"]]
-    return Ours(change_of(line["metric"], baseline, arm), mean_of(baseline, line["metric"]),
-                flags_of(baseline + arm), has_assumptions(arm), experiment.repeats - len(arm))
+        pairs = str(change.pairs) + (f" of {self.repeats}" if change.pairs < self.repeats else "")
+        return [self.result, f"{self.change:+z.0%}", change.text(), span(change.range),
+                "yes" if self.inside() else "**no**", f"{self.baseline:.0f}",
+                f"{self.ours.baseline:.0f}", ", ".join([pairs, *self.ours.flags])]
 
 
 def rounding_of(percent: str) -> float:
@@ -97,13 +63,22 @@ def rounding_of(percent: str) -> float:
     return 0.005 / 10.0 ** len(percent.partition(".")[2])
 
 
+def line_of(data: Path, published: dict[str, str]) -> Line:
+    results, point, baseline = published["results"], published["point"], published["baseline"]
+    experiment = Experiment(data / f"{results}.csv")
+    arms = experiment.points[tuple(point.split())]
+    if not has_assumptions(arms[baseline]):
+        raise ValueError(f"{results}.csv assumes no range of machines, so it predicts no range")
+    return Line(published["result"], (results, point, baseline),
+                float(published["baseline_figure"]), float(published["change_percent"]) / 100,
+                published["limit"] == "device",
+                compare(published["metric"], arms[baseline], arms[published["arm"]]),
+                experiment.repeats, rounding_of(published["change_percent"]))
+
+
 def read_lines(data: Path) -> list[Line]:
     with (data / "published.csv").open(newline="") as file:
-        return [Line(line["result"], (line["results"], line["point"], line["baseline"]),
-                     float(line["baseline_figure"]), float(line["change_percent"]) / 100,
-                     line["limit"] == "device", our_result(data, line),
-                     rounding_of(line["change_percent"]))
-                for line in csv.DictReader(file)]
+        return [line_of(data, published) for published in csv.DictReader(file)]
 
 
 def board(lines: list[Line]) -> list[list[str]]:
@@ -113,23 +88,21 @@ def board(lines: list[Line]) -> list[list[str]]:
 
 def tally(lines: list[Line]) -> list[list[str]]:
     def count(met: list[bool]) -> str:
-        return f"{sum(met)} of {len(met)}" if met else "none has a range"
+        return f"{sum(met)} of {len(met)}"
 
-    run = [(line, line.ours) for line in lines if line.ours]
-    widths = [ours.change.range[1] - ours.change.range[0] for _, ours in run if ours.assumed]
-    errors = {line.baseline_name: ours.baseline / line.baseline - 1
-              for line, ours in run if line.device_bound}
+    widths = [high - low for low, high in (line.ours.change.range for line in lines)]
+    errors = {line.baseline_name: line.ours.baseline / line.baseline - 1
+              for line in lines if line.device_bound}
     return [
         ["Test", "Aim", "Met"],
-        ["Published results that have been run", "all", count([bool(one.ours) for one in lines])],
         [f"Ours has {LEAST_PAIRS} pairs or more, and no flag", "all",
-         count([ours.change.pairs >= LEAST_PAIRS and not ours.flags for _, ours in run])],
+         count([line.ours.change.pairs >= LEAST_PAIRS and not line.ours.flags for line in lines])],
         [f"The right sign, where the published change is over {LEAST_SIGNED:.0%}", "all",
-         count([line.right_sign() for line, _ in run if abs(line.change) > LEAST_SIGNED])],
+         count([line.right_sign() for line in lines if abs(line.change) > LEAST_SIGNED])],
         ["The published change lies inside our range", "80%",
-         count([line.inside() for line, ours in run if ours.assumed])],
+         count([line.inside() for line in lines])],
         ["The median width of our ranges", "under 20 points",
-         f"{100 * statistics.median(widths):.0f} points" if widths else "none has a range"],
+         f"{100 * statistics.median(widths):.0f} points"],
         [f"The baseline's TPS is within {TPS_TOLERANCE:.0%}, where the device is the limit", "all",
          count([abs(error) <= TPS_TOLERANCE for error in errors.values()])],
     ]
