@@ -58,10 +58,14 @@ bool Output::is_terminal() const { return ::isatty(fd_.get()) == 1; }
 
 void Output::commit() {
   drain();
+  if (!partial_.empty() && ::fsync(fd_.get()) != 0) fail(errno);
   if (::close(fd_.release()) != 0) fail(errno);
   if (partial_.empty()) return;
   if (std::rename(partial_.c_str(), target_.c_str()) != 0) fail(errno);
   partial_.clear();
+  // A directory that cannot be read or synced leaves the older file at worst.
+  const Fd directory(::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC));
+  ::fsync(directory.get());
 }
 
 void Output::drain() {

@@ -1,11 +1,16 @@
 // Parses the command line, runs a subcommand, and turns its failure into an exit status.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "lab/run/identity.h"
 
 namespace orderfs::cli {
 namespace {
@@ -55,7 +60,7 @@ int run(int argc, char** argv) {
             [](const Command& a, const Command& b) { return a.name < b.name; });
 
   CLI::App app("Records, holds and reorders a database's writes on a modelled machine.", "orderfs");
-  app.set_version_flag("--version", "orderfs " ORDERFS_VERSION);
+  app.set_version_flag("--version", std::string("orderfs ") + lab::version_and_model());
   app.require_subcommand(0, 1);
   std::vector<std::string> names;
   for (const Command& command : commands) {
@@ -101,6 +106,11 @@ int complain(const std::exception& error, int status) {
 
 int main(int argc, char** argv) {
   using namespace orderfs::cli;
+  // Whoever started us may have left children's ends unreported, or a standard descriptor closed.
+  std::signal(SIGCHLD, SIG_DFL);
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
   try {
     return run(argc, argv);
   } catch (const orderfs::UsageError& error) {

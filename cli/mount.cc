@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "control/mount_table.h"
@@ -134,16 +135,21 @@ int run_mount(const MountArguments& arguments) {
         "crash; mount a directory that covers both",
         link.path.native(), link.target.native()));
   }
-  const auto mounted = [&] {
+  const auto mounted = [&](fs::Mounted mount) {
     announce_mount(options);
+    if (!mount.takes_syncfs && options.virtual_clock.empty()) {
+      warnings.push_back(fmt::format(
+          "the kernel cannot pass syncfs or sync to this mount, so without the shim they save "
+          "nothing; use: orderfs sync {}",
+          shell_path(options.mountpoint.native())));
+    }
     for (const std::string& warning : warnings)
       fmt::print(stderr, "warning: {}\n", printable(warning));
   };
   if (arguments.foreground) {
     fs::serve_mount(options, mounted);
   } else {
-    fs::spawn_mount(options);
-    mounted();
+    mounted(fs::spawn_mount(options));
   }
   return 0;
 }

@@ -68,6 +68,15 @@ void Client::mark(const std::string& text) const {
   if (::ioctl(fd_.get(), ORDERFS_IOC_MARK, &message) != 0) throw unreachable(path_, errno);
 }
 
+void Client::sync() const {
+  const orderfs_call call{ORDERFS_PROTOCOL_VERSION, ORDERFS_CALL_SYNCFS};
+  const int result = ::ioctl(fd_.get(), ORDERFS_IOC_CALL, &call);
+  if (result < ORDERFS_CALL_ANSWERED) throw unreachable(path_, result < 0 ? errno : ENOTTY);
+  if (const int error = result & ORDERFS_CALL_ERRNO_MASK) {
+    throw Error("cannot sync {}: {}", path_.native(), errno_text(error));
+  }
+}
+
 std::filesystem::path flush_trace(const std::filesystem::path& mountpoint) {
   return from_hex(Client(mountpoint).command(ORDERFS_COMMAND_FLUSH_TRACE).at("path_hex"));
 }

@@ -19,6 +19,8 @@ class Client {
   void ping() const;
   pid_t daemon_pid() const;
   void mark(const std::string& text) const;
+  // Returns when all that has been written is durable.
+  void sync() const;
 
  private:
   std::filesystem::path path_;

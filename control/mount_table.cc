@@ -62,7 +62,8 @@ std::vector<std::filesystem::path> mountpoints() {
   std::vector<char> line(64 * kKiB);
   mntent entry{};
   while (::getmntent_r(table, &entry, line.data(), static_cast<int>(line.size())) != nullptr) {
-    if (std::string_view(entry.mnt_type) == "fuse.orderfs") found.emplace_back(entry.mnt_dir);
+    const std::string_view type = entry.mnt_type;
+    if (type == "fuse.orderfs" || type == "fuseblk.orderfs") found.emplace_back(entry.mnt_dir);
   }
   ::endmntent(table);
   return found;

@@ -19,10 +19,13 @@ enum orderfs_call_kind {
   ORDERFS_CALL_PROBE = 0, /* does nothing: is this descriptor on orderfs? */
   ORDERFS_CALL_FSYNC = 1,
   ORDERFS_CALL_FDATASYNC = 2,
-  ORDERFS_CALL_SYNCFS = 3,
+  ORDERFS_CALL_SYNCFS = 3,          /* argument: 0 or ORDERFS_AFTER_SYSTEM_CALL */
   ORDERFS_CALL_SYNC_FILE_RANGE = 4, /* argument: the SYNC_FILE_RANGE_* flags */
   ORDERFS_CALL_FADVISE = 5          /* argument: the POSIX_FADV_* advice */
 };
+
+/* The caller has just made the system call. A daemon that the kernel told does no more. */
+#define ORDERFS_AFTER_SYSTEM_CALL 1
 
 struct orderfs_call {
   uint32_t version;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/major.h>
 #include <mntent.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,6 +30,11 @@ uint64_t examine(int fd, struct statx* status) {
                            STATX_TYPE | STATX_INO | STATX_SIZE, status);
   errno = saved;
   return failed ? 0 : (uint64_t)status->stx_dev_major << 32 | status->stx_dev_minor;
+}
+
+bool may_be_on_mount(uint64_t device, const struct statx* status) {
+  return device != 0 && S_ISREG(status->stx_mode) &&
+         (status->stx_dev_major == UNNAMED_MAJOR || status->stx_dev_major == LOOP_MAJOR);
 }
 
 /*
@@ -78,7 +84,7 @@ static int sync_mountpoint(const char* path, uint64_t wanted) {
   int error = 0;
   if (device != 0 && (wanted == 0 || device == wanted)) {
     const int root = openat(place, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    error = root < 0 ? errno : ask(root, ORDERFS_CALL_SYNCFS, 0, 0, 0);
+    error = root < 0 ? errno : ask(root, ORDERFS_CALL_SYNCFS, 0, 0, ORDERFS_AFTER_SYSTEM_CALL);
     if (root >= 0) close(root);
   }
   if (place >= 0) close(place);
@@ -94,7 +100,10 @@ int sync_mounts(int fd) {
   struct mntent entry;
   char line[16384];
   while (table != NULL && getmntent_r(table, &entry, line, sizeof line) != NULL) {
-    if (strcmp(entry.mnt_type, "fuse.orderfs") != 0) continue;
+    if (strcmp(entry.mnt_type, "fuse.orderfs") != 0 &&
+        strcmp(entry.mnt_type, "fuseblk.orderfs") != 0) {
+      continue;
+    }
     const int failed = sync_mountpoint(entry.mnt_dir, wanted);
     if (failed != 0) error = failed;
   }

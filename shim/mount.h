@@ -21,6 +21,8 @@ int ask(int fd, uint32_t kind, off64_t offset, off64_t length, uint32_t argument
 
 /* What the kernel knows of a descriptor, without asking any daemon. Returns its device, or 0. */
 uint64_t examine(int fd, struct statx* status);
+/* Whether what examine() found is a regular file on a kind of device that a mount can have. */
+bool may_be_on_mount(uint64_t device, const struct statx* status);
 
 /* Whether the descriptor is a file or directory on orderfs, or on a FUSE mount that has died. */
 bool on_mount(int fd);

@@ -16,7 +16,7 @@ _Static_assert(sizeof(off_t) == sizeof(off64_t), "one function serves both spell
   X(fsync) X(fdatasync) X(syncfs) X(sync) X(sync_file_range) X(posix_fadvise64) X(readahead) \
   X(lseek64) X(read) X(write) X(readv) X(writev) X(pread64) X(pwrite64) X(preadv64) X(pwritev64) \
   X(preadv64v2) X(pwritev64v2) X(close) X(dup2) X(dup3) X(fcntl64) X(fdopen) X(mmap64) X(mremap) \
-  X(pthread_create) X(thrd_create)
+  X(pthread_create) X(thrd_create) X(close_range) X(closefrom) X(fclose) X(freopen64)
 /* clang-format on */
 
 #define NUMBER_OF_NEXT(name) NEXT_##name,

@@ -1,8 +1,8 @@
 /*
- * The preload shim. FUSE drops some calls (hints, syncfs, sync) and serves others under the inode
- * lock (fsync, a seek to the end), where a modelled wait would hold up the file's other users. The
- * shim sends these to the daemon by ioctl. Writes are synchronous, so a call keeps its place among
- * them. On any other filesystem it makes the real call.
+ * The preload shim. FUSE drops some calls (hints, and on many mounts syncfs and sync) and serves
+ * others under the inode lock (fsync, a seek to the end), where a modelled wait would hold up the
+ * file's other users. The shim sends these to the daemon by ioctl. Writes are synchronous, so a
+ * call keeps its place among them. On any other filesystem it makes the real call.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +37,8 @@ EXPORTED int syncfs(int fd) {
   const int result = NEXT(syncfs)(fd);
   if (result != 0) return result;
   /* A pipe or a device can be named in the mount too, but its ioctls go elsewhere. */
-  return as_system_call(on_mount(fd) ? ask(fd, ORDERFS_CALL_SYNCFS, 0, 0, 0) : sync_mounts(fd));
+  if (!on_mount(fd)) return as_system_call(sync_mounts(fd));
+  return as_system_call(ask(fd, ORDERFS_CALL_SYNCFS, 0, 0, ORDERFS_AFTER_SYSTEM_CALL));
 }
 
 EXPORTED void sync(void) {

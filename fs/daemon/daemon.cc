@@ -168,7 +168,7 @@ void detach(int keep) {
 using StartThreads = std::function<std::vector<std::jthread>(std::function<void()> tick)>;
 
 void serve_in(const Surroundings& surroundings, RequestLoop& workers, const StartThreads& start,
-              const MountOptions& options, const std::function<void()>& mounted) {
+              const MountOptions& options, const OnMounted& mounted) {
   Fd root = claim_directory(options.directory);
   TraceFile trace_file(options.trace);
   // On a virtual clock nobody loses time by waiting for the trace's disk.
@@ -199,7 +199,7 @@ void serve_in(const Surroundings& surroundings, RequestLoop& workers, const Star
   {
     const std::vector<std::jthread> threads = start([&] { engine.core.tick(); });
     const std::jthread sweeper = short_cut.start();
-    mounted();
+    mounted({session.takes_syncfs()});
     session.serve();
     commands.withdraw_crash(nullptr);
     short_cut.stop();
@@ -213,7 +213,7 @@ void serve_in(const Surroundings& surroundings, RequestLoop& workers, const Star
 
 }  // namespace
 
-void serve_mount(const MountOptions& options, const std::function<void()>& mounted) {
+void serve_mount(const MountOptions& options, const OnMounted& mounted) {
   prepare_process();
   FuseCallers callers;
   if (!options.virtual_clock.empty()) {
@@ -237,8 +237,10 @@ void serve_mount(const MountOptions& options, const std::function<void()>& mount
   serve_in({clock, callers, workers, lander, memory_for_pages()}, workers, start, options, mounted);
 }
 
-void spawn_mount(const MountOptions& options) {
-  constexpr std::string_view kMounted = "\n";  // no error reads like this
+Mounted spawn_mount(const MountOptions& options) {
+  // No error reads like these.
+  constexpr std::string_view kMounted = "\n";
+  constexpr std::string_view kTakesSyncfs = "\n\n";
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", errno_text(errno));
   const Fd from_daemon(ends[0]);
@@ -252,7 +254,9 @@ void spawn_mount(const MountOptions& options) {
     int status = 0;
     try {
       detach(to_parent.get());
-      serve_mount(options, [&] { write_all(Fd(std::move(to_parent)).get(), kMounted); });
+      serve_mount(options, [&](Mounted mount) {
+        write_all(Fd(std::move(to_parent)).get(), mount.takes_syncfs ? kTakesSyncfs : kMounted);
+      });
     } catch (const std::exception& error) {
       if (to_parent) write_all(to_parent.get(), error.what());
       status = 1;
@@ -266,11 +270,12 @@ void spawn_mount(const MountOptions& options) {
   for (ssize_t got = 0; (got = ::read(from_daemon.get(), buffer.data(), buffer.size())) != 0;) {
     if (got > 0) said.append(buffer.data(), got);
   }
-  if (said != kMounted) {
+  if (said != kMounted && said != kTakesSyncfs) {
     ::waitpid(daemon, nullptr, 0);
     throw Error("{}", said.empty() ? "the daemon died before it could mount" : said);
   }
   control::Client(options.mountpoint).ping();
+  return {said == kTakesSyncfs};
 }
 
 }  // namespace orderfs::fs

@@ -88,7 +88,9 @@ void Calls::write(Request request, Handle& handle, Bytes offset, std::span<const
   const Range range{offset, bytes.size()};
   const bool synchronous = flags.sync != SyncScope::none;
   const Paths paths = paths_for_faults(handle);
-  const int no_room = make_room(file, range);
+  int refusal = make_room(file, range);
+  KernelPages::Claim claim(file.kernel_pages, range);
+  if (flags.mapped && refusal == 0) refusal = mend_stale_bytes(handle, claim, offset, bytes);
   Call* through = nullptr;
   {
     Core::Turn turn(core_, request.thread, flags.mapped);
@@ -105,20 +107,44 @@ void Calls::write(Request request, Handle& handle, Bytes offset, std::span<const
     // After a switch to passthrough, a write must not pass the file's older bytes.
     const bool hold =
         !core_.driver.settings().passthrough() || core_.store.find(file.id) != nullptr;
-    if (call.error == 0) call.error = no_room;
+    if (call.error == 0) call.error = refusal;
     if (call.error == 0 && hold) call.error = refusal_to_hold();
-    if (call.error != 0) return core_.release(call);
+    if (call.error != 0) {
+      claim.end();
+      return core_.release(call);
+    }
 
+    if (flags.past_cache) {
+      claim.note_bypassed();
+    } else if (!flags.mapped) {
+      claim.note_cached();
+    }
     count_write(file, range);
     call.bytes = range.length;
     if (hold) {
       core_.store.accept(handle.file, offset, bytes, core_.surroundings.clock.date());
+      claim.end();
       return core_.park(call);
     }
     core_.driver.submit(call.event, 0);
     through = &call;
   }
-  write_through(*through, bytes);
+  write_through(*through, bytes, claim);
+}
+
+// If a mapping's pages have stale bytes, points `bytes` at a copy that has the newest.
+int Calls::mend_stale_bytes(Handle& handle, const KernelPages::Claim& claim, Bytes offset,
+                            std::span<const char>& bytes) {
+  const std::vector<Range> stale = claim.stale();
+  if (stale.empty()) return 0;
+  thread_local std::vector<char> mended;
+  mended.assign(bytes.begin(), bytes.end());
+  bytes = mended;
+  for (const Range part : stale) {
+    const std::span out = std::span(mended).subspan(part.offset - offset, part.length);
+    if (const int error = fetch(handle, part.offset, out, {}).error) return error;
+  }
+  return 0;
 }
 
 // Finds memory and disk space for bytes that are going to be held. A full disk has to show at the
@@ -158,12 +184,13 @@ void Calls::count_write(OpenFile& file, Range range) {
   }
 }
 
-void Calls::write_through(Call& call, std::span<const char> bytes) {
+void Calls::write_through(Call& call, std::span<const char> bytes, KernelPages::Claim& claim) {
   OpenFile& file = *call.handle->file;
   const bool direct = call.has(trace::kDirect);
   if (direct) core_.surroundings.workers.step_aside();
   const Transfer written = file.backing->write(call.event.offset, bytes, direct);
   if (written.bytes > 0) file.grow_to(call.event.offset + written.bytes);
+  claim.end();
   const bool synchronous = call.sync != SyncScope::none;
   call.bytes = written.bytes;
   call.error = written.error;
@@ -183,8 +210,11 @@ void Calls::read(Request request, Handle& handle, Range range, ReadFlags flags) 
   buffer.resize(affordable ? range.length : 0);
   const Paths paths = paths_for_faults(handle);
   const Time began = core_.surroundings.clock.now();
+  std::optional<KernelPages::Claim> claim;
+  if (flags.for_cache) claim.emplace(handle.file->kernel_pages, range).note_cached();
   const Transfer got =
       affordable ? fetch(handle, range.offset, buffer, flags) : Transfer{0, ENOMEM};
+  claim.reset();
 
   const Core::Turn turn(core_, request.thread, flags.for_cache);
   Call& call = admit(turn, request, handle,

@@ -11,7 +11,8 @@ namespace orderfs::fs {
 
 struct WriteFlags {
   bool direct = false;
-  bool mapped = false;  // the kernel's writeback of a shared mapping
+  bool mapped = false;      // the kernel's writeback of a shared mapping
+  bool past_cache = false;  // the kernel's pages do not get these bytes
   SyncScope sync = SyncScope::none;
 };
 
@@ -67,7 +68,10 @@ class Calls {
   int make_room(OpenFile& file, Range range) EXCLUDES(core_.mutex);
   int refusal_to_hold() REQUIRES(core_.mutex);
   void count_write(OpenFile& file, Range range) REQUIRES(core_.mutex);
-  void write_through(Call& call, std::span<const char> bytes) EXCLUDES(core_.mutex);
+  int mend_stale_bytes(Handle& handle, const KernelPages::Claim& claim, Bytes offset,
+                       std::span<const char>& bytes) EXCLUDES(core_.mutex);
+  void write_through(Call& call, std::span<const char> bytes, KernelPages::Claim& claim)
+      EXCLUDES(core_.mutex);
   Transfer fetch(Handle& handle, Bytes offset, std::span<char> out, ReadFlags flags)
       EXCLUDES(core_.mutex);
 

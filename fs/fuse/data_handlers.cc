@@ -96,10 +96,11 @@ void on_read(fuse_req_t request, fuse_ino_t, std::size_t size, off_t offset,
 WriteFlags flags_of_write(const fuse_file_info& info) {
   if (info.writepage != 0) return {.mapped = true};
   WriteFlags flags{.direct = (info.flags & O_DIRECT) != 0};
+  flags.past_cache = flags.direct || handle_of(&info).uncached;
   // The kernel follows a synchronous write with an FSYNC only if it went through the page cache.
   // After a direct write on a cached handle it depends on whether the caller blocked, which we
   // cannot see, so that write may be synced twice.
-  if ((info.flags & O_DSYNC) != 0 && (flags.direct || handle_of(&info).uncached)) {
+  if ((info.flags & O_DSYNC) != 0 && flags.past_cache) {
     flags.sync = (info.flags & O_SYNC) == O_SYNC ? SyncScope::file : SyncScope::data;
   }
   return flags;
@@ -120,6 +121,11 @@ void on_write(fuse_req_t request, fuse_ino_t node, const char* bytes, std::size_
 void on_fsync(fuse_req_t request, fuse_ino_t, int data_only, fuse_file_info* info) noexcept {
   filesystem_of(request).engine.calls.sync(request_of(request), handle_of(info),
                                            data_only != 0 ? SyncScope::data : SyncScope::file);
+}
+
+void on_syncfs(fuse_req_t request, fuse_ino_t, int) noexcept {
+  Session& session = *filesystem_of(request).session;
+  if (!session.sync_for_kernel(request_of(request))) fuse_reply_err(request, ENOSYS);
 }
 
 void on_fallocate(fuse_req_t request, fuse_ino_t, int mode, off_t offset, off_t length,
@@ -173,6 +179,7 @@ void add_data_handlers(fuse_lowlevel_ops& handlers) {
   handlers.read = on_read;
   handlers.write = on_write;
   handlers.fsync = handlers.fsyncdir = on_fsync;
+  handlers.access = on_syncfs;  // see protocol_extensions.h
   handlers.fallocate = on_fallocate;
   handlers.lseek = on_lseek;
 }

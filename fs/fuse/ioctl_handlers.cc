@@ -9,8 +9,13 @@ namespace {
 
 void serve_call(fuse_req_t fuse, Filesystem& fs, OpenHandle& handle, const orderfs_call& call) {
   const Request request{fuse, caller_of(fuse).thread, true};
-  if (call.kind == ORDERFS_CALL_PROBE) {
+  const bool is_syncfs = call.kind == ORDERFS_CALL_SYNCFS;
+  const bool is_repeat = is_syncfs && call.argument == ORDERFS_AFTER_SYSTEM_CALL &&
+                         fs.session->has_synced_for_kernel();
+  if (call.kind == ORDERFS_CALL_PROBE || is_repeat) {
     fuse_reply_ioctl(fuse, ORDERFS_CALL_ANSWERED, nullptr, 0);
+  } else if (is_syncfs) {
+    fs.session->sync_all(request, handle);
   } else if (call.kind == ORDERFS_CALL_SYNC_FILE_RANGE || call.kind == ORDERFS_CALL_FADVISE) {
     // A lease's descriptor has the advice that the handle had when it was opened.
     if (call.kind == ORDERFS_CALL_FADVISE && is_about_handle(call.argument)) {
@@ -22,9 +27,7 @@ void serve_call(fuse_req_t fuse, Filesystem& fs, OpenHandle& handle, const order
   } else {
     fs.workers.await_mapped_writes();
     fs.engine.calls.sync(request, handle,
-                         call.kind == ORDERFS_CALL_FSYNC       ? SyncScope::file
-                         : call.kind == ORDERFS_CALL_FDATASYNC ? SyncScope::data
-                                                               : SyncScope::filesystem);
+                         call.kind == ORDERFS_CALL_FSYNC ? SyncScope::file : SyncScope::data);
   }
 }
 

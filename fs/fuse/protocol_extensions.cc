@@ -15,8 +15,9 @@ namespace {
 // Debian 12's kernel headers are older than these.
 constexpr std::uint32_t kParallelDirectWrites = 1 << 6;  // FOPEN_PARALLEL_DIRECT_WRITES
 constexpr std::uint32_t kMapUncached = 1 << (36 - 32);   // FUSE_DIRECT_IO_ALLOW_MMAP, in flags2
+constexpr std::uint32_t kHasSyncfs = 1 << (44 - 32);     // FUSE_HAS_SYNCFS, in flags2
 
-std::atomic<bool> maps_uncached = false;
+std::atomic<std::uint32_t> offered = 0;  // of those two
 
 // The request that this thread is serving, if its reply needs an edit.
 struct Awaited {
@@ -32,17 +33,19 @@ void set_bits(const iovec& part, std::size_t offset, std::uint32_t bits) {
 
 }  // namespace
 
-bool kernel_maps_uncached_files() { return maps_uncached; }
+bool kernel_maps_uncached_files() { return (offered & kMapUncached) != 0; }
+bool kernel_offers_syncfs() { return (offered & kHasSyncfs) != 0; }
 
 void extend_request(std::span<char> request) {
   auto header = part_at<fuse_in_header>(request, 0);
-  if (header.opcode == FUSE_TMPFILE) {
-    header.opcode = FUSE_CREATE;  // the two have the same arguments and the same reply
+  if (header.opcode == FUSE_TMPFILE || header.opcode == FUSE_SYNCFS) {
+    // Its stand-in has arguments of the same size, and the same reply.
+    header.opcode = header.opcode == FUSE_TMPFILE ? FUSE_CREATE : FUSE_ACCESS;
     std::memcpy(request.data(), &header, sizeof header);
   }
   if (header.opcode == FUSE_INIT) {
     const auto offer = part_at<fuse_init_in>(request, sizeof header);
-    maps_uncached = (offer.flags2 & kMapUncached) != 0;
+    offered = offer.flags2 & (kMapUncached | kHasSyncfs);
     awaited = {header.unique, FUSE_INIT, offer.flags & (FUSE_HANDLE_KILLPRIV_V2 | FUSE_INIT_EXT)};
   } else if (header.opcode == FUSE_OPEN || header.opcode == FUSE_CREATE) {
     const auto open_flags = part_at<std::uint32_t>(request, sizeof header);
@@ -60,7 +63,7 @@ ssize_t send_extended_reply(int fd, iovec* parts, int count, void*) {
                kParallelDirectWrites);
     } else if (body.iov_len >= sizeof(fuse_init_out)) {
       set_bits(body, offsetof(fuse_init_out, flags), awaited.flags);
-      set_bits(body, offsetof(fuse_init_out, flags2), maps_uncached ? kMapUncached : 0);
+      set_bits(body, offsetof(fuse_init_out, flags2), offered);
     }
   }
   return ::writev(fd, parts, count);

@@ -6,6 +6,8 @@
 //   mappings of uncached handles (6.6)  are allowed
 //   we clear set-id bits (5.11)         so that the kernel need not ask for an extended attribute
 //                                       before each write
+//   syncfs (block_device.h, or 7.47     arrives as an access, which the kernel never sends to a
+//   of the protocol for root)           mount whose permissions it checks
 #pragma once
 
 #include <sys/uio.h>
@@ -21,5 +23,6 @@ ssize_t send_extended_reply(int fd, iovec* parts, int count, void* user_data);
 
 // Known once the first request has passed.
 bool kernel_maps_uncached_files();
+bool kernel_offers_syncfs();
 
 }  // namespace orderfs::fs

@@ -9,8 +9,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "fs/fuse/block_device.h"
 #include "fs/fuse/handlers.h"
 #include "fs/fuse/protocol_extensions.h"
+#include "fs/fuse/raw_request.h"
 
 namespace orderfs::fs {
 namespace {
@@ -45,10 +47,11 @@ std::optional<dev_t> device_at(const std::filesystem::path& path) {
   return makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
-std::string mount_arguments(const MountOptions& options) {
+std::string mount_arguments(const MountOptions& options, const std::string& block_device) {
   // noatime spares a GETATTR after every read.
   std::string text = "-osubtype=orderfs,default_permissions,noatime";
   if (options.allow_other) text += ",allow_other";
+  if (!block_device.empty()) return text + ",blkdev,fsname=" + block_device;
   text += ",fsname=";
   for (const char c : options.directory.native()) {
     if (c == ',' || c == '\\') text += '\\';
@@ -63,16 +66,31 @@ Session::Session(const MountOptions& options, const Filesystem& filesystem)
     : filesystem_(filesystem), mountpoint_(options.mountpoint) {
   static_assert(kRootNode == FUSE_ROOT_ID);
   filesystem_.session = this;
+  // Anybody on the host may call sync, at a moment that a virtual clock could not repeat.
+  const bool wants_syncfs = options.virtual_clock.empty();
+  const BlockDevice block = wants_syncfs ? device_for_syncfs() : BlockDevice();
+  const CapturedErrors errors;
+  const bool on_block = block.fd && try_mount(options, block.path);
+  if (!on_block && !try_mount(options, "")) {
+    throw Error("cannot mount on {}: {}; orderfs doctor checks the set-up",
+                options.mountpoint.native(), errors.line());
+  }
+  answer_init();
+  if (on_block || (wants_syncfs && kernel_offers_syncfs())) {
+    filesystem_.handles.open(kRootNode, O_RDONLY, root_);
+  }
+}
+
+bool Session::try_mount(const MountOptions& options, const std::string& block_device) {
   fuse_lowlevel_ops handlers{};
   add_name_handlers(handlers);
   add_attribute_handlers(handlers);
   add_data_handlers(handlers);
   add_ioctl_handler(handlers);
 
-  const CapturedErrors errors;
   fuse_args arguments = FUSE_ARGS_INIT(0, nullptr);
   fuse_opt_add_arg(&arguments, "orderfs");
-  fuse_opt_add_arg(&arguments, mount_arguments(options).c_str());
+  fuse_opt_add_arg(&arguments, mount_arguments(options, block_device).c_str());
   session_ = fuse_session_new(&arguments, &handlers, sizeof handlers, &filesystem_);
   fuse_opt_free_args(&arguments);
   mounted_ = session_ != nullptr && fuse_session_mount(session_, options.mountpoint.c_str()) == 0;
@@ -81,11 +99,19 @@ Session::Session(const MountOptions& options, const Filesystem& filesystem)
   const fuse_custom_io io{
       .writev = send_extended_reply,
       .read = [](int fd, void* to, std::size_t size, void*) { return ::read(fd, to, size); }};
-  if (mounted_ && fuse_session_custom_io(session_, &io, fuse_session_fd(session_)) == 0) return;
+  if (mounted_ && fuse_session_custom_io(session_, &io, fuse_session_fd(session_)) == 0)
+    return true;
   unmount();
   if (session_ != nullptr) fuse_session_destroy(session_);
-  throw Error("cannot mount on {}: {}; orderfs doctor checks the set-up",
-              options.mountpoint.native(), errors.line());
+  return false;
+}
+
+// The mount has queued that request, which says what the kernel offers.
+void Session::answer_init() {
+  std::vector<char> buffer(kRequestBuffer);
+  bool ended = false;
+  const RawRequest init = RawRequest::receive(session_, buffer, ended);
+  if (!init.bytes().empty()) init.process(session_);
 }
 
 Session::~Session() {
@@ -97,6 +123,20 @@ bool Session::flush_kernel_cache(NodeId node, Bytes offset) {
   if (!filesystem_.workers.has_stand_in()) return false;
   filesystem_.workers.step_aside();
   return fuse_lowlevel_notify_inval_inode(session_, node, offset, 0) == 0;
+}
+
+bool Session::sync_for_kernel(const Request& request) {
+  if (!takes_syncfs()) return false;
+  has_synced_for_kernel_ = true;
+  sync_all(request, *root_);
+  return true;
+}
+
+// The kernel's own syncfs starts the writeback of shared mappings, but need not wait for it.
+void Session::sync_all(const Request& request, Handle& handle) {
+  for (const NodeId node : filesystem_.handles.mappable_files()) flush_kernel_cache(node);
+  filesystem_.workers.await_mapped_writes();
+  filesystem_.engine.calls.sync(request, handle, SyncScope::filesystem);
 }
 
 void Session::unmount() {

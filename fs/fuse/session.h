@@ -1,6 +1,9 @@
 // The connection to the kernel: a mounted FUSE session. No type of libfuse's leaves this folder.
 #pragma once
 
+#include <fcntl.h>
+
+#include "base/fd.h"
 #include "fs/commands/commands.h"
 #include "fs/fuse/request_loop.h"
 #include "fs/names/handles.h"
@@ -41,15 +44,29 @@ class Session {
   // to take those writes, so this one steps aside; where there is no other, it does nothing.
   // Returns whether it was done.
   bool flush_kernel_cache(NodeId node, Bytes offset = 0);
+  // Whether a program's syncfs and sync reach us without the shim.
+  bool takes_syncfs() const { return root_ != nullptr; }
+  // Syncs every file, and replies. Returns false, and does neither, unless takes_syncfs().
+  bool sync_for_kernel(const Request& request);
+  bool has_synced_for_kernel() const { return has_synced_for_kernel_; }
+  void sync_all(const Request& request, Handle& handle);
   // Detaches the mount if it is still there. Descriptors that are still open fail from then on.
   void unmount();
 
  private:
+  bool try_mount(const MountOptions& options, const std::string& block_device);
+  void answer_init();
+
+  // The end of a fuseblk mount waits for our answer. If our own death ended the namespace, that
+  // wait would begin before the connection closes, and never end. This keeps the namespace longer.
+  const Fd mount_namespace_{::open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC)};
   Filesystem filesystem_;
   fuse_session* session_ = nullptr;
   std::filesystem::path mountpoint_;
   std::optional<dev_t> device_;  // ours
   bool mounted_ = false;
+  OpenHandle* root_ = nullptr;  // for the kernel's syncfs, which names no handle
+  std::atomic<bool> has_synced_for_kernel_ = false;
 };
 
 }  // namespace orderfs::fs

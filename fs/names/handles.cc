@@ -133,11 +133,12 @@ std::vector<std::string> Handles::paths_of(const Inode& inode) {
   return paths;
 }
 
-std::vector<NodeId> Handles::open_files() {
+std::set<NodeId> Handles::files_with(bool mappable_handle) {
   const Lock lock(tree_.mutex);
-  std::vector<NodeId> nodes;
+  std::set<NodeId> nodes;
   for (const auto& [key, handle] : open_) {
-    if (!handle->file->directory) nodes.push_back(tree_.inodes.node_of(*handle->inode));
+    if (handle->file->directory || (mappable_handle && handle->access != O_RDWR)) continue;
+    nodes.insert(tree_.inodes.node_of(*handle->inode));
   }
   return nodes;
 }

@@ -2,6 +2,7 @@
 // An int result is 0 or an errno value.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "fs/names/tree.h"
@@ -44,9 +45,12 @@ class Handles {
   void release(OpenHandle& handle);
 
   // The regular files that have a handle.
-  std::vector<NodeId> open_files();
+  std::set<NodeId> open_files() { return files_with(false); }
+  // Those of them that may have a shared, writable mapping.
+  std::set<NodeId> mappable_files() { return files_with(true); }
 
  private:
+  std::set<NodeId> files_with(bool mappable_handle);
   int make_room();
   int open_inode(Inode& inode, int flags, Fd created, OpenHandle*& handle) REQUIRES(tree_.mutex);
   int open_backing(Inode& inode, int access, Fd created, std::shared_ptr<OpenFile>& file)

@@ -51,10 +51,11 @@ class Inode : public std::enable_shared_from_this<Inode> {
   Key key;
   mode_t type = 0;
   std::uint64_t lookups = 0;
-  std::shared_ptr<Inode> for_kernel;  // itself, while lookups > 0
-  bool deleted = false;               // it has no name in the backing directory
-  std::unique_ptr<KeptFd> pin;        // while we know of none
-  std::atomic<bool> set_id = false;   // as of its last open or chmod; read without the lock
+  std::shared_ptr<Inode> for_kernel;   // itself, while lookups > 0
+  bool deleted = false;                // it has no name in the backing directory
+  std::unique_ptr<KeptFd> pin;         // while we know of none
+  std::atomic<bool> set_id = false;    // as of its last open or chmod; read without the lock
+  std::atomic<bool> was_lent = false;  // a client has been given a descriptor of its backing file
 
   FileId id = 0;  // once it is in the trace; from then on it is remembered until it is deleted
   std::weak_ptr<OpenFile> open;

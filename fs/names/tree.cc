@@ -56,13 +56,21 @@ int Tree::lookup(NodeId parent, const char* name, Entry& entry) {
 }
 
 void Tree::forget(NodeId node, std::uint64_t lookups) {
-  // Freeing a large file's blocks is slow. It happens when this closes, after the lock has gone.
+  // Freeing a large file's blocks is slow. It happens through this, after the lock has gone.
   std::unique_ptr<KeptFd> pin;
   const Lock lock(mutex);
   const std::shared_ptr<Inode> forgotten = inodes.forget(inodes.at(node), lookups);
   if (!forgotten) return;
   pin = std::move(forgotten->pin);
   if (forgotten->deleted && forgotten->id != 0) files_.remove(forgotten->id);
+  if (!pin || !forgotten->was_lent) return;
+  // A client whose close the shim did not see still has the backing file open.
+  const Unlock unlock(mutex);
+  struct stat status {};
+  if (::fstat(pin->get(), &status) == 0 && status.st_nlink == 0) {
+    std::ignore = ::truncate(path_of_descriptor(pin->get()).c_str(), 0);
+  }
+  pin.reset();
 }
 
 int Tree::stat_inode(const Inode& inode, struct stat& status) {

@@ -58,7 +58,7 @@ int Grants::give_lease(pid_t thread, OpenHandle& handle, orderfs_short_cut& mess
     const auto ring = rings_.of(thread);
     const Lease* lease = ring && on_offer(file) ? leases_.grant(handle, ring->process) : nullptr;
     if (lease == nullptr) return EAGAIN;
-    handle.leased = true;
+    handle.leased = handle.inode->was_lent = true;
     leases_.show(*lease->leased);
     process = ring->process;
     message.slot = lease->slot;

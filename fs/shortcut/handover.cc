@@ -1,15 +1,55 @@
 #include "fs/shortcut/handover.h"
 
+#include <fmt/core.h>
+#include <sched.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstring>
+#include <vector>
 
 #include "base/fd.h"
 
 namespace orderfs::fs {
+namespace {
+
+int new_socket() { return ::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }
+
+// A door can be reached only from its own network, and an experiment's server has its own. To enter
+// that, an ordinary user has to enter its user namespace too, which no thread may do. So a child
+// that shares our descriptors makes the socket.
+Fd socket_in_network_of(pid_t process) {
+  std::error_code unseen;
+  if (std::filesystem::equivalent("/proc/self/ns/net", fmt::format("/proc/{}/ns/net", process),
+                                  unseen) ||
+      unseen) {
+    return Fd(new_socket());
+  }
+  struct Errand {
+    Fd client;
+    Fd socket;
+  } errand{Fd(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)))};
+  const auto go = [](void* given) {
+    auto& [client, socket] = *static_cast<Errand*>(given);
+    if (::setns(client.get(), CLONE_NEWNET) == 0 ||
+        ::setns(client.get(), CLONE_NEWUSER | CLONE_NEWNET) == 0) {
+      socket.reset(new_socket());
+    }
+    return 0;
+  };
+  std::vector<char> stack(64 * kKiB);
+  const pid_t child =
+      ::clone(go, stack.data() + stack.size(), CLONE_VM | CLONE_FILES | CLONE_VFORK, &errand);
+  if (child > 0) ::waitpid(child, nullptr, __WCLONE);
+  return std::move(errand.socket);
+}
+
+}  // namespace
 
 bool hand_over(const orderfs_short_cut& message, pid_t process, int descriptor) {
-  const Fd socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const Fd socket = socket_in_network_of(process);
   const orderfs_door door = orderfs_door_of(message.door);
   ucred listener{};
   socklen_t size = sizeof listener;

@@ -9,6 +9,7 @@
 
 #include "base/mutex.h"
 #include "fs/store/backing_file.h"
+#include "fs/store/kernel_pages.h"
 
 namespace orderfs::fs {
 
@@ -66,6 +67,7 @@ struct OpenFile {
   // Held while pages land, and across whatever else changes the backing file's size or times.
   Mutex io;
   SyncErrors errors;
+  KernelPages kernel_pages;
   std::atomic<Bytes> size;  // as the application sees it: at least the backing file's
   std::atomic<unsigned> handles = 0;
   std::atomic<unsigned> mappable_handles = 0;  // those that can back a shared, writable mapping

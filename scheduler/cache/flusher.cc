@@ -60,6 +60,12 @@ void Flusher::expire(Time cutoff, std::uint64_t age) {
   }
 }
 
+Time Flusher::oldest_unexpired() const {
+  Time oldest = kNever;
+  for (const File& file : waiting_) oldest = std::min(oldest, file.flusher.dirtied);
+  return oldest;
+}
+
 std::optional<Flusher::Pick> Flusher::next(bool over_threshold) {
   for (int skips = 0; !stalled_;) {
     File* file = choose_file(over_threshold);

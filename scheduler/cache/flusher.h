@@ -35,6 +35,8 @@ class Flusher {
   void wake() { stalled_ = false; }
 
   bool has_unexpired() const { return !waiting_.empty(); }
+  // When the first of those was dirtied, or kNever.
+  Time oldest_unexpired() const;
   bool may_have_work(bool over_threshold) const {
     return !stalled_ && (budget_ > 0 || !expired_.empty() || (over_threshold && has_unexpired()));
   }

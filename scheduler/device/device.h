@@ -2,6 +2,7 @@
 // settings/choices.h and add a case to devices.cc.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -63,7 +64,8 @@ struct RatedCosts {
     const Bytes rate = write ? settings.write_rate : settings.read_rate;
     operation = 1 / (write ? settings.write_iops : settings.read_iops);
     transfer = seconds_for(length, rate);
-    further_pages = seconds_for(length - kPageSize, rate);
+    further_pages =
+        seconds_for(length - std::min(length, kPageSize), rate);  // a stripe may split one
     alone = to_seconds(write ? settings.write_latency : settings.read_latency) + further_pages;
   }
 

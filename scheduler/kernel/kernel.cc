@@ -81,9 +81,23 @@ void Kernel::schedule_next_event() {
     next = std::min(next, filesystem.next_event());
   }
   const Settings::Cache& cache = shared.settings.cache;
-  expiry_timer_.arm(unexpired, shared.now, std::min(cache.flush_period, cache.expire));
+  const Duration period = std::min(cache.flush_period, cache.expire);
+  const bool starts = unexpired && expiry_timer_.due() == kNever;
+  expiry_timer_.arm(unexpired, starts ? start_of_looking(period) : shared.now, period);
   commit_timer_.arm(uncommitted && shared.settings.journaled(), shared.now, cache.journal_period);
   next_event_ = std::min({next, expiry_timer_.due(), commit_timer_.due()});
+}
+
+// Looks that come long before any file expires are left out. There could be billions.
+Time Kernel::start_of_looking(Duration period) {
+  constexpr int kMostIdleLooks = 100;
+  const Duration expire = shared.settings.cache.expire;
+  if (expire / kMostIdleLooks <= period) return shared.now;
+  Time oldest = shared.now;
+  for (Filesystem& filesystem : mounts.mounted()) {
+    oldest = std::min(oldest, filesystem.flusher().oldest_unexpired());
+  }
+  return std::max(shared.now, oldest + expire - kMostIdleLooks * period);
 }
 
 void Kernel::configure_cache() {

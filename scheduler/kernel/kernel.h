@@ -44,6 +44,7 @@ class Kernel {
   void take_next_event();
   bool resume_jobs();
   void schedule_next_event();
+  Time start_of_looking(Duration period);
   void configure_cache();
   void abandon();
 

@@ -32,6 +32,8 @@ static bool is_own(int backing) { return NEXT(fcntl64)(backing, F_GETSIG) == OWN
 
 bool has_lease(int fd) { return (holdings[fd].users & LIVE) != 0; }
 
+int end_of_leases(void) { return holdings_end; }
+
 struct lease* pin_lease(int fd) {
   struct holding* holding = &holdings[fd];
   for (uint32_t users = holding->users; (users & LIVE) != 0;) {

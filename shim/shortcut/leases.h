@@ -38,6 +38,8 @@ struct lease {
 /* Returns false if there is no lease for now. */
 bool obtain_lease(int fd, const struct known_mount* mount, struct description description);
 bool has_lease(int fd);
+/* No number from this one on has a lease. */
+int end_of_leases(void);
 /* The lease, or NULL. Its descriptor stays open until unpin_lease(). */
 struct lease* pin_lease(int fd);
 void unpin_lease(int fd);

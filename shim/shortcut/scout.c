@@ -60,7 +60,7 @@ bool look_for_lease(int fd, enum use use, off64_t offset, size_t length) {
   yield_descriptors(fd);
   struct statx status;
   const uint64_t device = examine(fd, &status);
-  const bool may_be_fuse = device != 0 && S_ISREG(status.stx_mode) && status.stx_dev_major == 0;
+  const bool may_be_fuse = may_be_on_mount(device, &status);
   const struct known_mount* mount = may_be_fuse ? mount_of(fd, device) : NULL;
   if (mount == NULL) return look_again_after(fd, may_be_fuse ? MIDDLE_WAIT : LONG_WAIT);
   const struct orderfs_board* board = mount->board;

@@ -65,13 +65,49 @@ EXPORTED int dup3(int from, int to, int flags) {
   return NEXT(dup3)(from, to, flags);
 }
 
+static void give_up_numbers(unsigned first, unsigned last) {
+  for (unsigned fd = first; fd <= last && fd < (unsigned)end_of_leases(); ++fd) {
+    give_up_number((int)fd);
+  }
+}
+
+EXPORTED int close_range(unsigned first, unsigned last, int flags) {
+  give_up_numbers(first, last);
+  return NEXT(close_range)(first, last, flags);
+}
+
+EXPORTED void closefrom(int first) {
+  give_up_numbers(first > 0 ? first : 0, ~0U);
+  NEXT(closefrom)(first);
+}
+
+static void give_up_stream(FILE* stream) {
+  const int saved = errno;
+  give_up_number(fileno(stream));
+  errno = saved;
+}
+
+EXPORTED int fclose(FILE* stream) {
+  give_up_stream(stream);
+  return NEXT(fclose)(stream);
+}
+
+EXPORTED FILE* freopen64(const char* restrict path, const char* restrict mode,
+                         FILE* restrict stream) {
+  give_up_stream(stream);
+  return NEXT(freopen64)(path, mode, stream);
+}
+
+EXPORTED FILE* freopen(const char* restrict, const char* restrict, FILE* restrict)
+    SAME_AS(freopen64);
+
 /* Other processes may share the description, and have leases for its old flags. */
 static void note_new_flags(int fd) {
   if (!has_begun()) return;
   const int saved = errno;
   struct statx status;
   const uint64_t device = examine(fd, &status);
-  if (device != 0 && S_ISREG(status.stx_mode) && status.stx_dev_major == 0 && on_mount(fd)) {
+  if (may_be_on_mount(device, &status) && on_mount(fd)) {
     take_step(fd, &(struct orderfs_short_cut){.step = ORDERFS_STEP_END});
   }
   errno = saved;

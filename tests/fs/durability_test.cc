@@ -78,7 +78,7 @@ void write_in_style(const Style& style, const Fd& fd, Bytes offset, const iovec&
   }
   if (style.then == Then::fsync) must((shim ? SHIMMED(fsync) : ::fsync)(fd.get()));
   if (style.then == Then::fdatasync) must((shim ? SHIMMED(fdatasync) : ::fdatasync)(fd.get()));
-  if (style.then == Then::syncfs) must(SHIMMED(syncfs)(fd.get()));  // FUSE drops any other
+  if (style.then == Then::syncfs) must(SHIMMED(syncfs)(fd.get()));  // FUSE may drop any other
   if (style.then == Then::aio_fdatasync) {
     submit_and_wait({.aio_lio_opcode = IOCB_CMD_FDSYNC, .aio_fildes = descriptor});
   }

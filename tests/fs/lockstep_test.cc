@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <catch2/catch.hpp>
+#include <map>
 
 #include "tests/control/clock/stage.h"
 #include "tests/support/temp_dir.h"
@@ -29,6 +30,12 @@ class ClockedMount {
 
   std::string play(const char* scene) { return stage.finish(stage.start({scene, dir_.path()})); }
 
+  // Of a new file that no cache holds.
+  std::string path_of(const std::string& name) const {
+    write_file(dir_ / "backing" / name, std::string(4096, 'o'));
+    return dir_ / "mount" / name;
+  }
+
  private:
   TempDir dir_;
 
@@ -38,6 +45,35 @@ class ClockedMount {
 };
 
 }  // namespace
+
+TEST_CASE("lockstep: every function of the clock's library takes the time that it should") {
+  std::map<std::string, std::string> expected;
+  std::istringstream rows(output_of(run({build_dir() / "clock-calls"})));
+  for (std::string name; rows >> name;) rows >> expected[name];
+  std::istringstream exports(
+      output_of(run({"nm", "-D", "--defined-only", "-j", build_dir() / "liborderfs-clock.so"})));
+  int exported = 0;
+  for (std::string name; exports >> name; ++exported) {
+    CAPTURE(name);
+    CHECK(expected.contains(name));
+  }
+  CHECK(exported > 100);
+
+  ClockedMount mount;
+  mount.stage.with_shim = true;
+  for (const auto& [name, time] : expected) {
+    if (time == "refused") {
+      ClockStage stage;
+      CHECK_THROWS_WITH(stage.finish(stage.start({name}, false, "clock-calls")),
+                        Catch::Contains(name));
+      continue;
+    }
+    const std::size_t before = mount.stage.output().size();
+    const pid_t row = mount.stage.start({name, mount.path_of(name)}, false, "clock-calls");
+    CHECK(mount.stage.finish(row).substr(before) == fmt::format("{} {}\n", name, time));
+  }
+  CHECK(mount.stage.clock.account().late_waits == 0);
+}
 
 TEST_CASE("lockstep: a sync takes its modelled time, blocks nobody, and returns after its bytes") {
   CHECK(ClockedMount().play("sync") ==

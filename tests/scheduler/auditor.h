@@ -84,6 +84,9 @@ class Auditor : public scheduler::Listener {
   std::size_t delayed_calls = 0;
 
  private:
+  // No setting comes near this. A size or a time that has wrapped around does.
+  static constexpr Duration kLongestService = std::chrono::days(30);
+
   struct OpenCall {
     Versions needs;
     Bytes written = 0;
@@ -141,6 +144,8 @@ class Auditor : public scheduler::Listener {
   void on_complete(const DeviceRequest& request, Time when, Duration service) override {
     require(issued_.erase(request.id) == 1, "a request completes once");
     require(service >= Duration::zero(), "service takes time");
+    require(when >= request.issued, "a request completes after it is issued");
+    require(service <= kLongestService, "service takes no absurd time");
     note(when);
   }
 

@@ -182,6 +182,14 @@ TEST_CASE("an array of SSDs delivers its members' IOPS, less what mirrors and pa
   CHECK(millis(parity.write(1, {0, kPageSize}, kDirectly)) == Approx(0.120 + 0.065).epsilon(0.001));
 }
 
+TEST_CASE("a stripe that splits a page costs each SSD one operation") {
+  Rig rig({"profile=md-ssd", "device.stripe=6kB"});
+  for (Bytes page = 0; page < 12; ++page) {
+    CHECK(millis(rig.write(1, {page * kPageSize, kPageSize}, kDirectly)) ==
+          Approx(0.065).epsilon(0.001));
+  }
+}
+
 TEST_CASE("a cloud volume caps operations and bytes, and counts sequential requests as one") {
   Rig small({"profile=cloud-gp3"});
   CHECK(burst(small, false, 3000, kBlock, kMiB) == Approx(1).epsilon(0.01));

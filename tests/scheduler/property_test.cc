@@ -2,9 +2,11 @@
 #include <fcntl.h>
 
 #include <catch2/catch.hpp>
+#include <cmath>
 #include <cstdlib>
 
 #include "base/error.h"
+#include "scheduler/driver/driver.h"
 #include "scheduler/settings/declarations.h"
 #include "tests/scheduler/auditor.h"
 
@@ -14,7 +16,8 @@ namespace {
 using namespace scheduler;
 using namespace std::chrono_literals;
 
-// Values near enough to the tiny files to matter. Other settings take the ends of their ranges.
+// Values near enough to the tiny files to matter. Other settings take their usual values and the
+// ends of their ranges, and every one takes values from inside its range too.
 const std::map<std::string, std::vector<std::string>> kTelling = {
     {"profile", {"a label"}},
     {"coalesce", {"on", "off"}},
@@ -75,6 +78,14 @@ class Scenario {
     auditor.check_at_rest(*machine_);
   }
 
+  void check() {
+    try {
+      run();
+    } catch (const std::logic_error& error) {
+      FAIL(error.what() << ", lastly under\n" << setting_lines(settings_, list({})));
+    }
+  }
+
   Auditor auditor;
 
  private:
@@ -83,6 +94,30 @@ class Scenario {
     return values[random_.below(values.size())];
   }
   bool one_in(std::uint64_t n) { return random_.below(n) == 0; }
+
+  // Each order of magnitude is as likely as any other, and the value is not round.
+  std::string any_inside(const Declaration& setting) {
+    Settings low;
+    Settings high;
+    setting.set(low, setting.least);
+    setting.set(high, setting.most);
+    const auto draw = [&](double least, double most, double unit) {
+      const double from = std::max(least, unit);
+      return std::clamp(from * std::pow(most / from, random_.share()), from, most);
+    };
+    const auto store = [&]<typename T>(T* value) {
+      const T& most = *std::get<T*>(setting.field(high));
+      if constexpr (std::is_same_v<T, Duration>) {
+        *value = Duration(std::llround(draw(value->count(), most.count(), 1000)));
+      } else if constexpr (std::is_same_v<T, double>) {
+        *value = draw(*value, most, 0.001);
+      } else if constexpr (std::is_integral_v<T>) {
+        *value = static_cast<T>(draw(*value, most, 1));
+      }
+    };
+    std::visit(store, setting.field(low));
+    return setting.get(low);
+  }
 
   Assignment any_change() {
     if (one_in(25)) return {"routes", ""};
@@ -94,6 +129,7 @@ class Scenario {
       const std::string usual = setting.get({});
       values = {usual, usual, usual, std::string(setting.least), std::string(setting.most)};
     }
+    if (!setting.least.empty() && one_in(2)) values = {any_inside(setting)};
     return {(setting.per_device() && one_in(5) ? "route.wal." : "") + setting.key, any_of(values)};
   }
 
@@ -101,8 +137,11 @@ class Scenario {
     if (count > 1) {
       declaration_of("device").set(settings_, any_of(declaration_of("device").choices));
       settings_.device.disks = 4;
-      for (const char* key : {"controller.mode", "controller.cache", "controller.log", "device.fua",
-                              "device.flush_alone", "queue.wbt", "cache.dirty_limit"}) {
+      const Declaration& stripe = declaration_of("device.stripe");
+      stripe.set(settings_, any_inside(stripe));
+      for (const char* key :
+           {"device.member", "controller.mode", "controller.cache", "controller.log", "device.fua",
+            "device.flush_alone", "queue.wbt", "cache.dirty_limit"}) {
         const Declaration& setting = declaration_of(key);
         setting.set(settings_, any_of(kTelling.contains(key) ? kTelling.at(key) : setting.choices));
       }
@@ -238,7 +277,7 @@ TEST_CASE("on any machine each byte is issued once, syncs wait, limits hold and 
   for (std::uint64_t seed = 1; seed <= seeds(120); ++seed) {
     CAPTURE(seed);
     Scenario scenario(seed, Switches::never);
-    REQUIRE_NOTHROW(scenario.run());
+    scenario.check();
     REQUIRE(scenario.auditor.issued_bytes == scenario.auditor.segment_bytes);
     delayed += scenario.auditor.delayed_calls;
   }
@@ -248,8 +287,8 @@ TEST_CASE("on any machine each byte is issued once, syncs wait, limits hold and 
 TEST_CASE("the invariants survive a switch of any setting at any moment") {
   for (std::uint64_t seed = 1; seed <= seeds(120); ++seed) {
     CAPTURE(seed);
-    REQUIRE_NOTHROW(Scenario(seed << 20, Switches::anything).run());
-    REQUIRE_NOTHROW(Scenario(seed << 40, Switches::within_limits).run());
+    Scenario(seed << 20, Switches::anything).check();
+    Scenario(seed << 40, Switches::within_limits).check();
   }
 }
 

@@ -37,6 +37,42 @@ TEST_CASE("a descriptor's number that comes to mean another file writes that fil
   }
 }
 
+TEST_CASE("a deleted file's space is freed however its descriptor was closed") {
+  const DottedMount mount;
+  const bool deleted_first = GENERATE(false, true);
+  for (const std::string close :
+       {"close 3", "fclose 3", "freopen 3", "close-range 3 9", "close-from 3", "dup2 0 3",
+        "raw-close 3", "raw-close-range 3 9", "raw-dup2 0 3"}) {
+    CAPTURE(close, deleted_first);
+    write_file(mount / "doomed", DottedMount::dots());
+    Puppet puppet(mount.path(), Puppet::preloaded);
+    REQUIRE(puppet.open_and_warm("doomed") == 3);
+    REQUIRE(puppet.backing_descriptors().size() == 1);
+    if (deleted_first) {
+      std::filesystem::remove(mount / "doomed");
+      CHECK(puppet("size 3") == 16 * kPageSize);
+    }
+    REQUIRE(puppet("{}", close) >= 0);
+    if (!deleted_first) std::filesystem::remove(mount / "doomed");
+    const std::vector<int> kept = puppet.backing_descriptors();
+    if (!close.starts_with("raw")) CHECK(kept.empty());
+    for (const int fd : kept) {
+      const std::string path = fmt::format("/proc/{}/fd/{}", puppet.pid(), fd);
+      CHECK(eventually([&] { return std::filesystem::file_size(path) == 0; }, 5));
+    }
+  }
+}
+
+TEST_CASE("a file that took the short cut keeps its bytes while it has another name") {
+  DottedMount mount;
+  std::filesystem::create_hard_link(mount.backing() / "f", mount.backing() / "unseen");
+  Puppet(mount.path(), Puppet::preloaded).open_and_warm("f");
+  std::filesystem::remove(mount / "f");
+  mount.status();
+  mount.unmount();
+  CHECK(std::filesystem::file_size(mount.backing() / "unseen") == 16 * kPageSize);
+}
+
 TEST_CASE("a number that is reopened for reading cannot write") {
   const DottedMount mount;
   Puppet puppet(mount.path(), Puppet::preloaded);
@@ -139,11 +175,17 @@ TEST_CASE("a set-id file has no short cut", "[root]") {
   CHECK(puppet.backing_descriptors().empty());
 }
 
-TEST_CASE("a process that cannot reach the daemon's socket or clock takes the slow way", "[root]") {
+TEST_CASE("a process in a network of its own takes the short cut", "[root]") {
   const DottedMount mount;
-  const std::vector<std::string> apart = GENERATE(
-      std::vector<std::string>{"unshare", "--net"},
-      std::vector<std::string>{"unshare", "--time", "--monotonic=1000", "--fork", "--kill-child"});
+  Puppet puppet(mount.path(), Puppet::preloaded, {"unshare", "--net"});
+  puppet.open_and_warm("f");
+  CHECK(puppet.backing_descriptors().size() == 1);
+}
+
+TEST_CASE("a process with another clock than the daemon's takes the slow way", "[root]") {
+  const DottedMount mount;
+  const std::vector<std::string> apart{"unshare", "--time", "--monotonic=1000", "--fork",
+                                       "--kill-child"};
   Puppet puppet(mount.path(), Puppet::preloaded, apart);
   puppet.open_and_warm("f");
   puppet("close 3");

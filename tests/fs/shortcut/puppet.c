@@ -161,6 +161,10 @@ static long call(const char* text) {
   CALL("close", or_error(close_file(fd)));
   CALL("raw-close", or_error(syscall(SYS_close, fd)));
   CALL("fclose", or_error(fclose(fdopen(fd, "r+"))));
+  CALL("freopen", freopen("/dev/null", "r", fdopen(fd, "r+")) != NULL);
+  CALL("close-range", or_error(close_range(fd, b, 0)));
+  CALL("close-from", (closefrom(fd), 0));
+  CALL("raw-close-range", or_error(syscall(SYS_close_range, a, b, 0L)));
   CALL("dup2", or_error(dup2(fd, (int)b)));
   CALL("raw-dup2", or_error(syscall(SYS_dup3, fd, b, 0)));
   CALL("set-flags", or_error(fcntl(fd, F_SETFL, b)));
