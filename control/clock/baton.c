@@ -21,6 +21,8 @@ enum {
   ADMISSION_NAP = 200 * 1000
 };
 
+long (*baton_syscall)(long number, ...) = syscall;
+
 static uint64_t bit_of(uint32_t slot) { return UINT64_C(1) << (slot % 64); }
 
 /* Bounded, because the daemon and the host may have more rights than others who write here. */
@@ -52,7 +54,7 @@ struct clock_page* baton_attach(const char* id) {
 
 int64_t baton_host_time(void) {
   struct timespec time;
-  syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+  baton_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
   return time.tv_sec * CLOCK_SECOND + time.tv_nsec;
 }
 
@@ -66,20 +68,22 @@ int64_t baton_now(const struct clock_page* page) {
 }
 
 bool baton_process_ended(pid_t process, int64_t patience) {
-  struct pollfd watch = {.fd = (int)syscall(SYS_pidfd_open, process, 0), .events = POLLIN};
+  struct pollfd watch = {.fd = (int)baton_syscall(SYS_pidfd_open, process, 0), .events = POLLIN};
   if (watch.fd < 0) return errno == ESRCH;
   struct timespec limit = as_timespec(patience);
-  const bool ended = syscall(SYS_ppoll, &watch, 1, &limit, NULL, 0) > 0;
-  syscall(SYS_close, watch.fd);
+  const bool ended = baton_syscall(SYS_ppoll, &watch, 1, &limit, NULL, 0) > 0;
+  baton_syscall(SYS_close, watch.fd);
   return ended;
 }
 
 void baton_futex_wait(uint32_t* word, uint32_t seen, int64_t patience) {
   const struct timespec limit = as_timespec(patience);
-  syscall(SYS_futex, word, FUTEX_WAIT, seen, &limit, NULL, 0);
+  baton_syscall(SYS_futex, word, FUTEX_WAIT, seen, &limit, NULL, 0);
 }
 
-void baton_futex_wake(uint32_t* word) { syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0); }
+void baton_futex_wake(uint32_t* word) {
+  baton_syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
 
 void baton_ring(struct clock_page* page, uint32_t slot) {
   __atomic_add_fetch(&page->slots[slot].bell, 1, __ATOMIC_SEQ_CST);
@@ -117,7 +121,7 @@ uint32_t baton_admit(struct clock_page* page, pid_t process, pid_t thread, bool 
   }
   struct clock_slot* entry = &page->slots[slot];
   *entry = (struct clock_slot){
-      .process = process, .charged = charged, .asleep = true, .alarm = CLOCK_NEVER};
+      .process = process, .charged = charged, .asleep = true, .alarm.due = CLOCK_NEVER};
   snprintf(entry->program, sizeof entry->program, "%s", program);
   CLOCK_STORE(page->deadline[slot], CLOCK_NEVER);
   page->newborn[slot / 64] |= bit_of(slot);
@@ -157,7 +161,7 @@ static uint32_t index_of(uint64_t channel) {
 }
 
 void baton_watch(struct clock_page* page, uint32_t slot, uint64_t channel) {
-  page->watchers[slot / 64][index_of(channel)] |= bit_of(slot);
+  page->channels[index_of(channel)].watchers[slot / 64] |= bit_of(slot);
 }
 
 int64_t baton_take_core(struct clock_page* page, int64_t cost) {
@@ -172,23 +176,25 @@ int64_t baton_take_core(struct clock_page* page, int64_t cost) {
   return *core;
 }
 
+static void wake_by(struct clock_page* page, uint32_t slot, int64_t time) {
+  if (time < CLOCK_LOAD(page->deadline[slot])) CLOCK_STORE(page->deadline[slot], time);
+}
+
 /* A server that gets a request would wake only to wait for a core. This saves it that turn. */
 static void start_statement(struct clock_page* page, uint32_t slot) {
   struct clock_slot* server = &page->slots[slot];
   server->answered_on = 0;
-  server->computing_until = baton_take_core(page, page->cpu.statement);
+  server->computing_until = baton_take_core(page, server->advance);
   page->listening[slot / 64] &= ~bit_of(slot);
-  if (server->computing_until < CLOCK_LOAD(page->deadline[slot])) {
-    CLOCK_STORE(page->deadline[slot], server->computing_until);
-  }
+  wake_by(page, slot, server->computing_until);
 }
 
 void baton_wake_channel(struct clock_page* page, uint64_t channel) {
-  const uint32_t index = index_of(channel);
-  ++page->wakes[index];
+  struct clock_channel* entry = &page->channels[index_of(channel)];
+  ++entry->wakes;
   for (uint32_t word = 0; word < words_used(page); ++word) {
-    if (page->watchers[word][index] == 0) continue;
-    for (uint64_t woken = page->watchers[word][index] & page->listening[word]; woken != 0;
+    if (entry->watchers[word] == 0) continue;
+    for (uint64_t woken = entry->watchers[word] & page->listening[word]; woken != 0;
          woken &= woken - 1) {
       const uint32_t slot = word * 64 + __builtin_ctzll(woken);
       if (page->slots[slot].answered_on == channel) {
@@ -197,12 +203,42 @@ void baton_wake_channel(struct clock_page* page, uint64_t channel) {
         page->runnable[word] |= bit_of(slot);
       }
     }
-    page->watchers[word][index] = 0;
+    entry->watchers[word] = 0;
   }
 }
 
+void baton_accept_delay(struct clock_page* page, uint64_t channel) {
+  struct clock_channel* entry = &page->channels[index_of(channel)];
+  if (entry->delayed_until > page->now) return;
+  entry->delayed = channel;
+  entry->delayed_until = 0;
+}
+
+bool baton_can_delay(const struct clock_page* page, uint64_t channel) {
+  const struct clock_channel* entry = &page->channels[index_of(channel)];
+  return entry->delayed == channel && entry->delayed_until == 0;
+}
+
+void baton_delay(struct clock_page* page, uint64_t channel, int64_t until) {
+  struct clock_channel* entry = &page->channels[index_of(channel)];
+  ++entry->wakes;
+  entry->delayed_until = until;
+  for (uint32_t word = 0; word < words_used(page); ++word) {
+    for (uint64_t left = entry->watchers[word] & page->listening[word]; left != 0;
+         left &= left - 1) {
+      wake_by(page, word * 64 + __builtin_ctzll(left), until);
+    }
+  }
+}
+
+int64_t baton_delayed_until(const struct clock_page* page, uint64_t channel) {
+  const struct clock_channel* entry = &page->channels[index_of(channel)];
+  return entry->delayed == channel && entry->delayed_until > baton_now(page) ? entry->delayed_until
+                                                                             : 0;
+}
+
 uint64_t baton_news(const struct clock_page* page, uint64_t channel) {
-  return 1 + page->wakes[index_of(channel)] + page->general_wakes;
+  return 1 + page->channels[index_of(channel)].wakes + page->general_wakes;
 }
 
 void baton_wake(struct clock_page* page, uint32_t slot) {
@@ -214,6 +250,7 @@ void baton_signal(struct clock_page* page, pid_t process, int number) {
   for (uint32_t slot = 0; slot < slots_used(page); ++slot) {
     if (process != 0 && page->slots[slot].process != process) continue;
     page->slots[slot].signalled = true;
+    ++page->slots[slot].signals;
     baton_wake(page, slot);
     /* It ends any wait. The host finds the corpse when the baton comes to it. */
     if (number == SIGKILL) page->runnable[slot / 64] |= bit_of(slot);
@@ -233,7 +270,7 @@ void baton_wake_all(struct clock_page* page) {
 /* The first member of `set` that follows `slot`, going round. */
 static uint32_t next_in(const struct clock_page* page, const uint64_t* set, uint32_t slot) {
   const uint32_t words = words_used(page);
-  uint32_t word = slot / 64 % words;
+  uint32_t word = slot / 64 < words ? slot / 64 : 0;
   uint64_t members = set[word] & ~(2 * bit_of(slot) - 1);
   for (uint32_t step = 0; members == 0 && step < words; ++step) {
     word = word + 1 == words ? 0 : word + 1;

@@ -12,6 +12,9 @@
 extern "C" {
 #endif
 
+/* The C library's syscall(2). The preload library replaces that too, and sets this. */
+extern long (*baton_syscall)(long number, ...);
+
 /* For anybody. Returns NULL and sets errno if `id` names no clock of this build. */
 struct clock_page* baton_attach(const char* id);
 
@@ -49,6 +52,15 @@ void baton_watch(struct clock_page* page, uint32_t slot, uint64_t channel);
 void baton_wake_channel(struct clock_page* page, uint64_t channel);
 /* A number, never 0, that rises whenever a watcher of the channel would be woken. */
 uint64_t baton_news(const struct clock_page* page, uint64_t channel);
+/*
+ * A server that owes CPU time would sleep, and wake only to send its answer. To save that turn, it
+ * may send at once to a watcher that has agreed not to look until the time is up.
+ */
+void baton_accept_delay(struct clock_page* page, uint64_t channel);
+bool baton_can_delay(const struct clock_page* page, uint64_t channel);
+void baton_delay(struct clock_page* page, uint64_t channel, int64_t until);
+/* 0 if nothing on the channel is being delayed. */
+int64_t baton_delayed_until(const struct clock_page* page, uint64_t channel);
 /* Does nothing unless the slot is listening. */
 void baton_wake(struct clock_page* page, uint32_t slot);
 /* Tells the threads of a process, or with 0 everybody, to look for signals. */

@@ -4,6 +4,7 @@
 
 #include <cassert>
 #include <cstring>
+#include <span>
 
 #include "base/error.h"
 
@@ -45,6 +46,7 @@ ClockHost::ClockHost(const Options& options)
   page_->random = options.seed;
   page_->cpu.cores = options.cpu.cores;
   page_->cpu.statement = options.cpu.statement.value_or(Duration::zero()).count();
+  page_->cpu.slowdown = options.cpu.slowdown;
   page_->slots[CLOCK_HOST] = {.process = ::getpid(), .thread = ::gettid(), .joined = true};
   page_->used = 1;
   page_->magic = ORDERFS_CLOCK_MAGIC;
@@ -108,8 +110,13 @@ void ClockHost::bury(std::uint32_t holder) {
   const pid_t process = page_->slots[holder].process;
   if (process == page_->daemon) return baton_fail(page_.get(), "the daemon has died");
   if (!page_->slots[holder].joined) return watchdog_.refuse_stranger(page_->slots[holder]);
+  const std::string title(page_->last_title,
+                          ::strnlen(page_->last_title, sizeof page_->last_title));
+  page_->last_title[0] = '\0';
   for (std::uint32_t slot = CLOCK_HOST + 1; slot < CLOCK_SLOTS && slot < page_->used; ++slot) {
-    if (page_->slots[slot].process == process) baton_remove(page_.get(), slot);
+    if (page_->slots[slot].process != process) continue;
+    used_by_ended_[title] += Duration(page_->slots[slot].used);
+    baton_remove(page_.get(), slot);
   }
   baton_wake_all(page_.get());
   const std::uint32_t next = baton_pass(page_.get(), holder, false);
@@ -140,6 +147,15 @@ ClockAccount ClockHost::account() const {
           .outside_calls = CLOCK_LOAD(page_->outside_calls),
           .unseen_waits = watchdog_.unseen_waits(),
           .cpu_busy = Duration(page_->cpu.busy)};
+}
+
+std::map<std::string, Duration> ClockHost::cpu_used() const {
+  std::map<std::string, Duration> used = used_by_ended_;
+  for (const clock_slot& slot :
+       std::span(page_->slots, std::min<std::size_t>(page_->used, CLOCK_SLOTS))) {
+    if (slot.process != 0 && slot.used != 0) used[title_of(slot)] += Duration(slot.used);
+  }
+  return used;
 }
 
 }  // namespace orderfs::control

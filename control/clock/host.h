@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -63,6 +64,9 @@ class ClockHost {
   Duration elapsed() const;
   Duration unix_time() const { return Duration(page_->epoch) + elapsed(); }
   ClockAccount account() const;
+  // The host's CPU time that charged processes have used, less the clock's own, by their last
+  // titles. Those that have ended are in it.
+  std::map<std::string, Duration> cpu_used() const;
 
  private:
   void await_baton(const std::function<void()>& meanwhile);
@@ -73,6 +77,7 @@ class ClockHost {
   ClockAttachment page_;
   Watchdog watchdog_;
   std::int64_t next_look_ = 0;
+  std::map<std::string, Duration> used_by_ended_;
 };
 
 }  // namespace orderfs::control

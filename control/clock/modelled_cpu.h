@@ -10,6 +10,7 @@ namespace orderfs::control {
 struct ModelledCpu {
   int cores = 1;
   std::optional<Duration> statement;  // nothing: the measured CPU time
+  double slowdown = 1;                // of a measured time; a stated one is slowed already
 };
 
 }  // namespace orderfs::control

@@ -44,6 +44,11 @@ enum clock_state {
   CLOCK_CLOSED /* the host has no use for whoever is left */
 };
 
+struct clock_timer {
+  int64_t due;
+  int64_t interval;
+};
+
 struct clock_slot {
   uint32_t bell; /* atomic: the futex that it sleeps on */
   pid_t process; /* 0: the slot is free */
@@ -63,12 +68,16 @@ struct clock_slot {
 
   /* A statement's cost is a wait between its request and its work (shim/clock/cpu.h). */
   uint64_t answered_on; /* the channel of its next request, until that is charged; 0: none */
+  int64_t advance;      /* what is charged then */
   int64_t computing_until;
 
-  int64_t alarm; /* when its process gets SIGALRM */
-  int64_t alarm_interval;
+  /* Of a process, in the slot of its first thread. They outlast an exec. */
+  struct clock_timer alarm;
+  int64_t used;     /* the host's CPU time, less the clock's own, if it is charged */
+  uint64_t signals; /* that it has been sent */
+
   uintptr_t pthread;
-  uintptr_t condition; /* the condition variable that it waits on */
+  uintptr_t condition; /* the futex or condition variable that it waits on */
   uint64_t condition_since;
   char program[64];
 };
@@ -76,8 +85,17 @@ struct clock_slot {
 struct clock_cpu {
   uint32_t cores;
   int64_t statement; /* 0: the measured CPU time is charged */
+  double slowdown;   /* of a measured time */
   int64_t busy;      /* over all cores */
   int64_t free_at[CLOCK_MOST_CORES];
+};
+
+struct clock_channel {
+  uint64_t wakes;
+  /* Of those that share this hash, the one whose data may be delayed (baton_delay). */
+  uint64_t delayed;
+  int64_t delayed_until;
+  uint64_t watchers[CLOCK_WORDS];
 };
 
 struct clock_page {
@@ -94,7 +112,8 @@ struct clock_page {
 
   uint64_t turns; /* atomic: times that the baton was passed */
   uint64_t jumps;
-  uint64_t file_calls; /* atomic */
+  uint64_t general_wakes; /* times that everybody was woken */
+  uint64_t file_calls;    /* atomic */
   uint64_t audits;
   int64_t audited_at;
   uint32_t last_audited;
@@ -111,11 +130,8 @@ struct clock_page {
   int64_t deadline[CLOCK_SLOTS];   /* atomic */
   struct clock_cpu cpu;
   struct clock_slot slots[CLOCK_SLOTS];
-  /* How often each channel has been woken, and how often everybody has. */
-  uint64_t wakes[CLOCK_CHANNELS];
-  uint64_t general_wakes;
-  /* Who waits on each channel. By word first, so that a few slots touch little memory. */
-  uint64_t watchers[CLOCK_WORDS][CLOCK_CHANNELS];
+  struct clock_channel channels[CLOCK_CHANNELS];
+  char last_title[256]; /* of the holder, if it is exiting */
 };
 
 #endif

@@ -78,8 +78,7 @@ std::string first_line(const std::string& path) {
 }
 
 std::string participant_name(const clock_slot& slot) {
-  std::string title = first_line(task_path(slot, "cmdline")).substr(0, 60);
-  std::replace(title.begin(), title.end(), '\0', ' ');
+  std::string title = title_of(slot).substr(0, 60);
   if (title.empty()) title.assign(slot.program, ::strnlen(slot.program, sizeof slot.program));
   return fmt::format("'{}' (pid {})", printable(trim(title)), slot.process);
 }
@@ -88,12 +87,13 @@ std::string participant_name(const clock_slot& slot) {
 std::optional<std::string> waiting_call(const clock_slot& slot) {
   const std::string status = first_line(task_path(slot, "stat"));
   if (status.find(") S ", status.rfind(')')) == std::string::npos) return std::nullopt;
+  const std::string function = first_line(task_path(slot, "wchan"));
+  if (function == "wait_for_partner" || function == "fifo_open") return "the opening of a FIFO";
   std::istringstream words(first_line(task_path(slot, "syscall")));
   long number = 0;
   std::uint64_t descriptor = 0;
   if (!(words >> number >> std::hex >> descriptor)) {
     // Reading that takes the right to trace the process. The kernel's function is the next best.
-    const std::string function = first_line(task_path(slot, "wchan"));
     const bool for_file = function.size() < 2 || function.starts_with("request_wait") ||
                           function.find("fuse") != std::string::npos;
     return for_file ? std::nullopt : std::optional(function);
@@ -111,6 +111,12 @@ std::optional<std::string> waiting_call(const clock_slot& slot) {
 }
 
 }  // namespace
+
+std::string title_of(const clock_slot& slot) {
+  std::string title = first_line(task_path(slot, "cmdline"));
+  std::replace(title.begin(), title.end(), '\0', ' ');
+  return title;
+}
 
 Duration Watchdog::Stillness::after(std::uint64_t value) {
   length = value == last ? length + kPeriod : Duration::zero();

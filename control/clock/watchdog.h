@@ -11,6 +11,9 @@
 
 namespace orderfs::control {
 
+// The arguments of the slot's process, joined by spaces.
+std::string title_of(const clock_slot& slot);
+
 class Watchdog {
  public:
   static constexpr Duration kPeriod = std::chrono::milliseconds(20);

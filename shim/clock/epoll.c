@@ -1,5 +1,6 @@
 #include "shim/clock/epoll.h"
 
+#include <pthread.h>
 #include <sys/epoll.h>
 
 #include "shim/clock/descriptors.h"
@@ -12,6 +13,7 @@ static struct interest {
   int fd;
   unsigned events; /* EPOLLOUT is POLLOUT */
   struct descriptor descriptor;
+  uint64_t silent_at; /* by news_of */
 } interests[MOST_INTERESTS];
 static int interest_count;
 
@@ -48,9 +50,31 @@ struct epoll_call {
   int result;
 };
 
+/* It may be a signalfd. */
+static uint64_t news_of(const struct interest* interest) {
+  return baton_news(page, interest->descriptor.own_end) + first_slot->signals;
+}
+
+/* A backend looks at its set after each answer, and there is seldom any news. */
+static bool is_set_silent(int set) {
+  bool known = false;
+  for (const struct interest* one = interests; one < interests + interest_count; ++one) {
+    if (one->set != set) continue;
+    if (one->descriptor.own_end == 0 || (one->events & EPOLLOUT)) return false;
+    if (one->silent_at != news_of(one) && !is_still_silent(one->fd)) return false;
+    known = true;
+  }
+  return known && !self->audited && baton_running(page);
+}
+
 static bool try_epoll(void* subject) {
   struct epoll_call* call = subject;
+  pthread_testcancel();
+  if (is_set_silent(call->set)) return false;
   call->result = REAL(epoll_wait)(call->set, call->events, call->most, 0);
+  for (int i = 0; call->result == 0 && i < interest_count; ++i) {
+    if (interests[i].set == call->set) interests[i].silent_at = news_of(&interests[i]);
+  }
   return call->result != 0;
 }
 
@@ -63,20 +87,24 @@ static void watch_epoll(void* subject) {
   }
 }
 
+WRAPPER int epoll_pwait2(int set, struct epoll_event* events, int most,
+                         const struct timespec* timeout, const sigset_t* mask) {
+  if (!on_clock()) return REAL(epoll_pwait2)(set, events, most, timeout, mask);
+  struct epoll_call call = {set, events, most, 0};
+  const int error = await(&(struct wait){.call = "epoll_wait",
+                                         .attempt = try_epoll,
+                                         .watch = watch_epoll,
+                                         .subject = &call,
+                                         .deadline = deadline_after(timeout),
+                                         .interruption = BY_ANY_HANDLER,
+                                         .mask = mask});
+  return error == EINTR ? fail_with(EINTR) : call.result;
+}
+
 WRAPPER int epoll_pwait(int set, struct epoll_event* events, int most, int milliseconds,
                         const sigset_t* mask) {
-  if (!on_clock()) return REAL(epoll_pwait)(set, events, most, milliseconds, mask);
   const struct timespec timeout = timespec_of(milliseconds * INT64_C(1000000));
-  struct epoll_call call = {set, events, most, 0};
-  const int error =
-      await(&(struct wait){.call = "epoll_wait",
-                           .attempt = try_epoll,
-                           .watch = watch_epoll,
-                           .subject = &call,
-                           .deadline = deadline_after(milliseconds < 0 ? NULL : &timeout),
-                           .interruption = BY_ANY_HANDLER,
-                           .mask = mask});
-  return error == EINTR ? fail_with(EINTR) : call.result;
+  return epoll_pwait2(set, events, most, milliseconds < 0 ? NULL : &timeout, mask);
 }
 
 WRAPPER int epoll_wait(int set, struct epoll_event* events, int most, int milliseconds) {

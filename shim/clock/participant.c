@@ -1,5 +1,6 @@
 #include "shim/clock/participant.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,13 +9,15 @@
 
 #include "shim/clock/cpu.h"
 #include "shim/clock/files.h"
-#include "shim/clock/signals.h"
+#include "shim/clock/timers.h"
 
 /* A server needs a few seconds to stop in order and remove its shared memory. */
 #define LIFE_AFTER_RELEASE (15 * CLOCK_SECOND)
 
 struct clock_page* page;
 PER_THREAD struct clock_slot* self;
+struct clock_slot* first_slot;
+PER_THREAD volatile bool keeping_baton;
 
 static PER_THREAD bool away;
 static PER_THREAD uint32_t number;
@@ -29,7 +32,11 @@ void block_signals(sigset_t* before) {
   pthread_sigmask(SIG_SETMASK, &all, before);
 }
 
-void set_signal_mask(const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, NULL); }
+void set_signal_mask(const sigset_t* mask) {
+  KEEP_BATON;
+  keep_baton(false);
+  pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
 
 void give_up(const char* what, const char* call) {
   baton_fail(page, "'%.60s' (pid %d) %s %s", program_invocation_name, getpid(), what, call);
@@ -37,15 +44,16 @@ void give_up(const char* what, const char* call) {
 
 void take_slot(uint32_t slot) {
   number = slot;
+  if (gettid() == getpid()) first_slot = slot == CLOCK_HOST ? &private_slot : &page->slots[slot];
   if (slot == CLOCK_HOST) {
-    private_slot = (struct clock_slot){.process = getpid(), .alarm = CLOCK_NEVER};
+    private_slot = (struct clock_slot){.process = getpid(), .alarm.due = CLOCK_NEVER};
     come_back(&private_slot);
     return;
   }
   CLOCK_STORE(page->slots[slot].joined, true);
   baton_await(page, slot);
   come_back(&page->slots[slot]);
-  cpu_resume();
+  cpu_begin();
 }
 
 uint32_t slot_for_newcomer(void) {
@@ -74,11 +82,12 @@ static void join(void) {
     return;
   }
   go_away();
+  baton_syscall = REAL(syscall);
   page = baton_attach(getenv(ORDERFS_CLOCK_VARIABLE));
   if (page == NULL) {
     fprintf(stderr, "%s: cannot join the virtual clock in " ORDERFS_CLOCK_VARIABLE ": %s\n",
             program_invocation_name, strerror(errno));
-    syscall(SYS_exit_group, 126);
+    baton_syscall(SYS_exit_group, 126);
   }
   sigset_t mask;
   block_signals(&mask);
@@ -90,7 +99,15 @@ static void join(void) {
   set_signal_mask(&mask);
 }
 
-__attribute__((constructor)) static void join_at_start(void) { on_clock(); }
+/* Our own fork is away meanwhile. */
+static void refuse_other_forks(void) {
+  if (self != NULL) give_up("was started inside the C library, as by", "daemon or forkpty");
+}
+
+__attribute__((constructor)) static void join_at_start(void) {
+  on_clock();
+  pthread_atfork(NULL, NULL, refuse_other_forks);
+}
 
 bool on_clock(void) {
   if (self == NULL) {
@@ -107,27 +124,29 @@ static void end_if_abandoned(void) {
   if (CLOCK_LOAD(page->state) == CLOCK_CLOSED ||
       (baton_host_time() - CLOCK_LOAD(page->released_at) > LIFE_AFTER_RELEASE &&
        baton_process_ended(page->slots[CLOCK_HOST].process, 0))) {
-    syscall(SYS_kill, getpid(), SIGKILL);
+    baton_syscall(SYS_kill, getpid(), SIGKILL);
   }
 }
 
 void yield_until(int64_t deadline, bool listening) {
   const int saved = errno;
-  cpu_pause();
-  CLOCK_STORE(page->deadline[number], deadline < self->alarm ? deadline : self->alarm);
+  const int64_t timer = next_timer();
+  CLOCK_STORE(page->deadline[number], deadline < timer ? deadline : timer);
   baton_yield(page, number, listening);
   if (!baton_running(page)) {
     end_if_abandoned();
     self->signalled = true;
   }
-  ring_alarm_if_due();
-  cpu_resume();
+  ring_due_timers();
   errno = saved;
 }
 
 void sleep_until(int64_t deadline) {
+  if (baton_now(page) >= deadline) return;
   sigset_t mask;
+  cpu_pause();
   block_signals(&mask);
   while (baton_now(page) < deadline) yield_until(deadline, false);
+  cpu_resume();
   set_signal_mask(&mask);
 }

@@ -1,6 +1,7 @@
 /* poll and select. */
 #include <poll.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/select.h>
 
 #include "shim/clock/descriptors.h"
@@ -14,6 +15,8 @@ struct poll_call {
   int result;
 };
 
+static bool only_reads(const struct pollfd* entry) { return (entry->events & ~POLLERR) == POLLIN; }
+
 /* pgbench polls all its clients after each answer, and few of them have any news. */
 static bool try_poll(void* subject) {
   struct poll_call* call = subject;
@@ -26,7 +29,7 @@ static bool try_poll(void* subject) {
     for (; next < call->count && count < POLL_BATCH; ++next) {
       struct pollfd* entry = &call->entries[next];
       entry->revents = 0;
-      if (entry->events == POLLIN && is_still_silent(entry->fd)) continue;
+      if (only_reads(entry) && (is_still_silent(entry->fd) || is_delayed(entry->fd))) continue;
       asked[count] = *entry;
       origins[count++] = entry;
     }
@@ -47,6 +50,10 @@ static void watch_poll(void* subject) {
     if (call->entries[i].fd < 0) continue;
     const struct descriptor descriptor = describe(call->entries[i].fd);
     watch_descriptor(&descriptor, call->entries[i].events);
+    if (descriptor.kind != A_SOCKET || page->cpu.statement != 0) continue;
+    if (only_reads(&call->entries[i])) baton_accept_delay(page, descriptor.own_end);
+    const int64_t until = baton_delayed_until(page, descriptor.own_end);
+    if (until != 0) attempt_by(until);
   }
 }
 
@@ -78,11 +85,14 @@ struct select_call {
   int result;
 };
 
+/* A set need only be as large as the count makes it, and Perl's are. */
+static void copy_set(fd_set* to, const fd_set* from, int count) {
+  if (to != NULL && from != NULL) memcpy(to, from, (count + NFDBITS - 1) / NFDBITS * sizeof(long));
+}
+
 static bool try_select(void* subject) {
   struct select_call* call = subject;
-  for (int set = 0; set < SETS; ++set) {
-    if (call->sets[set] != NULL) *call->sets[set] = call->asked[set];
-  }
+  for (int set = 0; set < SETS; ++set) copy_set(call->sets[set], &call->asked[set], call->count);
   call->result = REAL(select)(call->count, call->sets[READING], call->sets[WRITING],
                               call->sets[EXCEPTIONS], &(struct timeval){0, 0});
   return call->result != 0;
@@ -101,13 +111,11 @@ static void watch_select(void* subject) {
 WRAPPER int pselect(int count, fd_set* restrict reading, fd_set* restrict writing,
                     fd_set* restrict exceptions, const struct timespec* restrict timeout,
                     const sigset_t* restrict mask) {
-  if (!on_clock() || !is_valid_time(timeout) || count > FD_SETSIZE) {
+  if (!on_clock() || !is_valid_time(timeout) || count < 0 || count > FD_SETSIZE) {
     return REAL(pselect)(count, reading, writing, exceptions, timeout, mask);
   }
   struct select_call call = {.count = count, .sets = {reading, writing, exceptions}};
-  for (int set = 0; set < SETS; ++set) {
-    if (call.sets[set] != NULL) call.asked[set] = *call.sets[set];
-  }
+  for (int set = 0; set < SETS; ++set) copy_set(&call.asked[set], call.sets[set], count);
   const int error = await(&(struct wait){.call = "select",
                                          .attempt = try_select,
                                          .watch = watch_select,

@@ -3,16 +3,20 @@
  * process that ends keeps the baton, and the host takes it from the corpse.
  */
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "shim/clock/cpu.h"
+#include "shim/clock/timers.h"
 #include "shim/clock/wait.h"
 
 WRAPPER pid_t fork(void) {
   if (!on_clock()) return REAL(fork)();
+  cpu_pay();
   sigset_t mask;
   block_signals(&mask);
   const uint32_t slot = slot_for_newcomer();
@@ -21,6 +25,7 @@ WRAPPER pid_t fork(void) {
   const pid_t child = REAL(fork)();
   const int error = errno;
   if (child == 0) {
+    forget_timers();
     take_slot(slot);
   } else {
     come_back(own);
@@ -36,6 +41,7 @@ WRAPPER pid_t fork(void) {
 WRAPPER pid_t vfork(void) { return fork(); }
 
 static int admit_spawned(int error, pid_t child, pid_t* result, const char* program) {
+  KEEP_BATON;
   if (error != 0) return error;
   if (on_clock() && baton_running(page)) baton_admit(page, child, child, self->charged, program);
   if (result != NULL) *result = child;
@@ -59,22 +65,10 @@ WRAPPER int posix_spawnp(pid_t* result, const char* name, const posix_spawn_file
   return admit_spawned(error, child, result, name);
 }
 
-/* The C library's own spawns and waits out of our sight. A server runs archive_command so. */
-WRAPPER int system(const char* command) {
-  if (command == NULL) return 1;
-  pid_t child = 0;
-  char* const words[] = {"sh", "-c", (char*)command, NULL};
-  if (posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ) != 0) return W_EXITCODE(127, 0);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) return -1;
-  }
-  return status;
-}
-
 /* The new program has to load the library and say so, or the host will take it for a stranger. */
 static void before_exec(const char* program) {
   if (!on_clock()) return;
+  cpu_pay();
   snprintf(self->program, sizeof self->program, "%s", program);
   self->thread = self->process;
   CLOCK_STORE(self->joined, false);
@@ -89,11 +83,13 @@ static int after_failed_exec(int result) {
 }
 
 WRAPPER int execve(const char* path, char* const words[], char* const environment[]) {
+  KEEP_BATON;
   before_exec(path);
   return after_failed_exec(REAL(execve)(path, words, environment));
 }
 
 WRAPPER int execvpe(const char* name, char* const words[], char* const environment[]) {
+  KEEP_BATON;
   before_exec(name);
   return after_failed_exec(REAL(execvpe)(name, words, environment));
 }
@@ -102,9 +98,37 @@ WRAPPER int execv(const char* path, char* const words[]) { return execve(path, w
 
 WRAPPER int execvp(const char* name, char* const words[]) { return execvpe(name, words, environ); }
 
-/* Only saves time: the host would notice the death at its next look. */
+WRAPPER int fexecve(int fd, char* const words[], char* const environment[]) {
+  KEEP_BATON;
+  before_exec(words[0]);
+  return after_failed_exec(REAL(fexecve)(fd, words, environment));
+}
+
+#define WRAP_EXEC_OF_LIST(name, exec, environment)                                  \
+  WRAPPER int name(const char* program, const char* first, ...) {                   \
+    va_list list;                                                                   \
+    size_t count = 1;                                                               \
+    va_start(list, first);                                                          \
+    while (va_arg(list, char*) != NULL) ++count;                                    \
+    va_end(list);                                                                   \
+    char* words[count + 1];                                                         \
+    words[0] = (char*)first;                                                        \
+    va_start(list, first);                                                          \
+    for (size_t word = 1; word <= count; ++word) words[word] = va_arg(list, char*); \
+    const int result = exec(program, words, environment);                           \
+    va_end(list);                                                                   \
+    return result;                                                                  \
+  }
+
+WRAP_EXEC_OF_LIST(execl, execve, environ)
+WRAP_EXEC_OF_LIST(execle, execve, va_arg(list, char**))
+WRAP_EXEC_OF_LIST(execlp, execvpe, environ)
+
+/* The ring only saves time: the host would notice the death at its next look. */
 __attribute__((destructor)) static void announce_exit(void) {
   if (!on_clock()) return;
+  cpu_end();
+  snprintf(page->last_title, sizeof page->last_title, "%s", program_invocation_name);
   CLOCK_STORE(self->exiting, true);
   baton_ring(page, CLOCK_HOST);
 }
@@ -140,8 +164,31 @@ static bool try_wait4(void* subject) {
 
 WRAPPER pid_t wait4(pid_t which, int* status, int options, struct rusage* usage) {
   if (!on_clock()) return REAL(wait4)(which, status, options, usage);
+  if (options & WNOHANG) cpu_poll(LOOK_COST);
   struct wait4_call call = {which, status, options, usage, 0};
   return await_child(try_wait4, &call) == 0 ? call.result : fail_with(EINTR);
+}
+
+struct waitid_call {
+  idtype_t type;
+  id_t which;
+  siginfo_t* details;
+  int options;
+  int result;
+};
+
+static bool try_waitid(void* subject) {
+  struct waitid_call* call = subject;
+  call->result = REAL(waitid)(call->type, call->which, call->details, call->options | WNOHANG);
+  return call->result != 0 || call->details->si_pid != 0 || (call->options & WNOHANG);
+}
+
+WRAPPER int waitid(idtype_t type, id_t which, siginfo_t* details, int options) {
+  if (!on_clock()) return REAL(waitid)(type, which, details, options);
+  if (options & WNOHANG) cpu_poll(LOOK_COST);
+  siginfo_t unwanted;
+  struct waitid_call call = {type, which, details != NULL ? details : &unwanted, options, 0};
+  return await_child(try_waitid, &call) == 0 ? call.result : fail_with(EINTR);
 }
 
 WRAPPER pid_t wait3(int* status, int options, struct rusage* usage) {

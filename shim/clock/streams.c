@@ -2,35 +2,29 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/inotify.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "shim/clock/cpu.h"
 #include "shim/clock/wait.h"
 
-/* The other end of a pipe is often stdio, whose reads and writes cannot be wrapped. */
-enum { PIPE_RETRY = 1000 * 1000 };
-
 struct readiness {
   struct pollfd entry;
   const struct descriptor* descriptor;
 };
 
-static bool is_ready(void* subject) {
-  return REAL(poll)(&((struct readiness*)subject)->entry, 1, 0) != 0;
+static bool try_readiness(void* subject) {
+  const struct pollfd* entry = &((struct readiness*)subject)->entry;
+  return is_ready(entry->fd, entry->events);
 }
 
 static void watch_readiness(void* subject) {
   const struct readiness* readiness = subject;
   watch_descriptor(readiness->descriptor, readiness->entry.events);
-}
-
-static bool is_blocking(int fd) {
-  const int saved = errno;
-  const int flags = fcntl(fd, F_GETFL);
-  errno = saved;
-  return flags >= 0 && !(flags & O_NONBLOCK);
 }
 
 static int64_t socket_deadline(int fd, short events) {
@@ -47,12 +41,11 @@ static bool await_ready(const char* call, int fd, const struct descriptor* descr
   struct readiness readiness = {{.fd = fd, .events = events}, descriptor};
   const int error = await(&(struct wait){
       .call = call,
-      .attempt = is_ready,
+      .attempt = try_readiness,
       .watch = watch_readiness,
       .subject = &readiness,
       .deadline = descriptor->kind == A_SOCKET ? socket_deadline(fd, events) : CLOCK_NEVER,
-      .interruption = UNLESS_RESTARTING,
-      .retry = descriptor->kind == A_PIPE ? PIPE_RETRY : 0});
+      .interruption = UNLESS_RESTARTING});
   if (error != 0) errno = error == ETIMEDOUT ? EAGAIN : error;
   return error == 0;
 }
@@ -68,6 +61,7 @@ WRAPPER int accept4(int fd, __SOCKADDR_ARG address, socklen_t* restrict length, 
   }
   const int connection = REAL(accept4)(fd, address, length, flags);
   forget_descriptor(connection);
+  if (connection >= 0 && describe(connection).is_tcp) prepare_socket(connection, AF_INET);
   return connection;
 }
 
@@ -75,12 +69,19 @@ WRAPPER int accept(int fd, __SOCKADDR_ARG address, socklen_t* restrict length) {
   return accept4(fd, address, length, 0);
 }
 
-static ssize_t after_receiving(const struct descriptor* descriptor, ssize_t result) {
+static ssize_t after_receiving(int fd, const struct descriptor* descriptor, ssize_t result) {
   if (result > 0) {
+    sleep_until(baton_delayed_until(page, descriptor->own_end));
+    if (descriptor->is_tcp) {
+      /* A delayed acknowledgement would hold the sender's data back by the host's clock. */
+      cpu_pause();
+      setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
+      cpu_resume();
+    }
     announce_room(descriptor);
     if (descriptor->kind == A_SOCKET) cpu_charge_request();
   } else if (result < 0) {
-    cpu_poll();
+    cpu_poll(LOOK_COST);
   }
   return result;
 }
@@ -88,12 +89,17 @@ static ssize_t after_receiving(const struct descriptor* descriptor, ssize_t resu
 WRAPPER ssize_t recvfrom(int fd, void* restrict buffer, size_t size, int flags, __SOCKADDR_ARG from,
                          socklen_t* restrict length) {
   if (!on_clock()) return REAL(recvfrom)(fd, buffer, size, flags, from, length);
+  KEEP_BATON;
   const struct descriptor descriptor = describe(fd);
   const bool all = (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
   for (size_t done = 0;;) {
-    const ssize_t got = after_receiving(
-        &descriptor,
-        REAL(recvfrom)(fd, (char*)buffer + done, size - done, flags | MSG_DONTWAIT, from, length));
+    const ssize_t got = flags == 0 && is_still_silent(fd) && !is_blocking(fd)
+                            ? fail_with(EAGAIN)
+                            : REAL(recvfrom)(fd, (char*)buffer + done, size - done,
+                                             flags | MSG_DONTWAIT, from, length);
+    if (flags == 0 && got < 0 && errno == EAGAIN) note_silent(fd);
+    if (flags == 0 && got > 0) note_read(fd, got, size);
+    after_receiving(fd, &descriptor, got);
     if (got > 0) done += got;
     if (got > 0 && all && done < size) continue;
     if (would_block(got, fd, flags) && await_ready("recv", fd, &descriptor, POLLIN)) continue;
@@ -112,19 +118,20 @@ WRAPPER ssize_t recvmsg(int fd, struct msghdr* message, int flags) {
   do {
     got = REAL(recvmsg)(fd, message, flags | MSG_DONTWAIT);
   } while (would_block(got, fd, flags) && await_ready("recvmsg", fd, &descriptor, POLLIN));
-  return after_receiving(&descriptor, got);
+  return after_receiving(fd, &descriptor, got);
 }
 
 WRAPPER ssize_t sendto(int fd, const void* buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to,
                        socklen_t length) {
   if (!on_clock()) return REAL(sendto)(fd, buffer, size, flags, to, length);
+  KEEP_BATON;
   const struct descriptor descriptor = describe(fd);
-  cpu_charge_answer(descriptor.own_end);
-  for (size_t done = 0;;) {
+  bool delayed = cpu_charge_answer(descriptor.own_end, descriptor.far_end);
+  for (size_t done = 0;; delayed = false) {
     const ssize_t sent =
         REAL(sendto)(fd, (const char*)buffer + done, size - done, flags | MSG_DONTWAIT, to, length);
     if (sent >= 0) {
-      announce_data(&descriptor);
+      if (!delayed) announce_data(&descriptor);
       done += sent;
       if (done == size) return (ssize_t)done;
     } else if (!would_block(sent, fd, flags) || !await_ready("send", fd, &descriptor, POLLOUT)) {
@@ -162,8 +169,9 @@ static ssize_t write_rest(int fd, const struct descriptor* descriptor, const str
 
 WRAPPER ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
   if (!on_clock()) return REAL(sendmsg)(fd, message, flags);
+  KEEP_BATON;
   const struct descriptor descriptor = describe(fd);
-  cpu_charge_answer(descriptor.own_end);
+  cpu_charge_answer(descriptor.own_end, descriptor.far_end);
   ssize_t sent = 0;
   do {
     sent = REAL(sendmsg)(fd, message, flags | MSG_DONTWAIT);
@@ -175,16 +183,40 @@ WRAPPER ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
 
 ssize_t read_stream(int fd, const struct descriptor* descriptor, const struct iovec* parts,
                     int count) {
+  KEEP_BATON;
   if (is_blocking(fd) && !await_ready("read", fd, descriptor, POLLIN)) return -1;
-  return after_receiving(descriptor, REAL(readv)(fd, parts, count));
+  return after_receiving(fd, descriptor, REAL(readv)(fd, parts, count));
 }
 
 ssize_t write_stream(int fd, const struct descriptor* descriptor, const struct iovec* parts,
                      int count) {
+  KEEP_BATON;
   if (descriptor->kind == A_SOCKET) {
     return sendmsg(fd, &(struct msghdr){.msg_iov = (struct iovec*)parts, .msg_iovlen = count}, 0);
   }
   if (is_blocking(fd)) return write_rest(fd, descriptor, parts, count, 0, 0);
   announce_data(descriptor);
   return REAL(writev)(fd, parts, count);
+}
+
+/* These refuse as a kernel may, whereupon programs poll, read and write instead. */
+
+WRAPPER int inotify_init1(int flags) {
+  return on_clock() ? fail_with(ENOSYS) : REAL(inotify_init1)(flags);
+}
+
+WRAPPER int inotify_init(void) { return inotify_init1(0); }
+
+WRAPPER ssize_t splice(int from, off64_t* from_at, int to, off64_t* to_at, size_t size,
+                       unsigned flags) {
+  return on_clock() ? fail_with(EINVAL) : REAL(splice)(from, from_at, to, to_at, size, flags);
+}
+
+WRAPPER ssize_t sendfile64(int to, int from, off64_t* at, size_t size) {
+  if (on_clock() && describe(to).kind != A_FILE) return fail_with(EINVAL);
+  return REAL(sendfile64)(to, from, at, size);
+}
+
+WRAPPER ssize_t sendfile(int to, int from, off_t* at, size_t size) {
+  return sendfile64(to, from, at, size);
 }

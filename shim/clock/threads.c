@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "shim/clock/cpu.h"
+#include "shim/clock/timers.h"
 #include "shim/clock/wait.h"
 
 struct start {
@@ -31,7 +33,10 @@ static void depart(void* round) {
   }
   if (!on_clock() || own_slot() == CLOCK_HOST) return;
   block_signals(NULL);
-  wake_channel(pthread_self());
+  cpu_end();
+  wake_channel(channel_at((void*)pthread_self()));
+  /* The others may have gone to sleep before it was set. */
+  if (next_timer() != CLOCK_NEVER) baton_signal(page, self->process, 0);
   go_away();
   baton_remove(page, own_slot());
   baton_ring(page, baton_pass(page, own_slot(), false));
@@ -74,13 +79,17 @@ static bool has_departed(void* thread) {
   return slot_of((pthread_t)thread) == NULL;
 }
 
-WRAPPER int pthread_join(pthread_t thread, void** result) {
-  if (!on_clock() || thread == pthread_self()) return REAL(pthread_join)(thread, result);
-  await(&(struct wait){.call = "pthread_join",
-                       .attempt = has_departed,
-                       .watch = watch_address,
-                       .subject = (void*)thread,
-                       .deadline = CLOCK_NEVER});
+WRAPPER int pthread_clockjoin_np(pthread_t thread, void** result, clockid_t clock,
+                                 const struct timespec* time) {
+  if (!on_clock() || thread == pthread_self()) {
+    return REAL(pthread_clockjoin_np)(thread, result, clock, time);
+  }
+  const int timed_out = await(&(struct wait){.call = "pthread_join",
+                                             .attempt = has_departed,
+                                             .watch = watch_address,
+                                             .subject = (void*)thread,
+                                             .deadline = deadline_at(clock, time)});
+  if (timed_out != 0) return timed_out;
   /* What is left is the host's work of ending a thread, which the watchdog has to excuse. */
   CLOCK_STORE(self->asleep, true);
   const int error = REAL(pthread_join)(thread, result);
@@ -88,8 +97,22 @@ WRAPPER int pthread_join(pthread_t thread, void** result) {
   return error;
 }
 
+WRAPPER int pthread_timedjoin_np(pthread_t thread, void** result, const struct timespec* time) {
+  return pthread_clockjoin_np(thread, result, CLOCK_REALTIME, time);
+}
+
+WRAPPER int pthread_tryjoin_np(pthread_t thread, void** result) {
+  const int error = pthread_timedjoin_np(thread, result, &(struct timespec){0, 0});
+  return error == ETIMEDOUT ? EBUSY : error;
+}
+
+WRAPPER int pthread_join(pthread_t thread, void** result) {
+  return pthread_timedjoin_np(thread, result, NULL);
+}
+
 /* The thread acts on it at its next attempt, with the baton. */
 WRAPPER int pthread_cancel(pthread_t thread) {
+  KEEP_BATON;
   struct clock_slot* target = on_clock() ? slot_of(thread) : NULL;
   if (target != NULL) {
     target->cancelled = true;

@@ -17,6 +17,7 @@ static enum pending pending_signals(const sigset_t* mask, enum interruption inte
   for (int number = 1; number < NSIG; ++number) {
     struct sigaction action;
     if (sigismember(&pending, number) != 1 || sigismember(mask, number) == 1) continue;
+    if (number == CPU_TICK_SIGNAL) continue;
     result = PENDING_QUIETLY;
     if (interruption == BY_NO_SIGNAL || sigaction(number, NULL, &action) != 0) continue;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) continue;
@@ -27,9 +28,10 @@ static enum pending pending_signals(const sigset_t* mask, enum interruption inte
   return result;
 }
 
-static int64_t next_attempt(const struct wait* wait) {
-  const int64_t retry_at = wait->retry == 0 ? CLOCK_NEVER : baton_now(page) + wait->retry;
-  return retry_at < wait->deadline ? retry_at : wait->deadline;
+static PER_THREAD int64_t next_attempt;
+
+void attempt_by(int64_t time) {
+  if (time < next_attempt) next_attempt = time;
 }
 
 /* With all signals blocked, and after one failed attempt. Handlers run only with the baton. */
@@ -39,19 +41,25 @@ static int await_blocked(const struct wait* wait, const sigset_t* mask) {
         self->signalled ? pending_signals(mask, wait->interruption) : NOTHING_PENDING;
     self->signalled = false;
     if (pending != NOTHING_PENDING) {
+      cpu_resume();
       set_signal_mask(mask);
       block_signals(NULL);
+      cpu_pause();
       if (pending == PENDING_INTERRUPTION) return EINTR;
       if (wait->attempt(wait->subject)) return 0;
     }
     if (baton_now(page) >= wait->deadline) return ETIMEDOUT;
+    next_attempt = wait->deadline;
     if (wait->watch != NULL) wait->watch(wait->subject);
-    yield_until(next_attempt(wait), true);
+    yield_until(next_attempt, true);
     const bool ready = wait->attempt(wait->subject);
-    const bool audited = self->audited;
+    /* Data that is delayed is there already, and has brought the deadline forward. */
+    const bool audited =
+        self->audited &&
+        (page->cpu.statement != 0 || CLOCK_LOAD(page->deadline[own_slot()]) >= wait->deadline);
     self->audited = false;
     if (!ready) continue;
-    if (audited && wait->retry == 0) {
+    if (audited) {
       give_up("was woken by something that is not on the clock, while it waited in", wait->call);
     }
     return 0;
@@ -59,20 +67,27 @@ static int await_blocked(const struct wait* wait, const sigset_t* mask) {
 }
 
 int await(const struct wait* wait) {
-  if (wait->interruption == BY_ANY_HANDLER) cpu_charge_measured();
+  KEEP_BATON;
+  if (wait->interruption == BY_ANY_HANDLER) cpu_pay();
   const int saved = errno;
-  if (wait->attempt(wait->subject)) return 0;
+  if (wait->attempt(wait->subject)) {
+    /* A loop may poll what is ready until another thread has taken it. */
+    if (wait->interruption == BY_ANY_HANDLER) cpu_poll(CALL_COST);
+    return 0;
+  }
   if (wait->mask == NULL && wait->deadline <= baton_now(page)) {
     errno = saved;
-    cpu_poll();
+    cpu_poll(LOOK_COST);
     return ETIMEDOUT;
   }
   sigset_t own;
+  cpu_pause();
   block_signals(&own);
   /* Whatever the thread's own mask lets in has been handled by now. */
   self->signalled = wait->mask != NULL;
   const int result = await_blocked(wait, wait->mask != NULL ? wait->mask : &own);
   const int error = result == 0 ? errno : saved;
+  cpu_resume();
   set_signal_mask(&own);
   errno = error;
   return result;
@@ -80,9 +95,12 @@ int await(const struct wait* wait) {
 
 void watch_channel(uint64_t channel) { baton_watch(page, own_slot(), channel); }
 
-void wake_channel(uint64_t channel) { baton_wake_channel(page, channel); }
+void wake_channel(uint64_t channel) {
+  KEEP_BATON;
+  baton_wake_channel(page, channel);
+}
 
-void watch_address(void* subject) { watch_channel((uintptr_t)subject); }
+void watch_address(void* subject) { watch_channel(channel_at(subject)); }
 
 bool is_valid_time(const struct timespec* time) {
   return time == NULL || (time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < CLOCK_SECOND);
@@ -97,7 +115,9 @@ struct timespec timespec_of(int64_t nanoseconds) {
 }
 
 int64_t deadline_after(const struct timespec* timeout) {
-  return timeout == NULL ? CLOCK_NEVER : baton_now(page) + nanoseconds_of(timeout);
+  if (timeout == NULL) return CLOCK_NEVER;
+  cpu_pay();
+  return baton_now(page) + nanoseconds_of(timeout);
 }
 
 int64_t deadline_at(clockid_t clock, const struct timespec* time) {
@@ -113,12 +133,14 @@ int64_t origin_of(clockid_t clock) {
   switch (clock) {
     case CLOCK_REALTIME:
     case CLOCK_REALTIME_COARSE:
+    case CLOCK_REALTIME_ALARM:
     case CLOCK_TAI:
       return page->epoch;
     case CLOCK_MONOTONIC:
     case CLOCK_MONOTONIC_COARSE:
     case CLOCK_MONOTONIC_RAW:
     case CLOCK_BOOTTIME:
+    case CLOCK_BOOTTIME_ALARM:
       return UPTIME_AT_START;
     default:
       return -1;

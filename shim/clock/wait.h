@@ -22,15 +22,18 @@ struct wait {
   int64_t deadline;
   enum interruption interruption;
   const sigset_t* mask; /* in force during the wait; NULL: the thread's own */
-  int64_t retry;        /* not 0: the end may come unannounced, so try again this often */
 };
 
 /* Returns 0 once an attempt has succeeded, with its errno; or ETIMEDOUT, or EINTR. */
 int await(const struct wait* wait);
 
+/* For a wait's `watch`: the end may come unannounced at that time. */
+void attempt_by(int64_t time);
 void watch_channel(uint64_t channel);
 void wake_channel(uint64_t channel);
-/* As a wait's `watch`: the subject's address is the channel. */
+/* Processes may map one object at different addresses, but at the same place in a page. */
+static inline uint64_t channel_at(const void* object) { return 4096 + (uintptr_t)object % 4096; }
+/* As a wait's `watch`, for channel_at the subject. */
 void watch_address(void* subject);
 
 bool is_valid_time(const struct timespec* time);

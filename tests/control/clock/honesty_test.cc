@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "tests/control/clock/stage.h"
+#include "tests/support/temp_dir.h"
 
 namespace orderfs::test {
 namespace {
@@ -25,10 +26,11 @@ std::string failure_of(std::vector<std::string> words, const std::string& progra
 }  // namespace
 
 TEST_CASE("clock: a wait that it does not know ends it, with the program and the call") {
-  CHECK_THAT(failure_of({"raw-sleep"}), Contains("clock-probe") && Contains("in clock_nanosleep"));
-  CHECK_THAT(failure_of({"short-raw-sleeps"}), Contains("in clock_nanosleep"));
-  CHECK_THAT(failure_of({"stdio-read"}), Contains("in read on pipe"));
-  CHECK_THAT(failure_of({"kernel-timer"}), Contains("clock-probe") && Contains("timerfd_create"));
+  CHECK_THAT(failure_of({"raw-sleep"}), Contains("clock-probe") && Contains("in ppoll"));
+  CHECK_THAT(failure_of({"short-raw-sleeps"}), Contains("in ppoll"));
+  const TempDir dir;
+  CHECK_THAT(failure_of({"fifo", dir / "fifo"}), Contains("opening of a FIFO"));
+  CHECK_THAT(failure_of({"kernel-timer"}), Contains("clock-probe") && Contains("timer_create"));
 }
 
 TEST_CASE("clock: its audit finds a wake-up that it missed") {

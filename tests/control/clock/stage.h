@@ -34,6 +34,7 @@ class ClockStage {
               const std::string& program = "clock-probe") {
     words.insert(words.begin(), build_dir() / program);
     std::string preload = "LD_PRELOAD=" + (build_dir() / "liborderfs-clock.so").string();
+    if (with_shim) preload += ":" + (build_dir() / "liborderfs-shim.so").string();
     std::string id = ORDERFS_CLOCK_VARIABLE "=" + clock.id();
     std::string path = "PATH=/usr/bin:/bin";
     char* environment[] = {preload.data(), id.data(), path.data(), nullptr};
@@ -72,6 +73,7 @@ class ClockStage {
   }
 
   control::ClockHost clock;
+  bool with_shim = false;
 
  private:
   pid_t spawn(std::vector<std::string> words, char** environment, int output) {

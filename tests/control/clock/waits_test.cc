@@ -64,6 +64,31 @@ TEST_CASE("clock: a shell's children, pipes and background jobs are on the clock
   CHECK(play("shell", "sleep 100 & sleep 30 | cat; sleep 5; wait") == "shell 100000000\n");
 }
 
+TEST_CASE("clock: programs that use stdio work in a pipeline, and timeout ends one on time") {
+  CHECK(play("shell", "(sleep 10; echo b; echo a) | sed s/a/c/ | sort") ==
+        "b\nc\nshell 10000000\n");
+  CHECK(play("shell", "seq 200000 | (sleep 10; sort -rn) | head -1") == "200000\nshell 10000000\n");
+  CHECK(play("shell", "timeout 10 sleep 100; echo $?") == "124\nshell 10000000\n");
+  CHECK(play("shell", "timeout 100 sleep 10; echo $?") == "0\nshell 10000000\n");
+}
+
+TEST_CASE("clock: Python's pool of processes works, by each way to start them") {
+  const std::string method = GENERATE("fork", "spawn", "forkserver");
+  const std::string output = play("shell",
+                                  "python3 -c \"import multiprocessing, time\n"
+                                  "with multiprocessing.get_context('" +
+                                      method +
+                                      "').Pool(2) as pool:\n"
+                                      "  start = time.time(); pool.map(time.sleep, [10] * 4, 1)\n"
+                                      "  print(round(time.time() - start, 1))\"");
+  CHECK_THAT(output, Catch::StartsWith("20.0\nshell"));
+}
+
+TEST_CASE("clock: loopback TCP carries floods and trickles in the instant in which they are sent") {
+  CHECK(play("tcp", "flood") == "all 60000000\n");
+  CHECK(play("tcp", "trickle") == "all 60000000\n");
+}
+
 TEST_CASE("clock: threads wait for locks, conditions, barriers and each other") {
   CHECK(play("threads") ==
         "mutex 10000000\nrwlock 20000000\ntimeout 25000000\ncondition 30000000\n"
@@ -121,6 +146,10 @@ TEST_CASE("clock: a measured statement costs the CPU time that it took") {
   const double seconds = seconds_to_answer(1, {.cores = 1});
   CHECK(seconds >= 0.020);
   CHECK(seconds < 0.100);
+  // So slow that the clock audits a sleeper during each answer.
+  const double slowed = seconds_to_answer(1, {.cores = 1, .slowdown = 100});
+  CHECK(slowed >= 2);
+  CHECK(slowed < 10);
 }
 
 }  // namespace orderfs::test

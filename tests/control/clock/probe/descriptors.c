@@ -1,5 +1,6 @@
 /* Sockets, pipes and eventfds, and each way to wait for them. */
 #include <errno.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdint.h>
@@ -90,6 +91,35 @@ static void through_listener(void) {
   read_until_closed(accept(listener, NULL, NULL));
 }
 
+static struct sockaddr_in port = {.sin_family = AF_INET};
+enum { TCP_ROUNDS = 20, TRICKLES = 100 };
+
+static void send_by_tcp(void) {
+  const int fd = socket(AF_INET, SOCK_STREAM, 0);
+  check(connect(fd, (struct sockaddr*)&port, sizeof port) == 0, "connect");
+  for (int round = 0; round < TCP_ROUNDS; ++round) {
+    for (int i = 0; i < TRICKLES; ++i)
+      send(fd, bulk, word_is("flood") ? sizeof bulk / TRICKLES : 1, 0);
+    check(recv(fd, bulk, 1, 0) == 1, "recv");
+  }
+  sleep(1000);
+}
+
+static void through_tcp(void) {
+  const int listener = socket(AF_INET, SOCK_STREAM, 0);
+  port.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  check(bind(listener, (struct sockaddr*)&port, sizeof port) == 0, "bind");
+  getsockname(listener, (struct sockaddr*)&port, &(socklen_t){sizeof port});
+  listen(listener, 1);
+  fork_after(60, send_by_tcp);
+  const int fd = accept(listener, NULL, NULL);
+  const ssize_t size = (word_is("flood") ? sizeof bulk / TRICKLES : 1) * TRICKLES;
+  for (int round = 0; round < TCP_ROUNDS; ++round) {
+    check(recv(fd, bulk, size, MSG_WAITALL) == size && send(fd, "x", 1, 0) == 1, "recv");
+  }
+  say("all");
+}
+
 static void through_eventfd(void) {
   ends[1] = eventfd(0, 0);
   fork_after(60, write_then_close);
@@ -149,6 +179,7 @@ static void ask(void) {
   const int fd = atoi(word);
   for (int request = 0; request < 10; ++request) {
     send(fd, "q", 1, 0);
+    if (request % 3 != 0) poll(&(struct pollfd){fd, POLLIN | POLLERR, 0}, 1, -1); /* as libpq */
     check(recv(fd, bulk, 2, MSG_WAITALL) == 2, "recv");
   }
   say("answered");
@@ -157,6 +188,7 @@ static void ask(void) {
 const struct scene descriptor_scenes[] = {{"pipe", through_pipe},
                                           {"socketpair", through_pair},
                                           {"listener", through_listener},
+                                          {"tcp", through_tcp},
                                           {"eventfd", through_eventfd},
                                           {"signalfd", through_signalfd},
                                           {"full-buffer", full_buffer},
