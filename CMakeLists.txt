@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(orderfs VERSION 0.1.0 LANGUAGES C CXX
+project(orderfs VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A FUSE filesystem that records, holds and reorders a database's writes")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -37,6 +37,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 pkg_check_modules(fuse3 REQUIRED IMPORTED_TARGET fuse3>=3.14)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 foreach(folder base scheduler control shim trace fs postgres stats lab cli)
   add_subdirectory(${folder})

@@ -22,6 +22,9 @@ std::vector<double> listed_numbers(const std::string& list) {
   return numbers;
 }
 
+// Repeats that agree to this share of the baseline differ only by rounding.
+constexpr double kRoundingShare = 1e-11;
+
 struct IntervalArguments {
   std::string baseline;
   std::string arm;
@@ -32,11 +35,15 @@ void print_ratio(const std::vector<double>& baseline, const std::vector<double>&
   const stats::Change change =
       lab::paired_change({.quantity = stats::Quantity::time}, baseline, arm);
   if (!change.by_ratio) throw UsageError("--ratio needs numbers above 0");
+  const bool identical =
+      change.identical && change.high - change.low <= kRoundingShare * change.value;
   const auto end = [&](double difference) {
-    return arm.size() < 2 ? "null" : fmt::format("{}", 1 + difference / change.baseline);
+    if (arm.size() < 2 || identical) return std::string("null");
+    return fmt::format("{}", 1 + difference / change.baseline);
   };
-  fmt::print("{{\"baseline\": {}, \"ratio\": {}, \"low\": {}, \"high\": {}}}\n", change.baseline,
-             change.value / change.baseline, end(change.low), end(change.high));
+  fmt::print("{{\"baseline\": {}, \"ratio\": {}, \"low\": {}, \"high\": {}, \"identical\": {}}}\n",
+             change.baseline, change.value / change.baseline, end(change.low), end(change.high),
+             identical);
 }
 
 int print_interval(const IntervalArguments& arguments) {
@@ -49,9 +56,10 @@ int print_interval(const IntervalArguments& arguments) {
     print_ratio(baseline, arm);
     return 0;
   }
-  const auto [base, mean, margin] = lab::paired_difference(baseline, arm);
-  fmt::print("{{\"baseline\": {}, \"difference\": {}, \"margin\": {}}}\n", base, mean,
-             margin ? fmt::format("{}", *margin) : "null");
+  const auto [base, mean, margin, scatter] = lab::paired_difference(baseline, arm);
+  const bool identical = margin && scatter <= kRoundingShare * (std::abs(base) + std::abs(mean));
+  fmt::print("{{\"baseline\": {}, \"difference\": {}, \"margin\": {}, \"identical\": {}}}\n", base,
+             mean, margin && !identical ? fmt::format("{}", *margin) : "null", identical);
   return 0;
 }
 

@@ -10,7 +10,6 @@
 #include "lab/experiment/read_spec.h"
 #include "lab/results/folder.h"
 #include "lab/run/runner.h"
-#include "lab/server/config_file.h"
 #include "lab/stack/linux_settings.h"
 
 namespace orderfs::cli {
@@ -119,8 +118,7 @@ int run_or_describe(const RunArguments& arguments) {
                                         arguments.output));
     return 0;
   }
-  const lab::Plan plan =
-      lab::make_plan(adjusted_definition(arguments), lab::server_config_reader());
+  const lab::Plan plan = lab::make_plan(adjusted_definition(arguments));
   if (arguments.job && (*arguments.job < 1 || *arguments.job > plan.jobs())) {
     throw UsageError("there is no job {}; {} has jobs 1 to {}", *arguments.job, plan.outline.name,
                      plan.jobs());

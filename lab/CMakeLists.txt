@@ -1,4 +1,4 @@
-orderfs_library(lab orderfs_control orderfs_stats)
+orderfs_library(lab orderfs_control orderfs_stats PkgConfig::xxhash)
 
 file(GLOB experiments CONFIGURE_DEPENDS experiments/*.toml)
 orderfs_embed(orderfs_lab orderfs::lab shipped_experiments ${experiments})
@@ -11,3 +11,19 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${patch})
 file(SHA256 ${patch} hash)
 string(SUBSTRING ${hash} 0 12 hash)
 target_compile_definitions(orderfs_lab PRIVATE ORDERFS_PATCH_HASH="${hash}")
+
+# The model's digest, which every result names, is that of the sources that decide what a run
+# measures.
+set(model scheduler control/clock shim/clock fs/engine fs/lockstep lab/sql lab/workload)
+list(TRANSFORM model REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*")
+file(GLOB_RECURSE model CONFIGURE_DEPENDS ${model})
+list(FILTER model INCLUDE REGEX "\\.(c|cc|h|toml|sql|pgbench)$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
+set(digest "")
+foreach(source ${model})
+  file(SHA256 ${source} hash)
+  string(SHA256 digest "${digest}${hash}")
+endforeach()
+string(SUBSTRING ${digest} 0 8 digest)
+set_source_files_properties(run/model_digest.cc PROPERTIES
+                            COMPILE_DEFINITIONS ORDERFS_MODEL="${digest}")

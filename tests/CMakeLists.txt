@@ -37,6 +37,8 @@ foreach(probe clock-probe clock-probe-static)
   add_dependencies(test_fs ${probe})
 endforeach()
 target_link_options(clock-probe-static PRIVATE -static)
+add_executable(clock-calls control/clock/calls.cc)
+add_dependencies(test_fs clock-calls orderfs-clock orderfs-shim)
 
 # The process on which the short cut is tested.
 add_executable(puppet fs/shortcut/puppet.c)

@@ -56,7 +56,7 @@ double run_fio(std::span<const std::filesystem::path> files, const IoJob& job) {
         report.at("read").at("iops").get<double>() + report.at("write").at("iops").get<double>();
     if (rate > 0) return rate;
   } catch (const std::exception&) {
-    throw Error("cannot read fio's report: {}", last_lines(output));
+    throw Error("cannot read fio's report: {}", cause_in(output));
   }
   throw Error("fio finished no operation in {}; give it more time", human_duration(job.length));
 }

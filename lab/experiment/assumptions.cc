@@ -111,10 +111,11 @@ class KeyDraws {
 
   double first_place() const { return scale_ ? 0.5 : middle_of(0); }
 
-  // The parts, of those that there are now, which have had the fewest places.
+  // The parts, of those that there are now, which have had the fewest places. A part is a word, or
+  // a band of distances from the middle of a range.
   std::vector<std::size_t> least_visited() const {
     std::vector<int> visits(parts());
-    for (const double place : places_) ++visits[part_of(place)];
+    for (std::size_t i = 0; i < places_.size(); i += scale_ ? 2 : 1) ++visits[part_of(places_[i])];
     std::vector<std::size_t> least;
     for (std::size_t part = 0, fewest = std::ranges::min(visits); part < visits.size(); ++part) {
       if (std::cmp_equal(visits[part], fewest)) least.push_back(part);
@@ -124,7 +125,10 @@ class KeyDraws {
 
   double place_in(std::size_t part, scheduler::Random& random) const {
     if (!scale_) return middle_of(part);
-    return (static_cast<double>(part) + random.share()) / static_cast<double>(parts());
+    if (places_.size() % 2 == 0) return 1 - places_.back();
+    const double distance =
+        (static_cast<double>(part) + random.share()) / static_cast<double>(2 * parts());
+    return random.below(2) == 0 ? 0.5 - distance : 0.5 + distance;
   }
 
   stats::Guess take(double place) {
@@ -136,10 +140,11 @@ class KeyDraws {
 
  private:
   std::size_t parts() const {
-    return scale_ ? std::bit_ceil(places_.size() + 1) : assumption_.values.size();
+    return scale_ ? std::bit_ceil(places_.size() / 2 + 2) : assumption_.values.size();
   }
   std::size_t part_of(double place) const {
-    return std::min(parts() - 1, static_cast<std::size_t>(place * static_cast<double>(parts())));
+    const double along = scale_ ? std::abs(2 * place - 1) : place;
+    return std::min(parts() - 1, static_cast<std::size_t>(along * static_cast<double>(parts())));
   }
   double middle_of(std::size_t part) const {
     return (static_cast<double>(part) + 0.5) / static_cast<double>(parts());

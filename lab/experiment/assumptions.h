@@ -16,8 +16,9 @@ stats::Assumption read_assumption(const DefinedKey& key);
 using Accepts = std::function<bool(const std::string& key, const std::string& value)>;
 
 // One machine for each repeat. The first has the middle of each range, and the first of each list.
-// Every later one takes a part of each range that has been visited least, in a way that keeps the
-// keys independent of one another. More repeats never change the earlier ones.
+// The later ones come in pairs, which lie at one distance on either side of the middle, so that no
+// number of repeats leans to one end. The distances fill the range evenly, and are chosen to keep
+// the keys independent of one another. More repeats never change the earlier ones.
 std::vector<stats::Guesses> draw_machines(const std::vector<stats::Assumption>& assumptions,
                                           int repeats, std::uint64_t seed, const Accepts& accepts);
 

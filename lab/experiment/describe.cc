@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lab/experiment/plan.h"
+#include "lab/experiment/read_include.h"
 #include "lab/experiment/read_tasks.h"
 #include "stats/format/numbers.h"
 
@@ -47,7 +48,7 @@ DerivedLines derived_lines(const RunSpec& spec) {
       spec.data.from.empty() ? word_for(spec.data.kind) : "a copy of " + spec.data.from.string(),
       human_size(spec.data.approximate_size));
   for (const auto& [name, count] : spec.data.variables) data += fmt::format(", {} {}", name, count);
-  lines.emplace_back("data", data);
+  lines.emplace_back("data", data + (spec.data.isolate ? "" : ", not isolated"));
   for (const ClientGroup& group : spec.groups) {
     lines.emplace_back("workload." + group.name, describe_group(group));
   }
@@ -59,8 +60,14 @@ DerivedLines derived_lines(const RunSpec& spec) {
   for (const ActionSpec& action : spec.actions) {
     lines.emplace_back("actions." + action.task.name, describe_action(action));
   }
-  if (!spec.included.empty()) lines.emplace_back(kIncludeKey, spec.included);
+  if (!spec.include.empty()) lines.emplace_back(kIncludeKey, spec.include);
+  if (!spec.left_out.empty()) {
+    lines.back().second += fmt::format(", without {}", fmt::join(spec.left_out, ", "));
+  }
   for (const auto& [name, value] : spec.server) lines.emplace_back("server." + name, value);
+  for (const auto& setting : spec.data.hidden) {
+    lines.emplace_back("server." + setting.first, postgres::kNotKept);
+  }
   if (!spec.rounded.empty()) {
     lines.emplace_back("rounded", fmt::to_string(fmt::join(spec.rounded, ", ")));
   }

@@ -28,12 +28,31 @@ std::regex compile_pattern(const std::string& pattern) {
   throw UsageError("needs exactly one group, around the number, as in 'rows: ([0-9.]+)'");
 }
 
+// A line is drawn anew after a carriage return, after the terminal's code for one, or by
+// backspaces.
+std::string with_drawings_as_lines(std::string_view output) {
+  std::string text;
+  for (const char letter : output) {
+    if (letter != '\b') {
+      text += letter == '\r' ? '\n' : letter;
+    } else if (!text.empty() && text.back() != '\n') {
+      text.pop_back();
+    }
+    if (letter != 'G') continue;
+    for (const std::string_view code : {"\033[G", "\033[0G", "\033[1G"}) {
+      if (text.ends_with(code)) text.replace(text.size() - code.size(), code.size(), "\n");
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::optional<double> find_figure(const std::string& pattern, std::string_view output) {
   const std::regex compiled = compile_pattern(pattern);
   if (output.empty()) return std::nullopt;
-  const std::vector<std::string_view> lines = split(output, '\n');
+  const std::string drawings = with_drawings_as_lines(output);
+  const std::vector<std::string_view> lines = split(drawings, '\n');
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
     std::cmatch match;
     if (line->empty() || line->size() > kLongestSearchedLine ||

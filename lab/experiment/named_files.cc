@@ -65,6 +65,15 @@ bool NamedFiles::mention(const std::filesystem::path& name) {
   return true;
 }
 
+void NamedFiles::note_outside(const std::filesystem::path& path) {
+  std::error_code ignored;
+  // The kernel's own files, as in /proc, have no size.
+  if (std::filesystem::is_regular_file(path, ignored) && !path.native().starts_with("/sys/") &&
+      std::filesystem::file_size(path, ignored) > 0) {
+    outside.insert(path.lexically_normal());
+  }
+}
+
 std::filesystem::path NamedFiles::path(const std::filesystem::path& name) const {
   if (copies.empty()) return directory / name;
   std::error_code ignored;

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "base/units.h"
-#include "lab/experiment/config_reader.h"
+#include "postgres/config_file.h"
 
 namespace orderfs::lab {
 
@@ -30,9 +30,12 @@ struct NamedFiles {
   std::filesystem::path copies;     // in a rerun, the results' files/
   std::map<std::string, std::string> content;  // by name; this is the text that travels
   std::set<std::string> mentioned;             // these travel as they are
+  std::set<std::filesystem::path> outside;     // named by absolute paths, and read where they are
+  std::set<std::string> searched;              // the commands' words that have been mentioned
+  std::map<std::string, postgres::Config> configs;  // with the values that `content` leaves out
+  std::set<std::string> warnings;
   Bytes handed_out = 0;
   std::map<std::filesystem::path, SourceSizes> sources;  // the clusters of data.from
-  ConfigReader read_config;
 
   // A small text file. Throws UsageError.
   const std::string& read(const std::string& name);
@@ -40,6 +43,8 @@ struct NamedFiles {
   std::filesystem::path read_profile(const std::string& name);
   // Notes a file that another program will read. Returns false if `name` is no regular file.
   bool mention(const std::filesystem::path& name);
+  // The same for an absolute path in a script.
+  void note_outside(const std::filesystem::path& path);
 
   // Where a file that travels is to be read.
   std::filesystem::path path(const std::filesystem::path& name) const;

@@ -121,7 +121,7 @@ std::string Plan::label(int row, int arm) const {
                      outline.point_label(row % static_cast<int>(outline.points.size())));
 }
 
-Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
+Plan make_plan(const Definition& definition) {
   KeyLayers layers(definition);
   if (layers.whole.integer("version", 1, 1, 1'000'000) > kExperimentVersion) {
     layers.whole.reject("version", "is newer than this orderfs; upgrade to run it");
@@ -141,8 +141,7 @@ Plan make_plan(const Definition& definition, const ConfigReader& read_config) {
 
   NamedFiles files{.directory = definition.directory,
                    .origin = definition.recipe.directory,
-                   .copies = definition.recipe.copies,
-                   .read_config = read_config};
+                   .copies = definition.recipe.copies};
   if (outline.arms.empty()) {
     // A misspelt [arms] is better reported as that.
     layers.assumed.clear();

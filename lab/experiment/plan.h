@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "lab/experiment/config_reader.h"
 #include "lab/experiment/definition.h"
 #include "lab/experiment/spec.h"
 #include "stats/results/results.h"
@@ -31,6 +30,9 @@ struct Plan {
       specs;                          // by row, then by arm. Each machine has a row for each point
   std::vector<PlannedRun> runs;       // in the order to run them
   std::vector<std::string> warnings;  // of settings that can have no effect
+  // What other programs will read. Those that the server may need have their absolute paths as
+  // names.
+  std::map<std::string, std::filesystem::path> inputs;
 
   const RunSpec& spec(const PlannedRun& run) const {
     return specs[run.machine * outline.points.size() + run.point][run.arm];
@@ -41,8 +43,7 @@ struct Plan {
 };
 
 // Opens the files that the experiment names, and nothing else. Throws UsageError.
-// `read_config` is needed only for server.include.
-Plan make_plan(const Definition& definition, const ConfigReader& read_config = {});
+Plan make_plan(const Definition& definition);
 
 // "40 s", "25 min", "3.9 h".
 std::string rough_duration(Duration duration);

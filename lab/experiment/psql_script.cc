@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "lab/experiment/script_inputs.h"
 
 namespace orderfs::lab {
 namespace {
@@ -34,10 +35,13 @@ std::string first_argument(std::string_view text) {
 void mention_inputs(std::string_view script, const std::filesystem::path& folder,
                     const std::filesystem::path& own_folder, NamedFiles& files,
                     std::set<std::filesystem::path>& seen) {
+  mention_quoted_paths(script, files);
   for (std::string_view line : split(script, '\n')) {
     line.remove_prefix(std::min(line.find('\\'), line.size()));
     const std::string command = lower(line.substr(0, line.find_first_of(" \t")));
-    if (command == "\\copy") {
+    if (command == "\\!" || line.find('`') != std::string_view::npos) {
+      mention_word(std::string(line), files);
+    } else if (command == "\\copy") {
       const std::size_t from = lower(line).find(" from ");
       const std::string input =
           from == std::string::npos ? "" : first_argument(line.substr(from + 6));
@@ -49,10 +53,10 @@ void mention_inputs(std::string_view script, const std::filesystem::path& folder
     const std::filesystem::path name =
         ((relative ? own_folder : folder) / first_argument(line.substr(command.size())))
             .lexically_normal();
-    if (name.is_absolute() || !files.mention(name) || !seen.insert(name).second) continue;
+    if (name.is_absolute()) files.note_outside(name);
+    if (!(name.is_absolute() || files.mention(name)) || !seen.insert(name).second) continue;
     try {
-      mention_inputs(read_file(files.directory / name, kMiB), folder, name.parent_path(), files,
-                     seen);
+      mention_inputs(read_file(files.path(name), kMiB), folder, name.parent_path(), files, seen);
     } catch (const Error&) {  // so large a script is a dump, which names no others
     }
   }
@@ -64,9 +68,9 @@ std::string script_in(const std::filesystem::path& folder, const std::string& sc
                       NamedFiles& files) {
   std::error_code unreachable;
   const auto place = std::filesystem::canonical(files.path(folder / "."), unreachable);
-  if (unreachable || script.find('\\') == std::string::npos) return script;
   std::set<std::filesystem::path> seen;
   mention_inputs(script, folder, folder, files, seen);
+  if (unreachable || script.find('\\') == std::string::npos) return script;
   return fmt::format(R"(\cd {} \\ {})", psql_argument(place.native()), script);
 }
 

@@ -8,23 +8,16 @@
 namespace orderfs::lab {
 namespace {
 
-// Assumed: a small server, and a short prepared statement with its round trip
-// (docs/virtual-clock.md).
-constexpr int kUsualCores = 8;
-constexpr Duration kUsualStatement = std::chrono::microseconds(50);
+constexpr int kUsualCores = 8;  // assumed: a small server
 
 }  // namespace
 
 void read_clock(Keys& keys, RunSpec& spec) {
   spec.clock = ClockKind(keys.choice("clock", kClockWords));
   spec.cpu.cores = keys.integer("cpu.cores", kUsualCores, 1, CLOCK_MOST_CORES);
-  if (lower(trim(keys.text("cpu.statement"))) == "measured") {
-    if (spec.clock == ClockKind::wall || spec.shrink.slowdown() == 1) return;
-    keys.reject("cpu.statement",
-                "cannot be measured when shrinking slows the devices, since the CPUs would not "
-                "slow with them; state a time, or make shrink.size and shrink.time equal");
-  }
-  const Duration statement = keys.duration("cpu.statement", kUsualStatement);
+  spec.cpu.slowdown = spec.shrink.slowdown();
+  if (lower(trim(keys.text("cpu.statement", "measured"))) == "measured") return;
+  const Duration statement = keys.duration("cpu.statement", {});
   if (statement < std::chrono::microseconds(1) || statement > std::chrono::seconds(10)) {
     keys.reject("cpu.statement", "must be from 1us to 10s, or measured");
   }

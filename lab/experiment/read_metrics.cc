@@ -13,6 +13,10 @@ namespace {
 constexpr std::string_view kMetricsKey = "measure.metrics";
 constexpr std::size_t kMostMetrics = 50;
 
+bool is_cpu_time(const stats::Metric& metric) {
+  return metric.known && metric.name.starts_with("cpu_") && metric.unit == "s";
+}
+
 bool group_gives(const ClientGroup& group, const stats::Metric& metric) {
   if (!metric.group.empty() && metric.group != group.name) return false;
   if (metric.needs == stats::Needs::rate) return group.rate > 0;
@@ -24,6 +28,7 @@ bool run_gives(const RunSpec& spec, const stats::Metric& metric) {
   if (std::count(spec.named_figures.begin(), spec.named_figures.end(), metric.name) > 0)
     return true;
   if (!metric.known) return false;
+  if (is_cpu_time(metric)) return spec.clock == ClockKind::virtual_time;
   const auto reports_tps = [](const TaskSpec& task) { return task.figures.contains(kTpsFigure); };
   if ((metric.name == "tps" || metric.name == "tps_full_size") &&
       std::any_of(spec.commands.begin(), spec.commands.end(), reports_tps)) {
@@ -46,6 +51,7 @@ bool plan_gives(const Plan& plan, const std::string& name) {
 std::string why_not_given(const Plan& plan, const std::string& name) {
   const RunSpec& spec = plan.specs.front().front();
   const stats::Metric metric = stats::metric_named(name);
+  if (is_cpu_time(metric)) return "which needs the virtual clock";
   if (metric.known && metric.group.empty()) {
     if (metric.needs == stats::Needs::rate) return "which needs a workload.rate";
     if (metric.needs == stats::Needs::latency_limit) return "which needs a workload.latency_limit";
@@ -81,9 +87,16 @@ void check_figure_names(const RunSpec& spec) {
   }
 }
 
-// At a fixed rate every arm that keeps up has the same TPS.
+// At a fixed rate every arm that keeps up has the same TPS. A shrunken run cannot judge their
+// latency, but it can say how much of the device they need.
 std::vector<std::string> usual_metrics(const Plan& plan) {
-  if (plan_gives(plan, "rate_reached_share")) return {"latency_p99_ms", "tps"};
+  if (plan_gives(plan, "rate_reached_share")) {
+    const auto full_size = [](const std::vector<RunSpec>& arms) {
+      return std::ranges::all_of(arms, &Shrink::none, &RunSpec::shrink);
+    };
+    if (std::ranges::all_of(plan.specs, full_size)) return {"latency_p99_ms", "tps"};
+    if (plan.specs.front().front().modelled()) return {"device_busy_share", "tps"};
+  }
   const std::vector<std::string>& own = plan.specs.front().front().named_figures;
   if (plan_gives(plan, "tps") || own.empty()) return {"tps"};
   return own;

@@ -26,7 +26,7 @@ SourceSizes measure_source(const std::filesystem::path& cluster) {
 
 }  // namespace
 
-bool read_source(Keys& keys, NamedFiles& files, const ServerSettings& server, DataSpec& data) {
+bool read_source(Keys& keys, NamedFiles& files, DataSpec& data) {
   const std::string from = keys.text("data.from");
   data.database = keys.text("data.database", data.database);
   if (from.empty()) {
@@ -54,9 +54,6 @@ bool read_source(Keys& keys, NamedFiles& files, const ServerSettings& server, Da
                 fmt::format("is {} in the cluster of data.from", exact_size(data.wal_segment)));
   }
   if (keys.find("data.scale") != nullptr) data.variables["scale"] = data.scale;
-  if (const auto libraries = server.find("shared_preload_libraries"); libraries != server.end()) {
-    data.libraries = libraries->second;
-  }
   return true;
 }
 

@@ -7,7 +7,7 @@ namespace orderfs::lab {
 
 // Returns false if the key is not given. Otherwise it looks the cluster over, and describes it in
 // `data`. Throws UsageError.
-bool read_source(Keys& keys, NamedFiles& files, const ServerSettings& server, DataSpec& data);
+bool read_source(Keys& keys, NamedFiles& files, DataSpec& data);
 
 // Throws UsageError if a server is running in `cluster`.
 void refuse_running(const std::filesystem::path& cluster);

@@ -14,6 +14,7 @@
 #include "lab/experiment/read_stack.h"
 #include "lab/experiment/read_tasks.h"
 #include "lab/experiment/read_workload.h"
+#include "lab/experiment/script_inputs.h"
 #include "lab/experiment/server_settings.h"
 
 namespace orderfs::lab {
@@ -100,8 +101,9 @@ Bytes shrunken_wal_segment(const ServerSettings& server) {
 DataSpec read_data(Keys& keys, NamedFiles& files, const RunSpec& spec) {
   DataSpec data{.kind = DataKind(keys.choice("data.kind", kDataKindWords)),
                 .scale = keys.integer("data.scale", 1, 1, 1'000'000),
-                .shrunken = spec.shrink.size != 1};
-  if (!read_source(keys, files, spec.server, data)) size_tables(keys, spec.shrink.size, data);
+                .shrunken = spec.shrink.size != 1,
+                .shrink = spec.shrink.size};
+  if (!read_source(keys, files, data)) size_tables(keys, spec.shrink.size, data);
   data.wal_segment =
       keys.size("data.wal_segment_size",
                 data.shrunken ? shrunken_wal_segment(spec.server) : data.wal_segment);
@@ -119,6 +121,10 @@ DataSpec read_data(Keys& keys, NamedFiles& files, const RunSpec& spec) {
   data.checksums = keys.flag("data.checksums", false);
   data.setup = read_sql(keys, "data.setup_file", "data.setup", files);
   data.setup_command = read_command(keys, "data.setup_command", "data.setup_command", files);
+  data.isolate = keys.flag("data.isolate", true);
+  if (!data.from.empty() || !data.setup.empty() || data.setup_command) {
+    data.libraries = library_settings(spec.server);
+  }
   return data;
 }
 
@@ -185,6 +191,30 @@ std::string default_check(const RunSpec& spec) {
   return shipped_sql("pgbench-check.sql");
 }
 
+// Nobody can tell from a command's words how many connections it will open.
+void make_room_for_clients(Keys& keys, RunSpec& spec) {
+  constexpr int kUsualMost = 100;
+  constexpr int kSpare = 10;
+  constexpr int kForCommands = 500;
+  const bool commands = !spec.commands.empty() || std::ranges::any_of(spec.actions, [](auto& one) {
+    return !one.task.words.empty();
+  });
+  const int wanted = spec.clients() + (commands ? kForCommands : kSpare);
+  if (wanted > kUsualMost) spec.server.try_emplace("max_connections", std::to_string(wanted));
+  const auto most = spec.server.find("max_connections");
+  const long allowed =
+      most == spec.server.end() ? 0 : std::strtol(most->second.c_str(), nullptr, 0);
+  int clients = 0;
+  for (const ClientGroup& group : spec.groups) clients += group.clients;
+  for (const TaskSpec& command : spec.commands) {
+    const bool named = keys.find("workload." + command.name + ".clients") != nullptr;
+    if (named || keys.find("workload.clients") != nullptr) clients += command.clients;
+  }
+  if (allowed > 0 && allowed < clients) {
+    keys.reject("server.max_connections", fmt::format("is too few for {} clients", clients));
+  }
+}
+
 }  // namespace
 
 std::string shipped_sql(std::string_view name) {
@@ -209,16 +239,19 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
       .shrink = {keys.number("shrink.size", 1, 1, 1e6), keys.number("shrink.time", 1, 1, 1e6)}};
   read_clock(keys, spec);
   read_stack(keys, spec);
-  read_include(keys, files, spec);
+  for (const DefinedKey& key : keys.section("server.")) spec.stated.insert(key.key);
+  ServerSettings hidden = read_include(keys, files, spec);
   read_server_settings(keys, spec);
   if (checkpoint_timeout(spec.server) < std::chrono::seconds(1)) {
     keys.reject("server.checkpoint_timeout", "must be at least 1s");
   }
   spec.data = read_data(keys, files, spec);
+  spec.data.hidden = std::move(hidden);
   read_workload(keys, files, spec);
   spec.measure = read_measure(keys, spec);
   read_actions(keys, files, spec);
   spec.check = keys.text("data.check", default_check(spec));
+  mention_quoted_paths(spec.check, files);
   keys.section("machine.");  // read_machine() judges these, after any plainer typo is reported
   keys.reject_unknown();
   read_machine(keys, files, spec);
@@ -229,9 +262,7 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
     for (const auto& setting : scheduler::list(spec.machine)) keys.find("machine." + setting.key);
     keys.reject_unknown_tables();
   }
-
-  const int clients = spec.clients();
-  if (clients > 90) spec.server.try_emplace("max_connections", std::to_string(clients + 10));
+  make_room_for_clients(keys, spec);
   return spec;
 }
 

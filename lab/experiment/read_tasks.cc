@@ -10,6 +10,7 @@
 #include "base/toml_file.h"
 #include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/psql_script.h"
+#include "lab/experiment/script_inputs.h"
 #include "stats/results/metrics.h"
 
 namespace orderfs::lab {
@@ -71,10 +72,7 @@ std::optional<TaskSpec> read_command(Keys& keys, const std::string& key, const s
   if (!files.directory.empty()) task.directory = std::filesystem::absolute(files.directory);
   for (const std::string& word : task.words) {
     if (word.find('\0') != std::string::npos) keys.reject(key, "has a word with a NUL in it");
-    // A file that is named by its absolute path stays where it is.
-    for (const std::string& file : {word, word.substr(word.find('=') + 1)}) {
-      if (!file.starts_with('/')) files.mention(file);
-    }
+    mention_word(word, files);
   }
   return task;
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lab/experiment/read_tasks.h"
+#include "lab/experiment/script_inputs.h"
 
 namespace orderfs::lab {
 namespace {
@@ -51,18 +52,13 @@ void add_scripts(Script script, NamedFiles& files, const DataSpec& data, std::ve
   if (data.kind != needs && (data.from.empty() || needs != DataKind::pgbench))
     throw UsageError("{} needs data.kind = \"{}\"", script.name, word_for(needs));
   if (needs == DataKind::pgbench) {
-    out.push_back(std::move(script));
+    out.push_back({script.name, "", script.weight, false});
     return;
   }
   for (const auto& [name, weight] : kOrderEntryMix) {
-    out.push_back({name, shipped_sql(fmt::format("{}.pgbench", name)), weight * script.weight});
+    out.push_back(
+        {name, shipped_sql(fmt::format("{}.pgbench", name)), weight * script.weight, false});
   }
-}
-
-bool counts_rows_by_scale(std::string text) {
-  std::erase(text, ' ');
-  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
-  return has("0*:scale") || has(":scale*10");
 }
 
 std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFiles& files,
@@ -88,11 +84,11 @@ std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFil
     }
   }
   for (const Script& script : scripts) {
-    if (data.kind == DataKind::pgbench && data.shrunken && counts_rows_by_scale(script.text)) {
-      throw UsageError(
-          "the script '{}' would miss most rows of a shrunken table; write :accounts "
-          "for 100000 * :scale, and :tellers for 10 * :scale",
-          script.name);
+    mention_quoted_paths(script.text, files);
+    for (const std::string_view line : split(script.text, '\n')) {
+      if (trim(line).starts_with("\\shell") || trim(line).starts_with("\\setshell")) {
+        mention_word(std::string(line), files);
+      }
     }
   }
   return scripts;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -63,7 +64,7 @@ void check_copies(const stats::Results& results, const std::filesystem::path& fo
   for (const std::string& name : recipe.mentioned) {
     const std::filesystem::path copy = copy_of(name);
     if (std::filesystem::is_symlink(copy)) {
-      definition.warnings.push_back(name + " was too large to keep, so it is read as it is now");
+      definition.warnings.push_back(name + " was not kept, so it is read as it is now");
     } else if (std::filesystem::path(name).is_absolute() &&
                std::filesystem::is_regular_file(name) &&
                read_file(name, kLargestCopy) != read_file(copy, kLargestCopy)) {
@@ -96,11 +97,20 @@ Definition from_recipe(const stats::Results& results, const std::filesystem::pat
   for (const std::string& set : recipe.sets) definition.set(set);
   if (recipe.arms_chosen) definition.keep_arms(results.arms);
   definition.recipe = recipe;
-  // Commands start in this directory, so it has to exist.
+  // Commands start in this directory. Only the original has the files that no text names.
+  std::error_code ignored;
+  const auto unchanged = [&](const std::string& name) {
+    const std::filesystem::path original = original_of(recipe, name);
+    const std::filesystem::path copy = copy_in(recipe.copies, original);
+    return std::filesystem::is_symlink(copy) ||
+           (std::filesystem::file_size(original, ignored) == std::filesystem::file_size(copy) &&
+            read_file(original, kLargestCopy) == read_file(copy, kLargestCopy));
+  };
   definition.directory.clear();
   for (const auto& place : {original_of(recipe, ""), copy_in(recipe.copies, recipe.directory)}) {
-    std::error_code ignored;
-    if (std::filesystem::is_directory(place, ignored)) definition.directory = place;
+    if (!std::filesystem::is_directory(place, ignored)) continue;
+    definition.directory = place;
+    if (std::ranges::all_of(recipe.mentioned, unchanged)) break;
   }
   return definition;
 }
@@ -148,11 +158,16 @@ Definition from_listed_keys(const stats::Results& results, const std::filesystem
   return definition;
 }
 
+// A script may name the file that holds its passwords, and results get posted.
+bool may_travel(const std::filesystem::path& file) {
+  static const std::regex secret(
+      R"(^\.|\.(env|key|pem)$|passw|pgpass|secret|credential|token|^(postgresql|pg_service).*\.conf$)",
+      std::regex::icase);
+  return std::filesystem::file_size(file) <= kLargestCopy &&
+         !std::regex_search(file.filename().native(), secret);
+}
+
 void keep_copy(const std::filesystem::path& from, const std::filesystem::path& to) {
-  if (std::filesystem::file_size(from) > kLargestCopy) {
-    std::filesystem::create_symlink(std::filesystem::canonical(from), to);
-    return;
-  }
   const std::filesystem::path partial = to.native() + ".partial";
   std::filesystem::copy_file(from, partial, std::filesystem::copy_options::overwrite_existing);
   std::filesystem::rename(partial, to);
@@ -174,6 +189,9 @@ void record_recipe(const Definition& definition, const NamedFiles& files, Plan& 
   }
   outline.recipe = definition.recipe;
   outline.recipe.mentioned.assign(files.mentioned.begin(), files.mentioned.end());
+  for (const std::string& name : files.mentioned) plan.inputs[name] = files.path(name);
+  for (const std::filesystem::path& path : files.outside) plan.inputs[path] = path;
+  plan.warnings.insert(plan.warnings.end(), files.warnings.begin(), files.warnings.end());
   plan.source = annotated_source(outline.recipe, outline.arms);
   plan.warnings.insert(plan.warnings.end(), definition.warnings.begin(), definition.warnings.end());
 }
@@ -205,7 +223,12 @@ void keep_named_files(const stats::Results& outline, const std::filesystem::path
     }
   }
   for (const std::string& name : recipe.mentioned) {
-    if (const auto copy = vacant(name)) keep_copy(source_of(name), *copy);
+    const auto copy = vacant(name);
+    if (copy && may_travel(source_of(name))) {
+      keep_copy(source_of(name), *copy);
+    } else if (copy) {
+      std::filesystem::create_symlink(std::filesystem::canonical(source_of(name)), *copy);
+    }
   }
 } catch (const std::filesystem::filesystem_error& error) {
   throw Error("cannot keep {} with the results: {}", error.path1().string(),

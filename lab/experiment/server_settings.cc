@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "lab/experiment/config_reader.h"
+#include "lab/experiment/read_include.h"
 
 namespace orderfs::lab {
 namespace {
@@ -93,6 +93,12 @@ class ServerShrinker {
       : settings_(settings), rounded_(rounded) {}
 
   void shrink_sizes(double factor) {
+    // By default it is a 32nd of the pool. It serves the clients, and they do not shrink.
+    const auto buffers = settings_.try_emplace("wal_buffers", "-1").first;
+    if (buffers->second == "-1") {
+      const Bytes pages = server_count(settings_, kSharedBuffers) / 32;
+      buffers->second = exact_size(std::clamp(pages * 8 * kKiB, 64 * kKiB, 16 * kMiB));
+    }
     set_size(kSharedBuffers, factor, 16, Misfit::refused);
     set_size(kMaxWalSize, factor, 2, Misfit::refused);
     set_size(kMinWalSize, factor, 2,
@@ -201,10 +207,30 @@ void read_server_settings(Keys& keys, RunSpec& spec) {
       keys.reject(full, "is set by orderfs run itself; leave it out");
     }
     settings[name] = keys.text(full);
+    spec.origins[name] = key.origin;
+  }
+  for (const ServerQuantity& what :
+       {kSharedBuffers, kMaxWalSize, kMinWalSize, kBackendFlush, kCheckpointTimeout, kSyncPause,
+        kCheckpointNap, kAutovacuumNap, kWalWriterDelay, kBgwriterDelay, kBgwriterPages}) {
+    try {
+      server_count(settings, what);
+    } catch (const UsageError& error) {
+      throw UsageError("{}: {}", spec.origins.at(what.name), error.what());
+    }
   }
   ServerShrinker shrinker(settings, spec.rounded);
   if (spec.shrink.size != 1) shrinker.shrink_sizes(spec.shrink.size);
   if (!spec.shrink.none()) shrinker.shrink_periods(spec.shrink);
+}
+
+ServerSettings library_settings(ServerSettings settings) {
+  const bool preloads = settings.contains("shared_preload_libraries");
+  std::erase_if(settings, [&](const auto& setting) {
+    const std::string& name = setting.first;
+    return name != "shared_preload_libraries" && name != "dynamic_library_path" &&
+           name != "extension_control_path" && !(preloads && name.find('.') != std::string::npos);
+  });
+  return settings;
 }
 
 Bytes shared_buffers(const ServerSettings& settings) {

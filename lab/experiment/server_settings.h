@@ -14,6 +14,9 @@ const ServerSettings& runner_settings();
 // their defaults added when they shrink. Throws UsageError.
 void read_server_settings(Keys& keys, RunSpec& spec);
 
+// Those that say which libraries the server loads, and how those are to behave.
+ServerSettings library_settings(ServerSettings settings);
+
 // As the server will have them, defaults included.
 Bytes shared_buffers(const ServerSettings& settings);
 Bytes max_wal_size(const ServerSettings& settings);

@@ -1,11 +1,13 @@
 // All that one arm needs to run at one point of a sweep. Every figure is already shrunk.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,6 +57,7 @@ struct DataSpec {
   DataKind kind = DataKind::pgbench;
   int scale = 1;
   bool shrunken = false;
+  double shrink = 1;  // shrink.size
   // Row and partition counts, which psql and pgbench scripts see as variables.
   std::map<std::string, std::int64_t> variables;
   Bytes approximate_size = 0;
@@ -65,7 +68,9 @@ struct DataSpec {
   std::optional<TaskSpec> setup_command;
   std::filesystem::path from;  // a user's cluster, to copy in place of running initdb
   std::string database = "postgres";
-  std::string libraries;  // shared_preload_libraries, which a user's cluster may need to recover
+  bool isolate = true;
+  ServerSettings libraries;  // those to preload and their settings, if loading may need them
+  ServerSettings hidden;     // of server.include: values that only the server may see
 
   Bytes cluster_size() const { return approximate_size + wal_reserve; }
   bool operator==(const DataSpec&) const = default;
@@ -75,6 +80,7 @@ struct Script {
   std::string name;
   std::string text;  // empty for one of pgbench's own
   int weight = 1;
+  bool own = true;  // the user's
 
   bool operator==(const Script&) const = default;
 };
@@ -89,6 +95,7 @@ struct ClientGroup {
   Duration think_time{};
   Duration latency_limit{};  // 0: none. With a rate, a transaction this far behind is skipped
 
+  bool has_own_script() const { return std::ranges::any_of(scripts, &Script::own); }
   bool operator==(const ClientGroup&) const = default;
 };
 
@@ -119,8 +126,11 @@ struct RunSpec {
   std::vector<std::string> idle_settings;  // a sentence for each that can have no effect
   std::string assumed;                     // a sentence, if the machine's RAM is not stated
   ServerSettings server;
-  std::vector<std::string> rounded;  // a phrase for each that the server could not shrink as asked
-  std::string included;              // server.include, and what is left out of it
+  std::set<std::string> stated;                // the names among those that the experiment gives
+  std::map<std::string, std::string> origins;  // of the given and the hidden ones, for messages
+  std::vector<std::string> rounded;   // a phrase for each that the server could not shrink as asked
+  std::string include;                // the file of server.include
+  std::vector<std::string> left_out;  // of it
   DataSpec data;
   std::string check;                // SQL that must answer true after the run
   std::vector<ClientGroup> groups;  // of pgbench
@@ -139,6 +149,7 @@ struct RunSpec {
   int clients() const {
     int count = 0;
     for (const ClientGroup& group : groups) count += group.clients;
+    for (const TaskSpec& command : commands) count += command.clients;
     return count;
   }
 };

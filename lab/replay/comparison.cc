@@ -20,9 +20,13 @@ constexpr std::string_view kReplayLimit =
 std::vector<ReplayResult> replay_rows(std::span<const ReplayResult> results) {
   std::vector<ReplayResult> rows;
   if (results.front().recorded.figures().requests() > 0) {
-    rows.push_back({.name = "recorded", .replayed = results.front().recorded});
+    rows.push_back({.name = results.front().source, .replayed = results.front().recorded});
   }
-  rows.insert(rows.end(), results.begin(), results.end());
+  for (const ReplayResult& result : results) {
+    std::string& name = rows.emplace_back(result).name;
+    if (!result.what_if.empty() && name.find("what-if=" + result.what_if) == std::string::npos)
+      name += " what-if=" + result.what_if;
+  }
   return rows;
 }
 
@@ -127,6 +131,8 @@ std::string replay_json(std::span<const ReplayResult> results) {
   nlohmann::ordered_json replays = nlohmann::ordered_json::array();
   for (const ReplayResult& result : results) {
     nlohmann::ordered_json row = {{"name", result.name}};
+    row["what_if"] =
+        result.what_if.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(result.what_if);
     row.update(work_json(result.replayed.figures()));
     row["most_behind_s"] = to_seconds(result.most_behind);
     replays.push_back(std::move(row));

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lab/replay/virtual_mount.h"
+#include "stats/analysis/recorded_settings.h"
 #include "trace/limits.h"
 
 namespace orderfs::lab {
@@ -18,6 +19,7 @@ std::vector<scheduler::Assignment> assignments_in(std::string_view lines) {
   for (const std::string_view line : split(lines, '\n')) {
     if (!line.empty()) assignments.push_back(scheduler::parse_assignment(line));
   }
+  std::erase_if(assignments, [](const auto& one) { return one.key == stats::kWhatIfKey; });
   return assignments;
 }
 
@@ -126,8 +128,16 @@ class Replayer {
 
   void mount(std::string_view recorded_settings) {
     const scheduler::Settings settings = follow(recorded_settings);
+    const std::string earlier = stats::what_if_in(recorded_settings);
+    const WhatIf done = parse_what_if(earlier.empty() ? "none" : earlier);
+    const WhatIf& own = variant_.what_if;
+    result_.what_if = WhatIf{done.sorted || own.sorted, done.combined || own.combined}.name();
+    result_.source = events_.original().header().replayed ? "earlier replay" : "recorded";
+    if (done.any()) result_.source += " what-if=" + earlier;
     if (writer_) {
-      const std::string lines = scheduler::setting_lines(settings);
+      std::string lines = scheduler::setting_lines(settings);
+      if (!result_.what_if.empty())
+        lines.insert(0, fmt::format("{}={}\n", stats::kWhatIfKey, result_.what_if));
       writer_->append({.op = trace::Op::set, .text = lines});
     }
     mount_.emplace(settings, writer_ ? &*writer_ : nullptr);

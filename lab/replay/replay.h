@@ -29,6 +29,8 @@ struct ReplayVariant {
 
 struct ReplayResult {
   std::string name;
+  std::string what_if;  // its own, together with that of its source; or empty
+  std::string source;   // a name for the row of `recorded`
   Tally recorded;
   Tally replayed;
   Duration most_behind{};  // the most that a call started after its recorded time

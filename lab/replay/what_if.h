@@ -18,6 +18,9 @@ struct WhatIf {
   bool combined = false;  // consecutive writes of neighbouring pages become one
 
   bool any() const { return sorted || combined; }
+  std::string name() const {
+    return sorted && combined ? "sorted+combined" : sorted ? "sorted" : combined ? "combined" : "";
+  }
 };
 
 // "none", "sorted", "combined" or "sorted+combined". Throws UsageError.

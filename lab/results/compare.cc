@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cassert>
 #include <cmath>
 #include <set>
 
 #include "lab/results/interval.h"
 #include "lab/results/spread.h"
+#include "lab/results/withhold.h"
+#include "stats/results/full_size.h"
 #include "stats/results/sample.h"
 
 namespace orderfs::lab {
@@ -23,35 +24,22 @@ constexpr double kLeastInTail = 5;
 // could explain its whole gain. This is half as much.
 constexpr double kSpacingTolerance = 0.02;
 
-stats::MetricComparison compare_pairs(const stats::Results& results, int point,
-                                      const ArmRuns& baseline, const ArmRuns& other,
-                                      const std::string& metric) {
-  std::vector<double> theirs;
-  std::vector<double> ours;
-  std::vector<const stats::RunResult*> paired;
-  for (const stats::RunResult* run : other.runs) {
-    const stats::RunResult* partner = baseline.repeat(run->repeat);
-    if (partner == nullptr) continue;
-    assert(run->ok() && partner->ok() && run->point == partner->point);
-    const std::optional<double> before = stats::figure_of(*partner, metric);
-    const std::optional<double> after = stats::figure_of(*run, metric);
-    if (!before || !after) continue;
-    theirs.push_back(*before);
-    ours.push_back(*after);
-    paired.push_back(run);
+// One side of a comparison.
+struct ComparedRuns {
+  // Those of `arm` that have the metric, and whose partners do, if they have to have any.
+  ComparedRuns(const ArmRuns& arm, const ArmRuns* partners, const std::string& metric) {
+    for (const stats::RunResult* run : arm.runs) {
+      const stats::RunResult* partner = partners == nullptr ? run : partners->repeat(run->repeat);
+      const std::optional<double> figure = stats::figure_of(*run, metric);
+      if (!figure || partner == nullptr || !stats::figure_of(*partner, metric)) continue;
+      runs.push_back(run);
+      figures.push_back(*figure * stats::full_size_factor(*run, metric).value_or(1));
+    }
   }
-  stats::MetricComparison comparison{point, other.arm, metric, static_cast<int>(ours.size())};
-  if (ours.empty()) return comparison;
-  const AssumedMachines machines(results.assumptions, paired);
-  const stats::Metric measured = stats::metric_named(metric);
-  const double step = std::max(baseline.step(metric), other.step(metric));
-  comparison.spread = machines.spread(measured, theirs, ours);
-  comparison.change =
-      results.assumptions.empty()
-          ? paired_change(measured, theirs, ours, step)
-          : change_over_machines(measured, theirs, ours, step, machines.separable());
-  return comparison;
-}
+
+  std::vector<const stats::RunResult*> runs;
+  std::vector<double> figures;
+};
 
 void warn_of_metric(const stats::Results& results, const std::string& name,
                     std::vector<std::string>& warnings) {
@@ -66,7 +54,7 @@ void warn_of_metric(const stats::Results& results, const std::string& name,
         stats::figure_of(run, prefix + "tps").value_or(0) * (run.end_s - run.begin_s);
     if (!stats::figure_of(run, name)) {
       ++lacking;
-    } else if (permille && count * (1000 - *permille) < 1000 * kLeastInTail) {
+    } else if (permille && !run.shrunken() && count * (1000 - *permille) < 1000 * kLeastInTail) {
       ++thin;
     }
   }
@@ -151,7 +139,8 @@ std::vector<double> ArmRuns::each(
 std::vector<double> ArmRuns::each_figure(const std::string& name) const {
   std::vector<double> values;
   for (const stats::RunResult* run : runs) {
-    if (const std::optional<double> value = stats::figure_of(*run, name)) values.push_back(*value);
+    if (const std::optional<double> value = stats::full_size_figure(*run, name))
+      values.push_back(*value);
   }
   return values;
 }
@@ -172,7 +161,7 @@ std::vector<double> ArmRuns::each_checkpoint(
 }
 
 std::vector<double> ArmRuns::checkpoint_spacings() const {
-  std::vector<double> values = each([](const auto& run) { return run.checkpoint_spacing_s; });
+  std::vector<double> values = each_figure("checkpoint_spacing_s");
   std::erase(values, 0.0);
   return values;
 }
@@ -185,6 +174,35 @@ std::vector<double> ArmRuns::bin_tps() const {
   return values;
 }
 
+stats::MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
+                                     const std::string& metric, bool paired,
+                                     const std::vector<stats::Assumption>& assumptions) {
+  const ComparedRuns theirs(baseline, paired ? &other : nullptr, metric);
+  const ComparedRuns ours(other, paired ? &baseline : nullptr, metric);
+  stats::MetricComparison comparison{
+      .arm = other.arm,
+      .metric = metric,
+      .pairs = static_cast<int>(std::min(theirs.runs.size(), ours.runs.size()))};
+  if (comparison.pairs == 0) return comparison;
+  const stats::Metric measured = stats::metric_named(metric);
+  const double step = std::max(baseline.step(metric), other.step(metric));
+  stats::Change& change = comparison.change;
+  if (!paired) {
+    change = unpaired_change(measured, theirs.figures, ours.figures, step);
+  } else if (assumptions.empty()) {
+    change = paired_change(measured, theirs.figures, ours.figures, step);
+  } else {
+    const AssumedMachines machines(assumptions, ours.runs);
+    change =
+        change_over_machines(measured, theirs.figures, ours.figures, step, machines.separable());
+    comparison.spread = machines.spread(measured, theirs.figures, ours.figures);
+  }
+  if (std::string why = why_no_verdict(measured, theirs.runs, ours.runs, change); !why.empty())
+    change.withhold(std::move(why));
+  if (!change.has_interval()) comparison.spread = {};
+  return comparison;
+}
+
 std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,
                                                   const std::vector<std::string>& metrics) {
   std::vector<stats::MetricComparison> comparisons;
@@ -193,7 +211,10 @@ std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,
     for (std::size_t arm = 1; arm < results.arms.size(); ++arm) {
       const ArmRuns other(results, point, results.arms[arm]);
       for (const std::string& metric : metrics) {
-        stats::MetricComparison comparison = compare_pairs(results, point, baseline, other, metric);
+        stats::MetricComparison comparison =
+            compare_runs(baseline, other, metric, true, results.assumptions);
+        comparison.point = point;
+        stats::multiply(comparison, 1 / stats::stored_factor(results, comparison));
         if (comparison.pairs > 0) comparisons.push_back(std::move(comparison));
       }
     }

@@ -15,14 +15,14 @@ struct ArmRuns {
 
   const stats::RunResult* repeat(int number) const;
   std::vector<double> each(const std::function<double(const stats::RunResult&)>& figure) const;
-  // Of the runs that have this figure.
+  // At full size, of the runs that have this figure and can convert it.
   std::vector<double> each_figure(const std::string& name) const;
   // The largest of their steps (stats::step_of).
   double step(const std::string& name) const;
   // Of all their checkpoints.
   std::vector<double> each_checkpoint(
       const std::function<double(const stats::LoggedCheckpoint&)>& figure) const;
-  // Of the runs in which two checkpoints began.
+  // At full size, of the runs in which two checkpoints began.
   std::vector<double> checkpoint_spacings() const;
   // Of all their bins.
   std::vector<double> bin_tps() const;
@@ -30,6 +30,13 @@ struct ArmRuns {
   std::string arm;
   std::vector<const stats::RunResult*> runs;
 };
+
+// Two sets of runs on one metric, at full size. If they are `paired`, that is by repeat, and
+// `pairs` counts those in which both runs have the metric. Otherwise it is the lesser number of
+// runs.
+stats::MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
+                                     const std::string& metric, bool paired,
+                                     const std::vector<stats::Assumption>& assumptions);
 
 // Each arm against the first on each of `metrics`, at each point that has a pair.
 std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,

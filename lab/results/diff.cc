@@ -8,7 +8,6 @@
 #include <set>
 
 #include "lab/results/compare.h"
-#include "lab/results/interval.h"
 #include "stats/format/text_layout.h"
 #include "stats/results/change_text.h"
 
@@ -32,6 +31,7 @@ struct ArmDifference {
   std::string point;
   std::string arm_a;
   std::string arm_b;
+  bool paired = false;
   std::set<std::string> flags;
   std::vector<MetricDifference> metrics;
 };
@@ -45,6 +45,7 @@ struct ResultsDifference {
 // The keys, the files, and what the runs say of their hosts and programs.
 stats::TextMap setup_facts(const stats::Results& results) {
   stats::TextMap facts = results.definition;
+  facts.insert(results.identity.begin(), results.identity.end());
   facts["arms"] = fmt::to_string(fmt::join(results.arms, ","));
   for (const char* key : {"orderfs", "server", "host", "kernel", "cpus"}) {
     std::set<std::string> values;
@@ -88,31 +89,39 @@ std::vector<std::string> metrics_to_diff(const stats::Results& a, const stats::R
   return names;
 }
 
+// Whether each repeat that both have had the same machine and seed. On the wall clock a seed does
+// not decide a run, so there only assumed machines make runs partners.
+bool are_partners(const ArmRuns& a, const ArmRuns& b) {
+  std::size_t shared = 0;
+  for (const stats::RunResult* run : a.runs) {
+    const stats::RunResult* twin = b.repeat(run->repeat);
+    if (twin == nullptr) continue;
+    if (run->seed != twin->seed || run->assumed != twin->assumed) return false;
+    if (run->assumed.empty() && !(run->virtual_clock && twin->virtual_clock)) return false;
+    ++shared;
+  }
+  return shared >= std::min<std::size_t>({2, a.runs.size(), b.runs.size()});
+}
+
 ArmDifference diff_arm(const std::string& point, const ArmRuns& a, const ArmRuns& b,
-                       const std::vector<std::string>& metrics) {
-  ArmDifference difference{point, a.arm, b.arm};
+                       const std::vector<std::string>& metrics,
+                       const std::vector<stats::Assumption>& assumptions) {
+  ArmDifference difference{point, a.arm, b.arm, are_partners(a, b)};
   for (const ArmRuns* arm : {&a, &b}) {
     for (const stats::RunResult* run : arm->runs) {
       for (const stats::RunFlag& flag : run->flags) difference.flags.insert(word_for(flag.kind));
     }
   }
   for (const std::string& name : metrics) {
-    const std::vector<double> before = a.each_figure(name);
-    const std::vector<double> after = b.each_figure(name);
-    if (before.empty() || after.empty()) continue;
-    const stats::Metric metric = stats::metric_named(name);
-    difference.metrics.push_back(
-        {metric, before.size(), after.size(),
-         unpaired_change(metric, before, after, std::max(a.step(name), b.step(name)))});
+    const stats::MetricComparison found = compare_runs(a, b, name, difference.paired, assumptions);
+    if (found.pairs == 0) continue;
+    const auto count = [&](const ArmRuns& arm) -> std::size_t {
+      const auto has = [&](const auto* run) { return stats::figure_of(*run, name).has_value(); };
+      return difference.paired ? found.pairs : std::ranges::count_if(arm.runs, has);
+    };
+    difference.metrics.push_back({stats::metric_named(name), count(a), count(b), found.change});
   }
   return difference;
-}
-
-bool differently_shrunk(const ArmRuns& a, const ArmRuns& b) {
-  const auto slowdown = [](const ArmRuns& arm) {
-    return arm.runs.front()->shrink_size / arm.runs.front()->shrink_time;
-  };
-  return slowdown(a) != slowdown(b);
 }
 
 ResultsDifference compare_results(const stats::Results& a, const stats::Results& b) {
@@ -131,8 +140,8 @@ ResultsDifference compare_results(const stats::Results& a, const stats::Results&
       const ArmRuns before(a, point, arm);
       const ArmRuns after(b, twin->second, lone ? b.arms.front() : arm);
       if (before.runs.empty() || after.runs.empty()) continue;
-      difference.arms.push_back(diff_arm(twin->first, before, after, metrics));
-      shrunk = shrunk || differently_shrunk(before, after);
+      difference.arms.push_back(diff_arm(twin->first, before, after, metrics, a.assumptions));
+      shrunk = shrunk || before.runs.front()->shrunken() || after.runs.front()->shrunken();
     }
   }
   if (difference.arms.empty()) {
@@ -141,7 +150,7 @@ ResultsDifference compare_results(const stats::Results& a, const stats::Results&
   }
   if (shrunk) {
     difference.warnings.emplace_back(
-        "A and B slow their devices by different factors, which alone changes TPS and latency.");
+        "Some runs were shrunken. Their figures are converted to full size, or left out.");
   }
   for (const stats::Results* results : {&a, &b}) {
     const auto failed = std::count_if(results->runs.begin(), results->runs.end(),
@@ -165,7 +174,9 @@ void show_setup_differences(const std::vector<SetupDifference>& setup, stats::Te
     const bool file = key.starts_with("file ");
     const auto cell = [file](const std::optional<std::string>& value) -> std::string {
       if (!value) return "(not set)";
-      return file ? fmt::format("({} bytes of text)", value->size()) : *value;
+      const bool whole_text =
+          file && (value->size() > 100 || value->find('\n') != std::string::npos);
+      return whole_text ? fmt::format("({} bytes of text)", value->size()) : *value;
     };
     rows.push_back({key, cell(a), cell(b)});
   }
@@ -179,17 +190,22 @@ void show_setup_differences(const std::vector<SetupDifference>& setup, stats::Te
 void show_arm_difference(const ArmDifference& arm, stats::TextLayout& page) {
   std::string title = arm.arm_a == arm.arm_b ? arm.arm_a : arm.arm_b + " against " + arm.arm_a;
   if (!arm.point.empty()) title += " at " + arm.point;
+  title += arm.paired ? ", paired by machine and seed" : ", not paired";
   for (const std::string& flag : arm.flags) title += " [" + flag + "]";
   page.blank_line();
   page.paragraph(title, "==== ");
   std::vector<stats::TextLayout::Row> rows{
       {"<metric", "A", "B", "change", "95% interval", "<in B"}};
   for (const auto& [metric, runs_a, runs_b, change] : arm.metrics) {
+    if (change.withheld()) continue;
     rows.push_back({metric.label, stats::value_text(metric, change.baseline),
                     stats::value_text(metric, change.value), stats::change_text(metric, change),
                     stats::interval_text(metric, change), unpaired_verdict(change)});
   }
-  page.whole_table(rows);
+  if (rows.size() > 1) page.whole_table(rows);
+  for (const MetricDifference& one : arm.metrics) {
+    if (one.change.withheld()) page.paragraph(stats::withheld_text(one.metric, one.change));
+  }
 }
 
 std::string difference_text(const ResultsDifference& difference, const std::string& a,
@@ -197,8 +213,7 @@ std::string difference_text(const ResultsDifference& difference, const std::stri
   stats::TextLayout page;
   page.paragraph(a, "A: ");
   page.paragraph(b, "B: ");
-  page.paragraph(
-      "Figures at the device are modelled, and the others measured. Runs are not paired.", "");
+  page.paragraph("Figures at the device are modelled, and the others measured.", "");
   for (const std::string& warning : difference.warnings) page.paragraph(warning, "Warning: ");
   show_setup_differences(difference.setup, page);
   for (const ArmDifference& arm : difference.arms) show_arm_difference(arm, page);
@@ -216,8 +231,12 @@ nlohmann::json metric_json(const MetricDifference& difference) {
                       {"b", change.value},
                       {"low", nullptr},
                       {"high", nullptr},
-                      {"verdict", unpaired_verdict(change)}};
-  if (change.verdict != stats::Verdict::too_few_pairs) {
+                      {"verdict", unpaired_verdict(change)},
+                      {"identical", change.identical},
+                      {"reason", change.reason}};
+  if (change.withheld()) {
+    json.update({{"a", nullptr}, {"b", nullptr}});
+  } else if (change.verdict != stats::Verdict::too_few_pairs) {
     json.update({{"low", change.low}, {"high", change.high}});
   }
   return json;
@@ -245,6 +264,7 @@ std::string difference_json(const ResultsDifference& difference, const std::stri
     all["arms"].push_back({{"point", arm.point},
                            {"arm_a", arm.arm_a},
                            {"arm_b", arm.arm_b},
+                           {"paired", arm.paired},
                            {"flags", arm.flags},
                            {"metrics", metrics}});
   }

@@ -1,5 +1,5 @@
 // Two results folders side by side: what differs in their experiments, and how each arm that they
-// share fared. Their runs were made at different times, so they are not compared in pairs.
+// share fared.
 #pragma once
 
 #include <filesystem>

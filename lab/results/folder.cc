@@ -7,10 +7,12 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "base/text.h"
 #include "lab/experiment/rerun.h"
 #include "lab/results/compare.h"
 #include "lab/results/render.h"
 #include "lab/server/process.h"
+#include "lab/server/workspace.h"
 
 namespace orderfs::lab {
 namespace {
@@ -78,12 +80,50 @@ std::string first_difference(const stats::Results& a, const stats::Results& b) {
   return a.swept == b.swept ? "" : "the order of the sweep";
 }
 
+// What keeps the runs of `held` from joining those of `other`, or "". A file that only one of them
+// knows is an output of their runs.
+std::string first_difference_in_identity(const stats::Results& held, const stats::Results& other) {
+  if (std::ranges::none_of(held.runs, &stats::RunResult::ok)) return "";
+  if (held.identity.empty() != other.identity.empty()) return "the version of orderfs";
+  for (const auto& [name, value] : held.identity) {
+    if (other.identity.contains(name) && other.identity.at(name) != value) return name;
+  }
+  // Results without an identity know their programs only by their runs.
+  const bool known =
+      held.identity.empty() && std::ranges::any_of(other.runs, &stats::RunResult::ok);
+  return known && held.versions() != other.versions() ? "a version" : "";
+}
+
+// The summary states the settings that the load had.
+void state_overrides(stats::Results& results) {
+  for (const stats::RunResult& run : results.runs) {
+    if (!run.environment.contains(kOverriddenFact)) continue;
+    for (const std::string& name : split_list(run.environment.at(kOverriddenFact))) {
+      const std::string key = "server." + lower(name);
+      const std::string value = run.server.at(name) + " by ALTER DATABASE or ALTER ROLE";
+      const auto alike = [&](const stats::RunResult& other) {
+        return !other.ok() ||
+               (other.server.contains(name) && other.server.at(name) == run.server.at(name));
+      };
+      results.setup[key] =
+          std::ranges::all_of(results.runs, alike) ? value : value + " (in some runs)";
+    }
+  }
+}
+
 void check_locked(const std::filesystem::path& folder, const stats::Results& outline) {
   if (stats::is_results_folder(folder)) {
-    const std::string difference = first_difference(stats::read_results(folder), outline);
-    if (difference.empty()) return;
-    throw Error("{} holds another experiment ({} differs); choose another folder, or remove it",
-                folder.string(), difference);
+    const stats::Results held = stats::read_results(folder);
+    if (const std::string key = first_difference(held, outline); !key.empty()) {
+      throw Error("{} holds another experiment ({} differs); choose another folder, or remove it",
+                  folder.string(), key);
+    }
+    const std::string name = first_difference_in_identity(held, outline);
+    if (name.empty()) return;
+    throw Error(
+        "{} has changed since the runs in {} were made; choose another folder, and compare "
+        "the two with orderfs diff",
+        name, folder.string());
   }
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (entry.path().filename() == kLockFile) continue;
@@ -116,6 +156,12 @@ ResultsFolder::ResultsFolder(std::filesystem::path folder, const stats::Results&
   if (stats::is_results_folder(path_)) {
     const stats::Results before = stats::read_results(path_);
     manifest.repeats = std::max(manifest.repeats, before.repeats);
+    if (std::ranges::any_of(before.runs, &stats::RunResult::ok)) {
+      manifest.identity = before.identity;
+      manifest.recipe.mentioned = before.recipe.mentioned;
+    } else if (!std::filesystem::equivalent(outline.recipe.copies, path_ / "files", error)) {
+      std::filesystem::remove_all(path_ / "files");  // they may have been mended since
+    }
     manifest.verdicts = before.verdicts;
     manifest.comparisons = before.comparisons;
     manifest.warnings = before.warnings;
@@ -123,20 +169,33 @@ ResultsFolder::ResultsFolder(std::filesystem::path folder, const stats::Results&
   replace_whole(path_ / "results.json", stats::manifest_json(manifest));
   replace_whole(path_ / "experiment.toml", source);
   std::filesystem::create_directory(path_ / "runs");
-  keep_named_files(outline, path_ / "files");
+  keep_named_files(manifest, path_ / "files");
+  if (std::filesystem::exists(path_ / "files")) sync_tree(path_ / "files");
 }
 
 Fd ResultsFolder::claim(std::optional<int> job) const { return lock_jobs(path_, job); }
 
+stats::TextMap ResultsFolder::identity() const {
+  const Fd lock = lock_derived_files(path_);
+  return stats::read_results(path_).identity;
+}
+
+void ResultsFolder::forget(const std::string& name) const {
+  const Fd lock = lock_derived_files(path_);
+  stats::Results results = stats::read_results(path_);
+  results.identity.erase(name);
+  replace_whole(path_ / "results.json", stats::manifest_json(results));
+}
+
 bool ResultsFolder::succeeded(const std::string& id) const {
   const std::filesystem::path run = path_ / "runs" / id;
-  return std::filesystem::exists(run / "run.json") && stats::read_run(run).ok();
+  return stats::is_finished_run(run) && stats::read_run(run).ok();
 }
 
 std::filesystem::path ResultsFolder::clear_run(const std::string& id) const {
   const Fd lock = lock_derived_files(path_);
   std::filesystem::path run = path_ / "runs" / id;
-  if (std::filesystem::exists(run / "run.json")) {
+  if (stats::is_finished_run(run)) {
     std::filesystem::create_directory(path_ / "failed");
     const auto place = [&](int n) { return path_ / "failed" / fmt::format("{}.{}", id, n); };
     int attempt = 1;
@@ -149,6 +208,7 @@ std::filesystem::path ResultsFolder::clear_run(const std::string& id) const {
 }
 
 void ResultsFolder::add(const stats::RunResult& run) const {
+  sync_tree(path_ / "runs" / run.id);
   replace_whole(path_ / "runs" / run.id / "run.json", stats::run_json(run));
   publish();
 }
@@ -157,6 +217,7 @@ std::string ResultsFolder::publish() const {
   const Fd lock = lock_derived_files(path_);
   stats::Results results = stats::read_results(path_);
   judge_results(results);
+  state_overrides(results);
   std::error_code none_failed;
   const auto retried =
       std::distance(std::filesystem::directory_iterator(path_ / "failed", none_failed), {});
@@ -181,7 +242,8 @@ std::string merge_results(const std::vector<std::filesystem::path>& parts,
   std::map<std::string, stats::RunResult> chosen;
   for (const std::filesystem::path& source : sources) {
     const stats::Results part = stats::read_results(source);
-    const std::string difference = first_difference(outline, part);
+    std::string difference = first_difference(outline, part);
+    if (difference.empty()) difference = first_difference_in_identity(part, outline);
     if (!difference.empty()) {
       throw Error("{} and {} hold different experiments ({} differs)", parts.front().string(),
                   source.string(), difference);
@@ -207,6 +269,7 @@ std::string merge_results(const std::vector<std::filesystem::path>& parts,
       if (entry.path().filename() == "run.json") continue;
       std::filesystem::copy(entry.path(), copy / entry.path().filename());
     }
+    sync_tree(copy);
     replace_whole(copy / "run.json", read_file(run.folder / "run.json", kGiB));
   }
   return target.publish();

@@ -12,11 +12,16 @@
 
 namespace orderfs::lab {
 
+// In Results::identity, the start of the name of a file that the user's programs read.
+inline constexpr const char* kInputPrefix = "input ";
+// In a run's environment, the settings that ALTER DATABASE or ALTER ROLE gave its load.
+inline constexpr const char* kOverriddenFact = "overridden";
+
 // Methods throw Error.
 class ResultsFolder {
  public:
-  // Throws unless `folder` is missing, empty, or holds this experiment with any number of repeats;
-  // and unless it could be written, and `job` claimed.
+  // Throws unless `folder` is missing, empty, or holds this experiment with any number of repeats
+  // and the same identity; and unless it could be written, and `job` claimed.
   static void check(const std::filesystem::path& folder, const stats::Results& outline,
                     std::optional<int> job = std::nullopt);
 
@@ -27,9 +32,14 @@ class ResultsFolder {
   // Keeps other runners off one job, or off all, until the descriptor is closed.
   Fd claim(std::optional<int> job) const;
 
+  stats::TextMap identity() const;
+  // Takes one name out of the identity.
+  void forget(const std::string& name) const;
+
   bool succeeded(const std::string& id) const;
   // An empty folder for the run. A failed attempt at it moves to failed/.
   std::filesystem::path clear_run(const std::string& id) const;
+  // The run's other files are on the disk before its record is.
   void add(const stats::RunResult& run) const;
 
   // Rewrites the derived files, and returns the summary.

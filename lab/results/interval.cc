@@ -17,6 +17,11 @@ using Figures = std::span<const double>;
 // Two wild pairs can put the interval's end past what a double, and so JSON, holds.
 constexpr double kLargestLogRatio = 100;
 
+// Half of the last digit of a percentage, as it is shown.
+constexpr double kUnseenShare = 0.0005;
+
+double width_of(Figures values) { return std::ranges::max(values) - std::ranges::min(values); }
+
 double student_975(double degrees) {
   return boost::math::quantile(boost::math::students_t(degrees), 0.975);
 }
@@ -33,6 +38,7 @@ Difference unpaired_difference(Figures baseline, Figures other, double step) {
   const double a = variance_of_mean(baseline, step * step / 12);
   const double b = variance_of_mean(other, step * step / 12);
   result.margin = 0;
+  result.scatter = width_of(baseline) + width_of(other);
   if (a + b == 0) return result;
   const double share = a / (a + b);
   const double degrees = 1 / (share * share / static_cast<double>(baseline.size() - 1) +
@@ -67,8 +73,11 @@ stats::Change change_by(const std::function<Difference(Figures, Figures, double)
   change.low = in_units(found.mean - *found.margin);
   change.high = in_units(found.mean + *found.margin);
   // Figures that never vary may still differ in a double's last digits.
-  const double noise = 1e-12 * (change.by_ratio ? 1 : std::abs(found.baseline));
-  change.verdict = std::abs(found.mean) <= *found.margin + noise
+  const double unit = change.by_ratio ? 1 : std::abs(found.baseline);
+  const double unseen = unit * (metric.quantity == stats::Quantity::harm ? 1e-12 : kUnseenShare);
+  // A few counts often differ by the same number by chance, so those keep their interval.
+  change.identical = found.scatter <= unseen && (step == 0 || std::abs(found.mean) <= unseen);
+  change.verdict = std::abs(found.mean) <= std::max(*found.margin, change.identical ? unseen : 0)
                        ? stats::Verdict::no_difference
                        : metric.verdict_on_rise(found.mean > 0);
   return change;
@@ -83,6 +92,7 @@ Difference paired_difference(Figures baseline, Figures other, double step,
   std::transform(other.begin(), other.end(), baseline.begin(), differences.begin(), std::minus());
   Difference result{stats::mean_of(baseline), stats::mean_of(differences)};
   if (differences.size() < 2) return result;
+  result.scatter = width_of(differences);
   const Fit fit(differences.size(), known);
   const double variance = fit.squared_residuals(differences) / fit.degrees_of_freedom();
   result.margin =

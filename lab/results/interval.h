@@ -19,6 +19,7 @@ struct Difference {
   double baseline = 0;  // the baseline's mean
   double mean = 0;
   std::optional<double> margin;  // half of the interval for `mean`; it needs two runs of each
+  double scatter = 0;            // the most by which two repeats disagree
 };
 
 // For figures that were measured in pairs. If they move in steps of `step`, a few pairs can differ

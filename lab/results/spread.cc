@@ -76,12 +76,15 @@ stats::Spread AssumedMachines::spread(const stats::Metric& metric, std::span<con
   for (std::size_t pair = 0; pair < pairs_; ++pair) {
     changes.push_back((other[pair] - baseline[pair]) / (relative ? baseline[pair] : 1));
   }
+  std::vector<stats::Influence> found = influences(changes);
+  // An effect that would show as 0.0 points is none.
+  std::erase_if(found, [&](const auto& one) { return relative && std::abs(one.effect) < 0.0005; });
   return {.machines = static_cast<int>(pairs_),
           .relative = relative,
           .lowest = std::ranges::min(changes),
           .highest = std::ranges::max(changes),
           .apart_from_noise = !separable().empty(),
-          .influences = influences(changes)};
+          .influences = std::move(found)};
 }
 
 // One at a time, for as long as the best of the rest explains more than chance would. If not even
@@ -102,8 +105,18 @@ std::vector<stats::Influence> AssumedMachines::influences(const Column& changes)
       least_chance = chance;
     }
     if (best == nullptr) break;
+    // On a few machines two keys may vary together, and then neither is shown to be the cause.
+    const auto explains_as_well = [&](const Factor& rival) {
+      std::vector<const Factor*> with = chosen;
+      with.push_back(&rival);
+      const Fit without_best(pairs_, columns_of(with));
+      with.push_back(best);
+      return &rival != best &&
+             chance_of_gain(without_best, Fit(pairs_, columns_of(with)), changes) >= kFalseAlarms;
+    };
     const bool beyond_chance =
-        least_chance * static_cast<double>(factors_.size() - chosen.size()) < kFalseAlarms;
+        least_chance * static_cast<double>(factors_.size() - chosen.size()) < kFalseAlarms &&
+        std::ranges::none_of(factors_, explains_as_well);
     if (!beyond_chance && !chosen.empty()) break;
     chosen.push_back(best);
     clear = beyond_chance;

@@ -71,7 +71,7 @@ void add_warnings(const stats::Results& results, CaveatLines& lines) {
 }
 
 bool has_short_bins(const stats::RunResult& run) {
-  return !run.bins.tps.empty() && run.latency.mean_ms > 1000 * run.bins.width_s;
+  return !run.shrunken() && !run.bins.tps.empty() && run.latency.mean_ms > 1000 * run.bins.width_s;
 }
 
 }  // namespace

@@ -69,7 +69,9 @@ std::string what_was_modelled(const stats::RunResult& run) {
 }
 
 std::string which_clock(const stats::RunResult& run) {
-  return run.virtual_clock ? "virtual, so the host's speed is not in the result" : "the wall clock";
+  if (!run.virtual_clock) return "the wall clock";
+  return run.states_cpu_cost() ? "virtual, so the host's speed is not in the result"
+                               : "virtual, with the CPU time that the server used on this host";
 }
 
 std::string which_cpus(const stats::RunResult& run) {
@@ -80,10 +82,11 @@ std::string which_cpus(const stats::RunResult& run) {
 }
 
 std::string how_shrunk(const stats::RunResult& run) {
-  if (run.shrink_size == 1 && run.shrink_time == 1) return "";
+  if (!run.shrunken()) return "";
   return fmt::format(
-      "sizes by {}, periods by {}. For full size, multiply TPS and divide latencies by {:.3g}",
-      run.shrink_size, run.shrink_time, run.shrink_size / run.shrink_time);
+      "sizes by {}, periods by {}. The results are converted to full size. Percentiles, maxima, "
+      "stalls and sync times do not convert, and are left out",
+      run.shrink_size, run.shrink_time);
 }
 
 std::string which_host(const stats::RunResult& run) {

@@ -8,6 +8,7 @@
 #include "lab/results/summary_parts.h"
 #include "stats/format/numbers.h"
 #include "stats/results/change_text.h"
+#include "stats/results/full_size.h"
 #include "stats/results/sample.h"
 
 namespace orderfs::lab {
@@ -67,18 +68,16 @@ void show_differences(const std::vector<ArmRuns>& arms, stats::TextLayout& page)
 
 void show_bins(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
   const double width_s = arms.front().runs.front()->bins.width_s;
-  if (width_s == 0) return;
+  const auto shrunken = [](const ArmRuns& arm) { return arm.runs.front()->shrunken(); };
+  if (width_s == 0 || std::ranges::any_of(arms, shrunken)) return;
   page.heading("TPS in bins of " + human_duration(from_seconds(width_s)),
                "mean ± sd [min, q1, median, q3, max]");
   for (const ArmRuns& arm : arms) {
     const std::vector<double> tps = arm.bin_tps();
-    const double stall = stats::stall_tps(*arm.runs.front());
     page.paragraph(arm.arm);
     page.paragraph(stats::distribution_line(tps), "    ");
     page.paragraph(
-        fmt::format("percent of values below {}: {:.1f}%",
-                    stall == 10 ? "10.0" : fmt::format("{:.3g} (10.0 at full size)", stall),
-                    stats::percent_below(tps, stall)),
+        fmt::format("percent of values below 10.0: {:.1f}%", stats::percent_below(tps, 10)),
         "    ");
   }
 }
@@ -87,11 +86,11 @@ void show_checkpoints(const std::vector<ArmRuns>& arms, stats::TextLayout& page)
   SummaryRows rows{{"<arm", "count", "spacing s", "buffers", "write s", "sync s", "ascending",
                     "adjacent", "of all writes", "by backends"}};
   for (const ArmRuns& arm : arms) {
-    const auto buffers = arm.each_checkpoint([](const auto& one) { return one.buffers; });
-    rows.push_back({arm.arm, std::to_string(buffers.size()), mean_text(arm.checkpoint_spacings()),
-                    mean_text(buffers),
-                    mean_text(arm.each_checkpoint([](const auto& one) { return one.write_s; })),
-                    mean_text(arm.each_checkpoint([](const auto& one) { return one.sync_s; })),
+    const auto all = arm.each_checkpoint([](const auto& one) { return one.buffers; });
+    rows.push_back({arm.arm, std::to_string(all.size()), mean_text(arm.checkpoint_spacings()),
+                    mean_text(arm.each_figure("checkpoint_buffers")),
+                    mean_text(arm.each_figure("checkpoint_write_s")),
+                    mean_text(arm.each_figure("checkpoint_sync_s")),
                     mean_percent(arm.each_figure("ascending_share")),
                     mean_percent(arm.each_figure("adjacent_share")),
                     mean_percent(arm.each_figure("checkpointer_write_share")),
@@ -121,6 +120,31 @@ void show_groups(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
   page.whole_table(rows, 2);
 }
 
+void show_cpu_time(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+  std::map<std::string, std::string> columns;  // by role
+  for (const ArmRuns& arm : arms) {
+    for (const auto& [name, seconds] : arm.runs.front()->figures.named) {
+      if (seconds > 0 && !stats::cpu_role_in(name).empty())
+        columns[stats::cpu_role_in(name)] = name;
+    }
+  }
+  SummaryRows rows{{"<role"}};
+  for (const ArmRuns& arm : arms) rows.front().push_back(arm.arm);
+  const auto add = [&](const std::string& role, const std::string& name) {
+    stats::TextLayout::Row& row = rows.emplace_back(1, role);
+    for (const ArmRuns& arm : arms) {
+      const std::vector<double> seconds = arm.each_figure(name);
+      row.push_back(seconds.empty() ? "-" : fmt::format("{:.3f} s", mean_of(seconds)));
+    }
+  };
+  for (const auto& [role, name] : columns) add(role, name);
+  add("all", "cpu_s");
+  if (std::ranges::count(rows.back(), "-") >= std::ssize(arms)) return;
+  add("charged", "cpu_charged_s");
+  page.heading("CPU time of a run", "measured on this host; the charge is modelled");
+  page.whole_table(rows);
+}
+
 // A heading has no room for a long name.
 std::string short_label(const stats::Metric& metric) {
   constexpr std::size_t kLongestLabel = 40;
@@ -130,13 +154,15 @@ std::string short_label(const stats::Metric& metric) {
 void show_repeats(const stats::Results& results, const std::vector<ArmRuns>& arms,
                   stats::TextLayout& page) {
   const stats::Metric metric = stats::metric_named(results.metrics.front());
+  const auto lacks = [&](const ArmRuns& arm) { return arm.each_figure(metric.name).empty(); };
+  if (std::ranges::all_of(arms, lacks)) return;
   SummaryRows rows{{"repeat"}};
   for (const ArmRuns& arm : arms) rows.front().push_back(arm.arm);
   for (int repeat = 1; repeat <= results.repeats; ++repeat) {
     stats::TextLayout::Row& row = rows.emplace_back(1, std::to_string(repeat));
     for (const ArmRuns& arm : arms) {
       const stats::RunResult* run = arm.repeat(repeat);
-      const auto value = run == nullptr ? std::nullopt : stats::figure_of(*run, metric.name);
+      const auto value = run == nullptr ? std::nullopt : stats::full_size_figure(*run, metric.name);
       row.push_back(value ? stats::value_text(metric, *value) : "-");
     }
   }
@@ -200,7 +226,11 @@ void show_sweep(const stats::Results& results, stats::TextLayout& page) {
         row.push_back(mean_text(ArmRuns(results, point, baseline).each_figure(metric.name)));
         continue;
       }
-      const stats::Change& change = pair->change;
+      const stats::Change change = stats::at_full_size(results, *pair).change;
+      if (change.withheld()) {
+        row.insert(row.end(), {"-", "-", "-", word_for(change.verdict)});
+        continue;
+      }
       row.insert(
           row.end(),
           {stats::value_text(metric, change.baseline), stats::value_text(metric, change.value),
@@ -233,6 +263,7 @@ void show_tables(const stats::Results& results, stats::TextLayout& page) {
     show_repeats(results, arms, page);
     show_bins(arms, page);
     show_checkpoints(arms, page);
+    show_cpu_time(arms, page);
   }
   if (!results.assumptions.empty()) show_machines(results, page);
   if (!results.swept.empty()) show_sweep(results, page);

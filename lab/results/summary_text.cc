@@ -4,6 +4,7 @@
 #include "lab/results/render.h"
 #include "lab/results/summary_parts.h"
 #include "stats/results/change_text.h"
+#include "stats/results/full_size.h"
 #include "stats/results/sample.h"
 
 namespace orderfs::lab {
@@ -24,13 +25,21 @@ void show_verdict(const stats::Results& results, const stats::MetricComparison& 
                   stats::TextLayout& page) {
   const stats::Metric metric = stats::metric_named(pair.metric);
   const stats::Change& change = pair.change;
-  const std::string interval =
-      pair.pairs < 2 ? "" : ", 95% interval " + stats::interval_text(metric, change);
+  const bool first = pair.metric == results.metrics.front();
+  const std::string arms = fmt::format("{} against {}: ", pair.arm, results.arms.front());
+  if (change.withheld()) {
+    page.paragraph((first ? arms : "") + stats::withheld_text(metric, change), first ? "" : "  ");
+    return;
+  }
   const std::string values =
       fmt::format("{} against {}{}", stats::value_text(metric, change.value),
                   stats::value_text(metric, change.baseline),
                   metric.needs == stats::Needs::requests ? ", modelled" : "");
-  if (pair.metric != results.metrics.front()) {
+  if (!first) {
+    const std::string interval = change.has_interval()
+                                     ? ", 95% interval " + stats::interval_text(metric, change)
+                                 : change.identical ? ", identical in all pairs"
+                                                    : "";
     show_together(fmt::format("{}: {}", metric.label, word_for(change.verdict)),
                   fmt::format("({}{}; {})", stats::change_text(metric, change), interval, values),
                   "  ", page);
@@ -39,11 +48,10 @@ void show_verdict(const stats::Results& results, const stats::MetricComparison& 
                      "    ");
     return;
   }
-  show_together(
-      fmt::format("{} against {}: {}", pair.arm, results.arms.front(), verdict_text(results, pair)),
-      fmt::format("({} {}{}{})", stats::change_text(metric, change), metric.label, interval,
-                  pair.pairs < 2 ? "" : fmt::format(", {} pairs", pair.pairs)),
-      "", page);
+  show_together(arms + verdict_text(results, pair),
+                fmt::format("({} {}{})", stats::change_text(metric, change), metric.label,
+                            pair.pairs < 2 ? "" : ", " + stats::evidence_text(metric, pair)),
+                "", page);
   page.paragraph(fmt::format("{}: {}", metric.label, values));
   if (pair.spread.machines == 0) return;
   page.paragraph(fmt::format("Range over {} assumed machines: {}; {}", pair.spread.machines,
@@ -69,7 +77,7 @@ void show_verdicts(const stats::Results& results, int point, stats::TextLayout& 
   for (auto arm = results.arms.begin() + 1; arm != results.arms.end(); ++arm) {
     for (const std::string& metric : results.metrics) {
       if (const stats::MetricComparison* pair = results.verdict(point, *arm, metric)) {
-        show_verdict(results, *pair, page);
+        show_verdict(results, stats::at_full_size(results, *pair), page);
       } else if (metric == results.metrics.front()) {
         page.paragraph(fmt::format("{} against {}: no verdict, as no pair of runs has {}", *arm,
                                    results.arms.front(), metric),

@@ -2,12 +2,55 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <fstream>
 #include <string>
 
 #include "lab/server/run_clock.h"
+#include "postgres/roles.h"
 
 namespace orderfs::lab {
+namespace {
+
+constexpr const char* kParallelWorkers = "cpu_parallel_worker_s";
+
+std::string cpu_column(postgres::Role role) {
+  std::string name(postgres::role_name(role));
+  std::ranges::replace(name, ' ', '_');
+  return "cpu_" + name + "_s";
+}
+
+// To a trace, a parallel worker is one more backend.
+std::string cpu_column(const std::string& title) {
+  const bool parallel = title.find(": parallel worker for PID ") != std::string::npos;
+  return parallel ? kParallelWorkers : cpu_column(postgres::role_of(title));
+}
+
+}  // namespace
+
+std::map<std::string, double> CpuMeter::read_figures() {
+  const VirtualClock* clock = VirtualClock::current();
+  if (clock == nullptr) return {};
+  std::map<std::string, double> figures{
+      {"cpu_s", 0},
+      {kParallelWorkers, 0},
+      {"cpu_charged_s", to_seconds(clock->host.account().cpu_busy)}};
+  for (std::size_t role = 0; role < postgres::kRoleCount; ++role) {
+    figures[cpu_column(postgres::Role(role))] = 0;
+  }
+  for (const auto& [title, used] : clock->host.cpu_used()) {
+    figures[cpu_column(title)] += to_seconds(used);
+    figures["cpu_s"] += to_seconds(used);
+  }
+  return figures;
+}
+
+std::map<std::string, double> CpuMeter::figures() const {
+  std::map<std::string, double> figures = read_figures();
+  // A process that gets its title in between takes what it had used to its new role.
+  for (auto& [name, seconds] : figures) seconds = std::max(0.0, seconds - first_figures_.at(name));
+  return figures;
+}
 
 CpuMeter::Ticks CpuMeter::read() const {
   if (const VirtualClock* clock = VirtualClock::current()) {

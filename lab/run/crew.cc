@@ -1,14 +1,11 @@
 #include "lab/run/crew.h"
 
+#include <algorithm>
+
 #include "lab/server/process.h"
 
 namespace orderfs::lab {
 namespace {
-
-std::string failure_text(const std::exception& error) {
-  const bool timed_out = dynamic_cast<const TimedOut*>(&error) != nullptr;
-  return fmt::format("{}{}", error.what(), timed_out ? "; see measure.step_limit" : "");
-}
 
 std::string outcome_line(const stats::RunResult& result) {
   if (!result.ok()) {
@@ -57,13 +54,13 @@ void Crew::drop_spent_clusters(std::span<const PlannedRun> to_start) {
 
 void Crew::start(const PlannedRun& run, int number) {
   const RunSpec& spec = plan_.spec(run);
-  const RunKit kit = [&] {
-    try {
-      return bench_.prepare(spec, [&] { draw("making the cluster"); });
-    } catch (const TimedOut& error) {
-      throw Error("{}", failure_text(error));
-    }
-  }();
+  const RunKit kit = bench_.prepare(spec, [&] { draw("making the cluster"); });
+  // A file that the first repeat changes is the runs' own output.
+  if (number == 1) first_repeat_ = run.repeat;
+  const bool learning =
+      run.repeat == first_repeat_ ||
+      std::ranges::any_of(jobs_, [&](const Job& job) { return job.blank.repeat == first_repeat_; });
+  check_identity(learning);
   host_.take(number, spec);
   Job& job = jobs_.emplace_back();
   job.number = number;
@@ -78,21 +75,34 @@ void Crew::start(const PlannedRun& run, int number) {
                .shrink_time = spec.shrink.time,
                .virtual_clock = spec.clock == ClockKind::virtual_time,
                .folder = folder_.clear_run(run.id)};
-  job.worker.emplace([&] { work(spec, kit, job); });
+  job.worker.emplace([&] { work(spec, kit, job, learning); });
+}
+
+void Crew::check_identity(bool learning) const {
+  const Identity& identity = bench_.identity();
+  for (const auto& entry : folder_.identity()) {
+    if (!identity.changed(entry.first)) continue;
+    if (!learning || !identity.may_be_output(entry.first)) {
+      throw Error("{} has changed since the experiment began; put it back, and resume",
+                  entry.first);
+    }
+    folder_.forget(entry.first);
+  }
 }
 
 // In the worker. An interrupted run leaves no record, so that the next command repeats it.
-void Crew::work(const RunSpec& spec, const RunKit& kit, Job& job) {
+void Crew::work(const RunSpec& spec, const RunKit& kit, Job& job, bool learning) {
   const auto began = std::chrono::steady_clock::now();
   stats::RunResult result = job.blank;
   try {
     const Station station(bench_.workspace(), job.number);
     carry_out(spec, kit, station, result, job.progress);
+    check_identity(learning);
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
     stats::RunResult partial = std::exchange(result, job.blank);
-    result.failure = failure_text(error);
+    result.failure = failure_text(error, spec);
     result.environment = std::move(partial.environment);
     result.server = std::move(partial.server);
     result.machine = std::move(partial.machine);
@@ -119,7 +129,7 @@ void Crew::conclude(Job& job) {
   // Ctrl-C reaches the workers too, and is no failure of theirs. This throws if it was that.
   wait_for_host([] { return true; }, Duration::zero());
   stats::RunResult result = job.blank;
-  if (std::filesystem::exists(result.folder / "run.json")) {
+  if (stats::is_finished_run(result.folder)) {
     result = stats::read_run(result.folder);
   } else {
     result.failure = job.worker->failure();

@@ -32,7 +32,8 @@ class Crew {
 
   void drop_spent_clusters(std::span<const PlannedRun> to_start);
   void start(const PlannedRun& run, int number);
-  void work(const RunSpec& spec, const RunKit& kit, Job& job);
+  void check_identity(bool learning) const;
+  void work(const RunSpec& spec, const RunKit& kit, Job& job, bool learning);
   void wait_until_jobs(const std::function<bool()>& allow);
   void conclude(Job& job);
   void draw(const std::string& own_activity);
@@ -44,6 +45,7 @@ class Crew {
   ProgressBar& bar_;
   std::list<Job> jobs_;
   int runs_ = 0;
+  int first_repeat_ = 0;
   int ended_ = 0;
   int failed_ = 0;
   Duration modelled_{};  // of the runs that have ended

@@ -1,6 +1,7 @@
 #include "lab/run/figures.h"
 
 #include <cassert>
+#include <set>
 
 #include "lab/run/io_figures.h"
 #include "lab/run/load_figures.h"
@@ -20,6 +21,8 @@ void add_transactions(const RunSpec& spec, const Window& window, stats::RunResul
       own.read_log(log, group);
     }
     result.groups.push_back({group.name, own.tps(), own.latency()});
+    if (group.think_time > Duration::zero())
+      result.figures.thinking_clients = result.figures.thinking_clients.value_or(0) + group.clients;
     if (spec.groups.size() > 1) add_load_figures(spec, &group, own, result);
   }
   if (all.tps() == 0) throw Error("no transaction ended in the measured window");
@@ -74,13 +77,63 @@ struct WindowTally {
   }
 };
 
+// Which commands and actions touched the mount, by themselves or through the server. A call counts
+// for those under way if it is the first of a client's process, since pgbench's go on all the time.
+// Under a real filesystem the mount cannot tell whose a call is, so there any counts.
+class TaskTally {
+ public:
+  explicit TaskTally(const RunSpec& spec) : spec_(spec) {}
+
+  void add(const trace::Event& event, const stats::Catalog& catalog) {
+    if (event.op == trace::Op::mark) return follow(event.text);
+    if (event.file == 0 || event.process == 0 || trace::is_request(event.op)) return;
+    const stats::Catalog::Process& process = catalog.process(event.process);
+    const bool client = process.role == postgres::Role::backend ||
+                        process.role == postgres::Role::other ||
+                        process.title.find("walsender") != std::string::npos;
+    if (client && (clients_.insert(event.process).second || spec_.stack != Stack::model))
+      touched_.insert(under_way_.begin(), under_way_.end());
+  }
+
+  void describe(stats::RunResult& result) const {
+    const auto add = [&](const TaskSpec& task) {
+      if (touched_.contains(&task)) return;
+      result.off_mount[task.duration_figure()] = task.name;
+      for (const auto& figure : task.figures) result.off_mount[figure.first] = task.name;
+    };
+    for (const TaskSpec& command : spec_.commands) add(command);
+    for (const ActionSpec& action : spec_.actions) add(action.task);
+    if (spec_.measure.until_commands_end() && touched_.empty() && !spec_.commands.empty())
+      result.off_mount["measured_s"] = spec_.commands.front().name;
+  }
+
+ private:
+  void follow(std::string_view mark) {
+    for (const TaskSpec& command : spec_.commands) {
+      if (mark == "warm-up begins") under_way_.insert(&command);
+    }
+    for (const ActionSpec& action : spec_.actions) {
+      if (mark == action.task.name + " begins") under_way_.insert(&action.task);
+      if (mark == action.task.name + " ends") under_way_.erase(&action.task);
+    }
+  }
+
+  const RunSpec& spec_;
+  std::set<ProcessId> clients_;
+  std::set<const TaskSpec*> under_way_;
+  std::set<const TaskSpec*> touched_;
+};
+
 void add_trace(const RunSpec& spec, stats::RunResult& result) {
   WindowTally tally{result.begin_s, result.end_s};
+  TaskTally tasks(spec);
   const stats::Summary summary =
       stats::summarize(result.trace(), {.from_mark = kWarmedUpMark, .to_mark = kMeasuredMark},
                        [&](const trace::Event& event, const stats::Summarizer& summarizer) {
                          tally.add(event, summarizer.catalog());
+                         tasks.add(event, summarizer.catalog());
                        });
+  tasks.describe(result);
   stats::RunFigures& figures = result.figures;
   figures.ascending_share = summary.checkpoint_order().ascending_share();
   figures.adjacent_share = summary.checkpoint_order().adjacent_share();
@@ -111,6 +164,7 @@ void add_figures(const RunSpec& spec, const Window& window, stats::RunResult& re
   result.end_s = window.end - trace_start;
   result.figures.cpu_busy_share = window.cpu_busy_share;
   result.figures.cpu_saturated_share = window.cpu_saturated_share;
+  result.figures.named.insert(window.figures.begin(), window.figures.end());
   if (!spec.groups.empty()) add_transactions(spec, window, result);
   if (const auto reported = result.figures.named.extract(kTpsFigure))
     result.tps += reported.mapped();

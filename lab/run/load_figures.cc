@@ -38,10 +38,12 @@ std::string rate_complaint(const RunSpec& spec, const ClientGroup& group,
       1 - reached > std::max(kLeastShortfall, kChanceDeviations / std::sqrt(group.rate * length));
   const bool stayed_behind = behind > std::max(kMostBehindShare * length, kMostBehindSeconds);
   if (!fell_short && !stayed_behind && skipped <= kMostSkippedPercent) return "";
-  const int decimals = group.rate < 100 ? 1 : 0;
+  const double rate = group.rate * result.slowdown();  // at full size
+  const int decimals = rate < 100 ? 1 : 0;
   std::string text = fmt::format("{} made {:.{}f} of {:.{}f} TPS",
                                  spec.groups.size() < 2 ? "the clients" : group.name,
-                                 reached * group.rate, decimals, group.rate, decimals);
+                                 reached * rate, decimals, rate, decimals);
+  if (result.shrunken()) return text + ", and fell behind schedule";
   if (skipped > 0) text += fmt::format(", skipped {:.1f}% of the transactions", skipped);
   if (stayed_behind) text += fmt::format(", ended {:.1f} s behind schedule", behind);
   return text +

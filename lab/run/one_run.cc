@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include <ctime>
+#include <regex>
 #include <thread>
 
 #include "base/text.h"
@@ -12,9 +13,11 @@
 #include "lab/experiment/server_settings.h"
 #include "lab/run/figures.h"
 #include "lab/run/flags.h"
-#include "lab/server/cluster.h"
+#include "lab/run/identity.h"
+#include "lab/run/settings_in_force.h"
+#include "lab/run/shrink_check.h"
+#include "lab/server/cluster_copy.h"
 #include "lab/server/run_clock.h"
-#include "lab/server/source_copy.h"
 #include "lab/stack/linux_settings.h"
 #include "lab/stack/real_stack.h"
 #include "postgres/relation_names.h"
@@ -29,7 +32,7 @@ stats::TextMap describe_environment(const Installation& installation) {
   std::tm utc{};
   char started[32];
   std::strftime(started, sizeof started, "%FT%TZ", ::gmtime_r(&now, &utc));
-  return {{"orderfs", ORDERFS_VERSION},
+  return {{"orderfs", version_and_model()},
           {"server", installation.version() + (installation.patched() ? ", patched" : "")},
           {"pg_bin", installation.bin()},
           {"host", host.nodename},
@@ -38,38 +41,16 @@ stats::TextMap describe_environment(const Installation& installation) {
           {"started", started}};
 }
 
-// In the server's own words and units. result.server gets what was set, and whatever else shapes
-// writing. The rest leave out a cluster's own texts, which may be private.
-void read_back_settings(const Server& server, stats::RunResult& result) {
-  const std::string rows = server.sql(R"(
-      SELECT listed::int || name || '=' || translate(current_setting(name), E'\n', ' ')
-        FROM pg_settings, coalesce(
-             source = 'command line' OR sourcefile LIKE '%/postgresql.auto.conf'
-          OR name ~ '^(checkpoint|bgwriter)_|flush|^wal_(segment|sync)'
-          OR name IN ('shared_buffers', 'max_wal_size', 'wal_buffers', 'fsync', 'autovacuum',
-                      'synchronous_commit', 'full_page_writes', 'data_checksums', 'io_method'),
-             false) AS listed
-       WHERE listed OR source = 'default' OR vartype <> 'string')");
-  for (const std::string_view row : split(rows, '\n')) {
-    const std::string name(row.substr(1, row.find('=') - 1));
-    if (name != "log_checkpoints" && runner_settings().contains(name)) continue;
-    (row.front() == '1' ? result.server : result.server_rest)[name] = row.substr(row.find('=') + 1);
-  }
-}
-
 void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
                  Progress& progress) {
-  if (spec.measure.prewarm_cache && spec.machine.cache.size != 0) {
-    progress.show("filling the page cache", 0);
-    server.sql(R"(SELECT sum(pg_prewarm(oid, 'read')) FROM pg_class
-                   WHERE oid >= 16384 AND relkind IN ('r', 'i', 'm', 't'))");
-  }
-  if (spec.measure.prewarm != Prewarm::none) {
-    progress.show("filling the pool", 0);
-    server.sql(
-        shipped_sql("prewarm.sql"),
-        {fmt::format("prewarm={}", word_for(spec.measure.prewarm)), fmt::format("seed={}", seed)});
-  }
+  const bool cache = spec.measure.prewarm_cache && spec.machine.cache.size != 0;
+  const bool pool = spec.measure.prewarm != Prewarm::none;
+  if (!cache && !pool) return;
+  progress.show("filling the caches", 0);
+  server.sql(
+      shipped_sql("prewarm.sql"),
+      {fmt::format("cache={}", cache), fmt::format("pool={}", pool),
+       fmt::format("prewarm={}", word_for(spec.measure.prewarm)), fmt::format("seed={}", seed)});
 }
 
 // From the server's start on `data` to its stop. `clock` is null on the wall clock.
@@ -79,15 +60,15 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
   const Duration limit = spec.measure.step_limit;
   result.machine = mount.settings();
   Duration started = steady_now();
-  Server server(kit.installation, {.data = data,
-                                   .socket_directory = station.socket_directory(),
-                                   .log = result.folder / "server.log",
-                                   .settings = spec.server,
-                                   .shim = kit.shim,
-                                   .limit = limit,
-                                   .database = spec.data.database});
-  if (!spec.data.from.empty()) refuse_overridden(server, spec.server);
-  read_back_settings(server, result);
+  Server server(kit.installation, spec.data,
+                {.data = data,
+                 .socket_directory = station.socket_directory(),
+                 .log = result.folder / "server.log",
+                 .settings = spec.server,
+                 .shim = kit.shim,
+                 .limit = limit,
+                 .reach = kit.reach});
+  settle_settings(server, spec, result);
   if (clock != nullptr && result.server.contains("io_method") &&
       result.server["io_method"] == "io_uring") {
     throw Error("the cluster sets io_method to io_uring, whose waits the virtual clock cannot see");
@@ -113,6 +94,8 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
   progress.show("stopping", 1);
   result.figures.named.merge(tasks.finish(limit));
   load.finish(limit);
+  if (spec.data.shrunken && (!spec.commands.empty() || needs_shrink_check(spec)))
+    check_rows_were_hit(server);
   if (clock != nullptr) add_clock_figures(clock->host.account(), result);
   server.stop_immediately();
   if (clock != nullptr) clock->host.finish();
@@ -120,28 +103,30 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
 }
 
 // Recovery from what the device holds shows that what went through the mount is whole.
-void verify(const RunSpec& spec, const Installation& installation, const Station& station,
+void verify(const RunSpec& spec, const RunKit& kit, const Station& station,
             const std::filesystem::path& data, const std::filesystem::path& folder,
             Progress& progress) {
   if (spec.check.empty()) return;
   progress.show("checking the data", 1);
   ServerSettings settings = spec.server;
   settings["fsync"] = "off";
-  const Server server(installation, {.data = data,
-                                     .socket_directory = station.socket_directory(),
-                                     .log = folder / "recovery.log",
-                                     .settings = settings,
-                                     .limit = spec.measure.step_limit,
-                                     .database = spec.data.database});
-  const std::string answer = server.sql(spec.check, script_variables(spec.data));
+  const Server server(kit.installation, spec.data,
+                      {.data = data,
+                       .socket_directory = station.socket_directory(),
+                       .log = folder / "recovery.log",
+                       .settings = settings,
+                       .limit = spec.measure.step_limit,
+                       .reach = kit.reach});
+  const std::string answer = server.users_sql(spec.check, script_variables(spec.data));
   if (answer != "t") throw Error("after recovery, data.check answers '{}' and not true", answer);
 }
 
 Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& station,
                     stats::RunResult& result, Progress& progress) {
-  restore_cluster(kit.cluster, station.data(),
-                  spec.machine.durability != scheduler::Durability::backing_cache,
-                  spec.measure.step_limit);
+  const bool on_hosts_disk = spec.machine.durability != scheduler::Durability::backing_cache;
+  (on_hosts_disk ? copy_every_block : copy_lightly)(kit.cluster, station.data(),
+                                                    spec.measure.step_limit);
+  if (on_hosts_disk) sync_tree(station.data());  // or its writeback would compete with the run
   Window window;
   {
     std::optional<VirtualClock> clock;
@@ -155,7 +140,8 @@ Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& stati
                         result, progress);
     mount.unmount(spec.measure.step_limit);
   }
-  verify(spec, kit.installation, station, station.data(), result.folder, progress);
+  verify(spec, kit, station, station.data(), result.folder, progress);
+  if (!on_hosts_disk) hand_on(kit.cluster, station.data());
   return window;
 }
 
@@ -168,7 +154,7 @@ Window run_on_linux(const RunSpec& spec, const RunKit& kit, const Station& stati
   Window window =
       serve_load(spec, kit, station, stack.data(), stack.mount(), nullptr, result, progress);
   stack.settle();
-  verify(spec, kit.installation, station, stack.data(), result.folder, progress);
+  verify(spec, kit, station, stack.data(), result.folder, progress);
   stack.finish();
   return window;
 }
@@ -187,6 +173,18 @@ void carry_out(const RunSpec& spec, const RunKit& kit, const Station& station,
   const Window window = run(spec, kit, station, result, progress);
   add_figures(spec, window, result);
   result.flags = judge_run(spec, result);
+}
+
+std::string failure_text(const std::exception& error, const RunSpec& spec) {
+  static const std::regex outward(
+      "No such file|Read-only file|unreachable|Connection refused|could not (connect|translate)|"
+      "cannot archive");
+  const char* advice = "";
+  if (dynamic_cast<const TimedOut*>(&error) != nullptr) advice = "; see measure.step_limit";
+  if (spec.data.isolate && std::regex_search(error.what(), outward)) {
+    advice = "; if that lies outside the run, see data.isolate";
+  }
+  return fmt::format("{}{}", error.what(), advice);
 }
 
 }  // namespace orderfs::lab

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lab/run/progress.h"
-#include "lab/server/installation.h"
+#include "lab/server/server.h"
 #include "lab/server/workspace.h"
 #include "stats/results/results.h"
 
@@ -14,10 +14,14 @@ struct RunKit {
   std::filesystem::path cluster;  // never changed
   std::filesystem::path shim;
   std::filesystem::path clock_library;  // on the virtual clock
+  Reach reach;
 };
 
 // Fills result.folder, and adds to `result`. Throws Error if the run fails, and Interrupted.
 void carry_out(const RunSpec& spec, const RunKit& kit, const Station& station,
                stats::RunResult& result, Progress& progress);
+
+// What went wrong in a step of `spec`, and the key that may help.
+std::string failure_text(const std::exception& error, const RunSpec& spec);
 
 }  // namespace orderfs::lab

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "lab/experiment/read_source.h"
 #include "lab/results/folder.h"
 #include "lab/run/bench.h"
@@ -18,22 +19,40 @@ void check_places(const Plan& plan, const RunOptions& options) {
     refuse_place_in_source(plan.spec(run).data, options.results, "-o");
     refuse_place_in_source(plan.spec(run).data, options.work_directory, "--work-dir");
   }
-  ResultsFolder::check(options.results, plan.outline, options.job);
+}
+
+// Returns the plan's outline, with its identity.
+stats::Results check_all(const Plan& plan, const RunOptions& options, Bench& bench) {
+  bench.check(plan);
+  stats::Results outline = plan.outline;
+  outline.identity = bench.identity().values();
+  ResultsFolder::check(options.results, outline, options.job);
+  if (!Isolation::obstacle().empty()) {
+    fmt::print(stderr,
+               "warning: this host allows no namespaces, so localhost is not a run's own: {}\n",
+               printable(Isolation::obstacle()));
+  }
+  return outline;
 }
 
 }  // namespace
 
 void check_experiment(const Plan& plan, const RunOptions& options) {
   check_places(plan, options);
-  Bench(options.work_directory).check(plan);
+  Bench bench(options.work_directory);
+  check_all(plan, options, bench);
 }
 
 RunOutcome run_experiment(const Plan& plan, const RunOptions& options) {
   catch_interrupts();
   check_places(plan, options);
   Bench bench(options.work_directory);
-  bench.check(plan);
-  ResultsFolder folder(options.results, plan.outline, plan.source);
+  const stats::Results outline = check_all(plan, options, bench);
+  ProgressBar bar;
+  if (!stats::is_results_folder(options.results)) {
+    bench.try_clusters(plan, [&] { bar.show(0, {}, "making the cluster"); });
+  }
+  ResultsFolder folder(options.results, outline, plan.source);
 
   std::vector<PlannedRun> wanted = plan.runs;
   std::erase_if(wanted,
@@ -42,7 +61,6 @@ RunOutcome run_experiment(const Plan& plan, const RunOptions& options) {
   const std::size_t finished =
       std::erase_if(wanted, [&](const PlannedRun& run) { return folder.succeeded(run.id); });
 
-  ProgressBar bar;
   if (finished > 0) {
     bar.say(fmt::format("{} already holds {} of these {} runs; {}", options.results.string(),
                         finished, finished + wanted.size(),

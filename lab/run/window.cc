@@ -83,6 +83,7 @@ Window await_window(const RunSpec& spec, Server& server, Load& load, Tasks& task
   mount.mark(kMeasuredMark);
   window.cpu_busy_share = cpu.busy_share();
   window.cpu_saturated_share = cpu.saturated_share();
+  window.figures.merge(cpu.figures());
   for (const ServerLog::Checkpoint& checkpoint : checkpoints) {
     if (checkpoint.begin_s >= window.begin && checkpoint.begin_s <= window.end) {
       window.checkpoints.push_back(checkpoint);

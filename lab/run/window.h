@@ -1,6 +1,8 @@
 // Waits out a run's warm-up and its measurement.
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "lab/run/progress.h"
@@ -21,6 +23,7 @@ struct Window {
   std::vector<ServerLog::Checkpoint> checkpoints;  // that began in it, or at its end
   double cpu_busy_share = 0;
   double cpu_saturated_share = 0;
+  std::map<std::string, double> figures;  // further ones, by their columns' names
 };
 
 // Whole cycles run from the first checkpoint that begins after the warm-up to the beginning of a

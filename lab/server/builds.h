@@ -14,7 +14,7 @@ inline constexpr int kPatchedVersions[] = {15, 18};
 std::string patched_name(int version);
 
 struct BuildRequest {
-  std::string version;  // Debian's source of this major version,
+  std::string version;  // a release of this major version,
   std::string source;   // or else this tree
   std::vector<std::string> patches;
   std::vector<std::string> configure_options;

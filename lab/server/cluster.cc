@@ -1,12 +1,14 @@
 #include "lab/server/cluster.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <regex>
 
 #include "lab/experiment/read_spec.h"
-#include "lab/server/server.h"
+#include "lab/server/run_clock.h"
 #include "lab/server/source_copy.h"
 #include "lab/server/task.h"
+#include "lab/server/workspace.h"
+#include "postgres/cluster_files.h"
+#include "postgres/config_file.h"
 
 namespace orderfs::lab {
 namespace {
@@ -31,9 +33,9 @@ void run_initdb(const Installation& installation, const DataSpec& data,
 void load_tables(const Server& server, const DataSpec& data, Duration limit) {
   const std::vector<std::string> variables = script_variables(data);
   if (data.kind == DataKind::order_entry) {
-    server.sql(shipped_sql("order-entry.sql"), variables);
+    server.users_sql(shipped_sql("order-entry.sql"), variables);
   } else if (data.kind == DataKind::pgbench && data.shrunken) {
-    server.sql(shipped_sql("pgbench-shrunken.sql"), variables);
+    server.users_sql(shipped_sql("pgbench-shrunken.sql"), variables);
   } else if (data.kind == DataKind::pgbench) {
     capture(server.client("pgbench", {"-i", "-q", "-s", std::to_string(data.scale), "-F",
                                       std::to_string(data.variables.at("fillfactor"))}),
@@ -42,9 +44,12 @@ void load_tables(const Server& server, const DataSpec& data, Duration limit) {
 }
 
 void run_setup(const Installation& installation, const Server& server, const DataSpec& data,
-               Duration limit) {
+               std::uint64_t seed, Duration limit) {
   try {
-    server.sql(data.setup, script_variables(data));
+    // On the script's first line, so that messages keep their line numbers.
+    server.users_sql(
+        fmt::format("SET seed = {}; {}", static_cast<double>(seed) / 0x1p32, data.setup),
+        script_variables(data));
   } catch (const Interrupted&) {
     throw;
   } catch (const TimedOut&) {
@@ -53,82 +58,109 @@ void run_setup(const Installation& installation, const Server& server, const Dat
     throw Error("data.setup: {}", error.what());
   }
   if (data.setup_command) {
-    Task command(*data.setup_command, installation, server, 1, "");
+    Task command(*data.setup_command, installation, server, seed, "");
     if (!wait_until([&] { return command.ended(); }, limit))
       throw TimedOut(command.spec().name, limit);
   }
-  server.sql(R"(SELECT 'CREATE EXTENSION IF NOT EXISTS pg_prewarm'
+  server.sql(R"(SELECT 'CREATE EXTENSION IF NOT EXISTS pg_prewarm SCHEMA pg_catalog'
                   FROM pg_available_extensions WHERE name = 'pg_prewarm' \gexec)");
-  // A user's cluster keeps its dead rows and its statistics, which may be the very question.
-  if (data.from.empty()) server.sql("VACUUM (FREEZE, ANALYZE)");
 }
 
-// A server in service recycles its WAL segments. A new one would zero-fill each in mid-run.
-void reserve_wal(const Server& server, const DataSpec& data) {
-  server.sql(R"(SELECT 'SELECT pg_logical_emit_message(false, '''', ''''), pg_switch_wal()'
-                  FROM generate_series(1, :segments) \gexec)",
-             {fmt::format("segments={}", data.wal_reserve / data.wal_segment)});
+// Other programs draw their own random numbers, and need not run on the virtual clock.
+bool setup_runs_programs(const DataSpec& data) {
+  static const std::regex program(R"(\\(!|ir?\b|include)|`|\bprogram\b)", std::regex::icase);
+  return data.setup_command || std::regex_search(data.setup, program);
+}
+
+// Starts the server for `work`, and stops it cleanly.
+void with_server(const DataSpec& data, const Foundry& foundry, const char* log, bool on_clock,
+                 const std::function<void(const Server&)>& work) {
+  Server::Options place = foundry.place;
+  place.log = place.data.native() + log;
+  place.settings = {{"fsync", "off"},
+                    {"autovacuum", "off"},
+                    {"maintenance_work_mem", "256MB"},
+                    {"checkpoint_completion_target", "0"},
+                    {"min_wal_size", exact_size(2 * data.wal_segment)},
+                    {"max_wal_size", exact_size(std::max(kGiB, 2 * data.wal_segment))}};
+  if (data.from.empty() && data.setup.empty() && !data.setup_command) {
+    place.settings.insert({{"wal_level", "minimal"}, {"max_wal_senders", "0"}});
+  }
+  place.settings.insert(data.libraries.begin(), data.libraries.end());
+  std::optional<VirtualClock> clock;
+  if (on_clock && !foundry.clock_library.empty()) {
+    control::ClockHost::Options options{.cpu = {.statement = std::chrono::microseconds(1)},
+                                        .seed = foundry.seed};
+    options.limits.turn = options.limits.instant = place.limit;
+    if (const auto account = server_account()) options.shared = account->uid;
+    clock.emplace(options, foundry.clock_library, 1);
+  }
+  Server server(foundry.installation, data, place);
+  work(server);
+  server.shut_down();
+}
+
+// A server in service recycles its WAL segments, where a new one would zero-fill each in mid-run.
+// Nobody reads what a spare segment holds, so these are holes, and cost nothing to copy.
+void reserve_wal(const std::filesystem::path& wal, const std::string& current,
+                 const DataSpec& data) {
+  for (const auto& entry : std::filesystem::directory_iterator(wal)) {
+    const std::string name = entry.path().filename();
+    if (name.size() == current.size() && name > current) std::filesystem::remove(entry);
+  }
+  const std::uint64_t in_each_log = 4 * kGiB / data.wal_segment;
+  const std::uint64_t first = std::stoull(current.substr(8, 8), nullptr, 16) * in_each_log +
+                              std::stoull(current.substr(16), nullptr, 16);
+  const std::uint64_t count = std::max<Bytes>(2, data.wal_reserve / data.wal_segment);
+  for (std::uint64_t number = first + 1; number < first + count; ++number) {
+    const std::filesystem::path spare =
+        wal / fmt::format("{}{:08X}{:08X}", current.substr(0, 8), number / in_each_log,
+                          number % in_each_log);
+    write_file(spare, "");
+    std::filesystem::resize_file(spare, data.wal_segment);
+    std::filesystem::permissions(spare, std::filesystem::perms(0600));
+    give_to_server(spare);
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> script_variables(const DataSpec& data) {
-  std::vector<std::string> variables;
-  variables.reserve(data.variables.size());
+  std::vector<std::string> variables{fmt::format("shrink={}", data.shrink)};
   for (const auto& [name, value] : data.variables) {
     variables.push_back(fmt::format("{}={}", name, value));
   }
   return variables;
 }
 
-void make_cluster(const Installation& installation, const DataSpec& data,
-                  const Workspace& workspace, const std::filesystem::path& cluster,
-                  Duration limit) {
+void make_cluster(const DataSpec& data, const Foundry& foundry) {
+  const Installation& installation = foundry.installation;
+  const Server::Options& place = foundry.place;
+  const std::string cluster = place.data;
   if (data.from.empty()) {
-    run_initdb(installation, data, cluster, limit);
+    run_initdb(installation, data, cluster, place.limit);
   } else {
-    copy_source(installation, data, cluster, limit);
+    copy_source(installation, data, cluster);
   }
-  // The last checkpoint keeps min_wal_size of old segments for reuse, and no more than
-  // max_wal_size.
-  const std::string wal = exact_size(std::max(data.wal_reserve, 2 * data.wal_segment));
-  Server::Options options{
-      .data = cluster,
-      .socket_directory = workspace.socket_directory(),
-      .log = cluster.string() + ".load.log",
-      .settings = {{"fsync", "off"},
-                   {"autovacuum", "off"},
-                   {"maintenance_work_mem", "256MB"},
-                   {"min_wal_size", exact_size(2 * data.wal_segment)},
-                   {"max_wal_size", exact_size(std::max(kGiB, 2 * data.wal_segment))}},
-      .limit = limit,
-      .database = data.database};
-  if (!data.libraries.empty()) options.settings["shared_preload_libraries"] = data.libraries;
-  Server loading(installation, options);
-  load_tables(loading, data, limit);
-  run_setup(installation, loading, data, limit);
-  loading.shut_down();
+  // On a command line, anybody could read them.
+  std::string settings = read_file(place.data / "postgresql.conf");
+  for (const auto& [name, value] : data.hidden) settings += postgres::config_line(name, value);
+  write_file(place.data / "postgresql.conf", settings);
+  if (!data.from.empty()) recover_source(installation, data, place);
 
-  options.log = cluster.string() + ".wal.log";
-  options.settings["min_wal_size"] = options.settings["max_wal_size"] = wal;
-  Server reserving(installation, options);
-  reserve_wal(reserving, data);
-  reserving.shut_down();
-}
-
-void restore_cluster(const std::filesystem::path& cluster, const std::filesystem::path& copy,
-                     bool flush, Duration limit) {
-  // Shared or missing blocks would make the first write to each page a different kind of write.
-  capture({{"cp", "--archive", "--no-target-directory", "--reflink=never", "--sparse=never",
-            cluster, copy}},
-          limit);
-  if (!flush) return;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(copy)) {
-    const Fd file(::open(entry.path().c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
-    if (file && ::fsync(file.get()) != 0) {
-      throw Error("cannot sync {}: {}", entry.path().string(), errno_text(errno));
-    }
-  }
+  with_server(data, foundry, ".load.log", !setup_runs_programs(data), [&](const Server& server) {
+    load_tables(server, data, place.limit);
+    run_setup(installation, server, data, foundry.seed, place.limit);
+  });
+  with_server(data, foundry, ".analyze.log", true, [&](const Server& server) {
+    // A user's cluster keeps its dead rows and its statistics, which may be the very question.
+    if (data.from.empty()) server.sql("VACUUM (FREEZE, ANALYZE, SKIP_LOCKED)");
+    server.sql("CHECKPOINT; SELECT pg_switch_wal()");  // so the last checkpoint opens a segment
+  });
+  const std::string control =
+      capture({{installation.program("pg_controldata"), "-D", cluster}}, kQuickAnswer);
+  reserve_wal(place.data / "pg_wal",
+              postgres::labelled_value(control, "Latest checkpoint's REDO WAL file:"), data);
 }
 
 }  // namespace orderfs::lab

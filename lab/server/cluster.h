@@ -1,26 +1,27 @@
-// Makes a loaded cluster once, anew or from a user's, off the mount, and copies it for each run.
+// Makes a loaded cluster once, anew or from a user's, off the mount. One seed gives one cluster.
 #pragma once
 
 #include <filesystem>
 
 #include "lab/experiment/spec.h"
-#include "lab/server/installation.h"
-#include "lab/server/workspace.h"
+#include "lab/server/server.h"
 
 namespace orderfs::lab {
 
-// These throw Error and Interrupted. Each of their steps may take `limit`.
+struct Foundry {
+  const Installation& installation;
+  Server::Options place;  // its settings and its log are not used
+  std::uint64_t seed = 0;
+  // With this, the server draws all its random numbers from the seed, and no timer of its fires by
+  // chance. Without it, only random() in data.setup follows the seed.
+  std::filesystem::path clock_library;
+};
 
-// Leaves a cleanly stopped cluster at `cluster`, a new directory in the workspace.
-void make_cluster(const Installation& installation, const DataSpec& data,
-                  const Workspace& workspace, const std::filesystem::path& cluster, Duration limit);
+// Leaves a cleanly stopped cluster at place.data, a new directory in the workspace. Each step may
+// take place.limit. Throws Error and Interrupted.
+void make_cluster(const DataSpec& data, const Foundry& foundry);
 
-// Replaces `copy`. With `flush` the copy is on the disk on return, so that its writeback does not
-// compete with a run on that disk.
-void restore_cluster(const std::filesystem::path& cluster, const std::filesystem::path& copy,
-                     bool flush, Duration limit);
-
-// DataSpec::variables as NAME=VALUE.
+// DataSpec::variables and :shrink, as NAME=VALUE.
 std::vector<std::string> script_variables(const DataSpec& data);
 
 }  // namespace orderfs::lab

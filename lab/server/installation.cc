@@ -1,14 +1,17 @@
 #include "lab/server/installation.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 
 #include "base/text.h"
 #include "lab/experiment/server_settings.h"
 #include "lab/server/builds.h"
 #include "lab/server/process.h"
+#include "postgres/config_file.h"
 
 namespace orderfs::lab {
 namespace {
@@ -98,6 +101,17 @@ Installation::Installation(std::filesystem::path bin) : bin_(std::move(bin)) {
   const std::string lines = capture({{program("postgres"), "--describe-config"}}, kQuickAnswer);
   for (const std::string_view line : split(lines, '\n')) {
     setting_names_.push_back(lower(line.substr(0, line.find('\t'))));
+    if (line.find("\tSTRING\t") == std::string_view::npos)
+      typed_settings_.insert(setting_names_.back());
+  }
+  programs_ = {server(), program("pgbench")};
+  const auto prefix = std::filesystem::path(server()).parent_path().parent_path();
+  for (const char* place : {"lib", "lib/postgresql", "lib64/postgresql", "lib64/pgsql"}) {
+    if (std::filesystem::exists(prefix / place / "plpgsql.so")) modules_ = prefix / place;
+  }
+  std::error_code none;
+  for (const auto& entry : std::filesystem::directory_iterator(modules_, none)) {
+    if (entry.path().extension() == ".so") programs_.insert(entry.path());
   }
 }
 
@@ -115,6 +129,53 @@ bool Installation::knows(const std::string& setting) const {
   return std::count(setting_names_.begin(), setting_names_.end(), setting) != 0;
 }
 
+std::vector<std::filesystem::path> Installation::search_path(const ServerSettings& settings,
+                                                             const char* name) const {
+  std::vector<std::filesystem::path> directories;
+  const std::string list = settings.contains(name) ? settings.at(name) : "$libdir";
+  for (const std::string_view part : split(list, ':')) {
+    directories.emplace_back(
+        boost::replace_first_copy(std::string(part), "$libdir", modules_.native()));
+  }
+  return directories;
+}
+
+std::set<std::filesystem::path> Installation::libraries(const ServerSettings& settings) const {
+  std::set<std::filesystem::path> files;
+  for (const auto& [name, list] : settings) {
+    if (!name.ends_with("_preload_libraries") || modules_.empty()) continue;
+    for (std::string library : split_list(list)) {
+      std::erase(library, '"');
+      boost::replace_first(library, "$libdir", modules_.native());
+      std::vector<std::filesystem::path> places = search_path(settings, "dynamic_library_path");
+      if (name.starts_with("local_")) places = {modules_ / "plugins"};
+      std::vector<std::filesystem::path> candidates;
+      for (const auto& place : places) {
+        candidates.insert(candidates.end(), {place / library, place / (library + ".so")});
+      }
+      const auto found = std::ranges::find_if(
+          candidates, [](const auto& path) { return ::access(path.c_str(), F_OK) == 0; });
+      if (found != candidates.end()) files.insert(*found);
+      if (found != candidates.end() || library.empty()) continue;
+      throw UsageError("{} names {}, which {} lacks; install it, or set server.{} without it", name,
+                       library, description(), name);
+    }
+  }
+  return files;
+}
+
+std::set<std::filesystem::path> Installation::directories(const ServerSettings& settings) const {
+  const std::filesystem::path bin = std::filesystem::path(server()).parent_path();
+  std::set<std::filesystem::path> places{bin};
+  for (const char* name : {"lib", "lib64", "share"}) places.insert(bin.parent_path() / name);
+  for (const char* name : {"dynamic_library_path", "extension_control_path"}) {
+    for (const std::filesystem::path& place : search_path(settings, name)) {
+      if (place.is_absolute()) places.insert(place);
+    }
+  }
+  return places;
+}
+
 std::vector<std::string> Installation::arguments(const ServerSettings& settings) const {
   std::vector<std::string> words;
   for (const auto& [name, value] : settings) {
@@ -124,7 +185,8 @@ std::vector<std::string> Installation::arguments(const ServerSettings& settings)
   return words;
 }
 
-void Installation::check(const ServerSettings& settings) const {
+void Installation::check(const RunSpec& spec) const {
+  const ServerSettings& settings = spec.server;
   const auto unpatched = [&](const std::string& need, const char* more) {
     return UsageError("{} needs the patched server, and {} is not; {}{}", need, description(),
                       how_to_get_the_patch(major_version()), more);
@@ -138,27 +200,29 @@ void Installation::check(const ServerSettings& settings) const {
                     "100ms times shrink.time");
   }
 
-  Launch launch{{program("postgres"), "-C", "port", "-D", "/", "-c", "config_file=/dev/null"}};
+  Launch launch{{program("postgres"), "-C", "port", "-D", "/", "-c", "config_file=/dev/stdin"}};
+  for (const auto& [name, value] : spec.data.hidden) {
+    launch.input += postgres::config_line(name, value);
+  }
   for (std::string& word : arguments(settings)) launch.argv.push_back(std::move(word));
   Process server(launch);
   if (server.wait(kQuickAnswer) == 0) return;
 
   if (!need.empty()) throw unpatched(need, "");
-  std::string complaint = last_lines(server.output());
-  for (const std::string_view label : {"FATAL:  ", "HINT:  ", "DETAIL:  "}) {
-    // Each line starts with a time and a pid.
-    const std::size_t at = complaint.find(label);
-    if (at == std::string::npos) continue;
-    const std::size_t separator = complaint.rfind(" / ", at);
-    const std::size_t start = separator == std::string::npos ? 0 : separator + 3;
-    complaint.erase(start, at + label.size() - start);
-  }
-  for (const auto& setting : settings) {
-    if (!knows(setting.first) && complaint.find('"' + setting.first + '"') != std::string::npos) {
-      complaint += suggestion(setting.first, setting_names_);
+  std::string complaint = server.complaint();
+  std::string origin;
+  for (const auto& [name, place] : spec.origins) {
+    if (lower(server.messages()).find('"' + name + '"') == std::string::npos) continue;
+    origin = place + ": ";
+    // The server's words would quote the value, and only a text can be a secret.
+    if (spec.data.hidden.contains(name) && !typed_settings_.contains(name)) {
+      complaint = knows(name) ? "the value of " + name : name + " is unknown";
     }
+    if (!knows(name)) complaint += suggestion(name, setting_names_);
+    break;
   }
-  throw UsageError("the server refuses a setting: {} (it is {})", complaint, description());
+  throw UsageError("{}the server refuses a setting: {} (it is {})", origin, complaint,
+                   description());
 }
 
 }  // namespace orderfs::lab

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,22 +21,37 @@ class Installation {
 
   const std::filesystem::path& bin() const { return bin_; }
   std::string program(const char* name) const { return bin_ / name; }
+  // With its links resolved.
+  std::string server() const { return std::filesystem::canonical(bin_ / "postgres"); }
   const std::string& version() const { return version_; }
   bool patched() const { return knows("checkpoint_sort"); }
+
+  bool knows(const std::string& setting) const;
+
+  // The files whose content shapes a run: the server, its modules, and pgbench.
+  const std::set<std::filesystem::path>& programs() const { return programs_; }
+  // The files of the libraries that `settings` preload. Throws UsageError for one that is missing.
+  std::set<std::filesystem::path> libraries(const ServerSettings& settings) const;
+  // Where a server with these settings finds its programs, libraries and their data.
+  std::set<std::filesystem::path> directories(const ServerSettings& settings) const;
 
   // The settings as a command line.
   std::vector<std::string> arguments(const ServerSettings& settings) const;
   // Has the server itself judge the settings, without a cluster. Throws UsageError.
-  void check(const ServerSettings& settings) const;
+  void check(const RunSpec& spec) const;
 
  private:
   int major_version() const;
   std::string description() const;
-  bool knows(const std::string& setting) const;
+  std::vector<std::filesystem::path> search_path(const ServerSettings& settings,
+                                                 const char* name) const;
 
   std::filesystem::path bin_;
+  std::filesystem::path modules_;  // $libdir
+  std::set<std::filesystem::path> programs_;
   std::string version_;
   std::vector<std::string> setting_names_;
+  std::set<std::string> typed_settings_;  // those that are not texts
 };
 
 }  // namespace orderfs::lab

@@ -5,11 +5,12 @@
 #include <pwd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstring>
 #include <thread>
@@ -21,6 +22,7 @@ namespace orderfs::lab {
 namespace {
 
 constexpr Duration kPollPeriod = std::chrono::milliseconds(10);
+constexpr rlim_t kMostDescriptors = 16384;
 
 volatile std::sig_atomic_t interrupt_pending = 0;
 
@@ -55,13 +57,21 @@ std::vector<std::string> child_environment(const Launch& launch) {
 }
 
 // Between fork and exec. Returns only on failure, with errno set.
-void become(const Launch& launch, pid_t runner, int input, int output, char** argv, char** envp) {
+void become(const Launch& launch, pid_t runner, std::array<int, 3> standard, char** argv,
+            char** envp) {
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
+  for (int number = 1; number < SIGRTMIN; ++number) std::signal(number, SIG_DFL);
   ::setsid();
-  if (::dup2(input, 0) < 0 || ::dup2(output, 1) < 0 || ::dup2(output, 2) < 0) return;
+  if (::dup2(standard[0], 0) < 0 || ::dup2(standard[1], 1) < 0 || ::dup2(standard[2], 2) < 0)
+    return;
+  // A load needs a descriptor for each client.
+  if (rlimit files{}; launch.part == Part::client && ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, kMostDescriptors));
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+  if (launch.enter && !launch.enter()) return;
   if (launch.account && (::setgroups(0, nullptr) != 0 || ::setgid(launch.account->gid) != 0 ||
                          ::setuid(launch.account->uid) != 0 || ::chdir("/") != 0)) {
     return;
@@ -94,6 +104,9 @@ bool poll_by_host(const std::function<bool()>& done, Duration limit) {
 }  // namespace
 
 void catch_interrupts() {
+  sigset_t none;
+  sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     const auto before = std::signal(number, [](int) { interrupt_pending = 1; });
     if (number == SIGHUP && before == SIG_IGN) std::signal(number, SIG_IGN);  // under nohup
@@ -146,14 +159,12 @@ std::optional<Account> server_account() {
 Process::Process(const Launch& launch)
     : name_(std::filesystem::path(launch.argv.front()).filename()),
       stop_signal_(launch.stop_signal),
-      output_(launch.log.empty()
-                  ? ::memfd_create("output", MFD_CLOEXEC)
-                  : ::open(launch.log.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+      output_(launch.log, launch.secrets) {
+  if (launch.log.empty()) messages_.emplace("", launch.secrets);
   const auto refuse = [&](int error) {
     return Error("cannot run {}{}: {}", launch.argv.front(),
                  launch.account ? " as " + launch.account->name : "", errno_text(error));
   };
-  if (!output_) throw Error("cannot write {}: {}", launch.log.string(), errno_text(errno));
   const Fd input(::memfd_create("input", MFD_CLOEXEC));
   int ends[2];
   if (!input || write_all(input.get(), launch.input) != 0 ||
@@ -170,7 +181,8 @@ Process::Process(const Launch& launch)
   pid_ = ::fork();
   if (pid_ < 0) throw refuse(errno);
   if (pid_ == 0) {
-    become(launch, runner, input.get(), output_.get(), argv.data(), envp.data());
+    const int messages = (messages_ ? *messages_ : output_).descriptor();
+    become(launch, runner, {input.get(), output_.descriptor(), messages}, argv.data(), envp.data());
     const int error = errno;
     write_all(report.get(), {reinterpret_cast<const char*>(&error), sizeof error});
     ::_exit(127);
@@ -190,6 +202,14 @@ Process::Process(const Launch& launch)
   }
 }
 
+Process::~Process() {
+  stop();
+  try {
+    output_.keep(true);
+  } catch (const Error&) {  // no figure comes from the lines that nobody waited for
+  }
+}
+
 bool Process::reap() {
   int status = 0;
   if (status_ || ::waitpid(pid_, &status, WNOHANG | WUNTRACED) == 0) return status_.has_value();
@@ -206,6 +226,7 @@ bool Process::reap() {
 
 bool Process::running() {
   if (!reap() && suspended_) stop();
+  output_.keep(status_.has_value());
   return !status_;
 }
 
@@ -230,17 +251,8 @@ int Process::wait(Duration limit) {
 
 std::string Process::complaint() const {
   if (suspended_) return "it was suspended by a signal";
-  return killed() ? fmt::format("a signal ended it ({})", fatal_signal_) : last_lines(output());
-}
-
-std::string Process::output() const {
-  struct stat status {};
-  ::fstat(output_.get(), &status);
-  std::string text(std::min<Bytes>(status.st_size, kMiB), '\0');
-  const ssize_t got =
-      ::pread(output_.get(), text.data(), text.size(), status.st_size - text.size());
-  text.resize(std::max<ssize_t>(got, 0));
-  return text;
+  if (killed()) return fmt::format("a signal ended it ({})", fatal_signal_);
+  return cause_in(output_.without_secrets(trim(messages()).empty() ? output() : messages()));
 }
 
 std::string capture(const Launch& launch, Duration limit) {
@@ -250,16 +262,6 @@ std::string capture(const Launch& launch, Duration limit) {
                 process.complaint());
   }
   return std::string(trim(process.output()));
-}
-
-std::string last_lines(std::string_view output, int count) {
-  std::string joined;
-  for (output = trim(output); count > 0 && !output.empty(); --count) {
-    const std::size_t start = output.rfind('\n') + 1;  // 0 if there is none
-    joined.insert(0, std::string(trim(output.substr(start))) + (joined.empty() ? "" : " / "));
-    output = trim(output.substr(0, start));
-  }
-  return joined.empty() ? "it printed nothing" : joined;
 }
 
 }  // namespace orderfs::lab

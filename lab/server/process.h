@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/units.h"
+#include "lab/server/child_output.h"
 
 namespace orderfs::lab {
 
@@ -61,11 +62,13 @@ struct Launch {
   std::vector<std::string> environment;
   std::optional<Account> account;
   std::string input;
-  std::filesystem::path log;  // takes both outputs; without it, output() has them
+  std::filesystem::path log;  // takes both outputs
   int stop_signal = SIGKILL;  // sent by the destructor, or by the kernel if the runner dies
   Part part = Part::client;
   std::filesystem::path preload;
-  std::filesystem::path directory;  // where it starts; by default, where the runner is
+  std::filesystem::path directory;   // where it starts; by default, where the runner is
+  std::function<bool()> enter;       // between fork and exec (isolation.h)
+  std::vector<std::string> secrets;  // kept out of the log and of its complaint
 };
 
 // Runs in a session of its own, so that the terminal's Ctrl-C reaches only the runner.
@@ -75,10 +78,11 @@ class Process {
   explicit Process(const Launch& launch);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  ~Process() { stop(); }
+  ~Process();
 
   pid_t pid() const { return pid_; }
   // A process that somebody has suspended is ended here: the pause would spoil a measurement.
+  // Throws Error if its log cannot be written.
   bool running();
   // Whether a signal ended it, so that it had no chance to clean up.
   bool killed() const { return !fatal_signal_.empty(); }
@@ -87,9 +91,11 @@ class Process {
   void stop();
   // The exit status, or 128 + N after signal N. Throws TimedOut, and Interrupted.
   int wait(Duration limit);
-  // The last megabyte of what it printed.
-  std::string output() const;
-  // Why it ended: the signal, or else the last lines that it printed.
+  // Its standard output; or with a log, the last megabyte of both outputs.
+  std::string output() const { return output_.text(); }
+  // Its standard error, unless that went to a log.
+  std::string messages() const { return messages_ ? messages_->text() : ""; }
+  // Why it ended: the signal, or else the cause that it printed.
   std::string complaint() const;
 
  private:
@@ -98,17 +104,15 @@ class Process {
 
   std::string name_;
   int stop_signal_;
-  Fd output_;
+  ChildOutput output_;
+  std::optional<ChildOutput> messages_;  // its standard error, if it has no log
   pid_t pid_ = 0;
   std::optional<int> status_;
   std::string fatal_signal_;  // in words
   bool suspended_ = false;
 };
 
-// The output of a program that must succeed, trimmed. Throws Error with the end of its output.
+// The standard output of a program that must succeed, trimmed. Throws Error with its complaint.
 std::string capture(const Launch& launch, Duration limit);
-
-// The last lines of a program's output, as one line.
-std::string last_lines(std::string_view output, int count = 3);
 
 }  // namespace orderfs::lab

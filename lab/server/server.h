@@ -1,4 +1,4 @@
-// A running PostgreSQL server that listens on a Unix socket only.
+// A running PostgreSQL server. It listens on a Unix socket, and if isolated on its own loopback.
 #pragma once
 
 #include <filesystem>
@@ -6,11 +6,15 @@
 #include <vector>
 
 #include "lab/server/installation.h"
+#include "lab/server/isolation.h"
 #include "lab/server/process.h"
 #include "lab/server/server_log.h"
 #include "lab/server/shared_memory.h"
 
 namespace orderfs::lab {
+
+// What the servers of one cluster may read beside it. Nothing if they are not isolated.
+using Reach = std::optional<Paths>;
 
 // Methods throw Error and Interrupted. The destructor is an immediate stop.
 class Server {
@@ -20,19 +24,28 @@ class Server {
     std::filesystem::path socket_directory;
     std::filesystem::path log;  // a new file
     ServerSettings settings;
-    std::filesystem::path shim;         // to preload, if not empty
-    Duration limit{};                   // of its start, its shutdown, and each script
-    std::string database = "postgres";  // that clients connect to
+    std::filesystem::path shim;  // to preload, if not empty
+    Duration limit{};            // of its start, its shutdown, and each script
+    Reach reach;
   };
 
-  // Returns when it accepts connections.
-  Server(const Installation& installation, const Options& options);
+  // Returns when it accepts connections. Clients connect to the database of `data`.
+  Server(const Installation& installation, const DataSpec& data, const Options& options);
   ~Server();
 
   // One of the installation's client programs, set up to connect.
   Launch client(const char* name, std::vector<std::string> arguments) const;
-  // Runs a psql script, and returns its unaligned rows. Variables are NAME=VALUE.
+  // The same for a program of the user's, whose words are yet to be filled in.
+  Launch command() const;
+
+  // These run a psql script, and return its unaligned rows. Variables are NAME=VALUE.
+  // The runner's own SQL, which no setting of the cluster may disturb.
   std::string sql(const std::string& script, const std::vector<std::string>& variables = {}) const;
+  // The user's, outside the load. Only the cluster's timeouts and its ban on writing are lifted.
+  std::string users_sql(const std::string& script,
+                        const std::vector<std::string>& variables = {}) const;
+  // All of them, as a client of the load has them.
+  ServerSettings settings_of_clients() const;
 
   // Up to date. Throws Error if the server has gone.
   const ServerLog& log();
@@ -41,10 +54,15 @@ class Server {
   void stop_immediately();  // without; but it syncs its lock file, which waits for the device
 
  private:
+  Launch server_launch(const Options& options) const;
+  std::string psql(const std::string& script, const std::vector<std::string>& variables,
+                   const char* more_options) const;
+
   const Installation& installation_;
+  const DataSpec& data_;
   std::filesystem::path socket_directory_;
-  std::string database_;
   Duration limit_;
+  std::optional<Isolation> isolation_;
   Process process_;
   ServerLog log_;
   SharedMemory shared_memory_;
@@ -54,5 +72,8 @@ class Server {
 Launch client_launch(const Installation& installation,
                      const std::filesystem::path& socket_directory, const char* name,
                      std::vector<std::string> arguments, const std::string& database = "postgres");
+
+// The hidden values that a message or a log could give away. A plain short word gives nothing.
+std::vector<std::string> secrets_of(const DataSpec& data);
 
 }  // namespace orderfs::lab

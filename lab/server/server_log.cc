@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "base/error.h"
+
 namespace orderfs::lab {
 namespace {
 
@@ -35,6 +37,8 @@ void ServerLog::read_line(const std::string& line) {
 
   if (message.starts_with("database system is ready to accept connections")) {
     ready_ = true;
+  } else if (message.starts_with("archive command failed")) {
+    throw Error("the server cannot archive its WAL, which would then pile up: {}", message);
   } else if (message.starts_with(kStarting)) {
     Checkpoint& checkpoint = checkpoints_.emplace_back();
     checkpoint.begin_s = std::strtod(line.c_str(), nullptr);

@@ -18,7 +18,7 @@ class ServerLog {
 
   explicit ServerLog(std::filesystem::path path) : path_(std::move(path)) {}
 
-  // Reads the whole lines that have been added.
+  // Reads the whole lines that have been added. Throws Error if the archiver fails.
   void catch_up();
 
   bool ready() const { return ready_; }

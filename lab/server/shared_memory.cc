@@ -11,7 +11,7 @@
 
 namespace orderfs::lab {
 
-void SharedMemory::note(pid_t postmaster) {
+void SharedMemory::note(pid_t postmaster, bool isolated) {
   for (const ListedProcess& process : list_processes()) {
     if (process.pid != postmaster && process.parent != postmaster) continue;
     std::ifstream maps(fmt::format("/proc/{}/maps", process.pid));
@@ -22,7 +22,7 @@ void SharedMemory::note(pid_t postmaster) {
       std::string path;
       std::istringstream(line) >> skipped >> skipped >> skipped >> skipped >> inode >> path;
       if (path.starts_with("/SYSV")) system_v_ids_.insert(std::stoi(inode));
-      if (path.starts_with("/dev/shm/PostgreSQL.")) files_.insert(path);
+      if (!isolated && path.starts_with("/dev/shm/PostgreSQL.")) files_.insert(path);
     }
   }
 }

@@ -10,8 +10,9 @@ namespace orderfs::lab {
 
 class SharedMemory {
  public:
-  // Notes what the postmaster and its children have mapped, as far as /proc lets us see it.
-  void note(pid_t postmaster);
+  // Notes what the postmaster and its children have mapped, as far as /proc lets us see it. An
+  // isolated server's files are not the host's, and go by themselves.
+  void note(pid_t postmaster, bool isolated);
   void remove() const;
 
  private:

@@ -6,6 +6,7 @@
 #include "lab/experiment/read_source.h"
 #include "lab/server/workspace.h"
 #include "postgres/cluster_files.h"
+#include "postgres/config_file.h"
 
 namespace orderfs::lab {
 namespace {
@@ -45,17 +46,33 @@ void copy_cluster_files(const std::filesystem::path& source, const std::filesyst
 }
 
 // With no archive, no standby to wait for, and no primary to follow.
-void write_configuration(const std::filesystem::path& cluster, const std::string& control) {
+void write_configuration(const Installation& installation, const std::filesystem::path& cluster,
+                         const std::string& control) {
   std::string settings = "shared_buffers = 128MB\n";
   if (!std::filesystem::is_empty(cluster / "pg_tblspc")) {
     settings += "allow_in_place_tablespaces = on\n";
   }
-  // Recovery needs room for the transactions that were left prepared.
-  settings += fmt::format("max_prepared_transactions = {}\n",
-                          postgres::labelled_value(control, "max_prepared_xacts setting:"));
+  // Recovery needs room for the transactions that were left prepared, and for their locks.
+  for (const auto& [name, label] :
+       {std::pair{"max_prepared_transactions", "max_prepared_xacts setting:"},
+        {"max_locks_per_transaction", "max_locks_per_xact setting:"}}) {
+    settings += postgres::config_line(name, postgres::labelled_value(control, label));
+  }
+  // And for the replication origins: those that the last checkpoint saved, and any in the WAL.
+  constexpr Bytes kSavedOriginSize = 16;
+  constexpr Bytes kNewOrigins = 1000;
+  const auto saved = cluster / "pg_logical/replorigin_checkpoint";
+  const char* origins = "max_active_replication_origins";
+  settings +=
+      fmt::format("{} = {}\n", installation.knows(origins) ? origins : "max_replication_slots",
+                  kNewOrigins + (std::filesystem::exists(saved)
+                                     ? std::filesystem::file_size(saved) / kSavedOriginSize
+                                     : 0));
   write_for_server(cluster / "postgresql.conf", settings);
   write_for_server(cluster / "postgresql.auto.conf", "");
-  write_for_server(cluster / "pg_hba.conf", "local all all trust\n");
+  write_for_server(cluster / "pg_hba.conf",
+                   "local all all trust\nlocal replication all trust\n"
+                   "host all all all trust\nhost replication all all trust\n");
   write_for_server(cluster / "pg_ident.conf", "");
 }
 
@@ -64,28 +81,6 @@ std::uint64_t start_of_recovery(const std::filesystem::path& cluster, const std:
       std::filesystem::exists(cluster / "backup_label")
           ? postgres::labelled_value(read_file(cluster / "backup_label"), "START WAL LOCATION:")
           : postgres::labelled_value(control, "Latest checkpoint's REDO location:"));
-}
-
-// In single-user mode no background worker starts, so a subscription is off before it can connect.
-void recover_alone(const Installation& installation, const DataSpec& data,
-                   const std::filesystem::path& cluster, Duration limit) {
-  // A statement that fails, because its object exists, does not stop the next.
-  std::string script = R"(
-UPDATE pg_catalog.pg_subscription SET subenabled = false
-SELECT 'subscriptions on: ' || count(*) FROM pg_catalog.pg_subscription WHERE subenabled
-CREATE ROLE postgres
-ALTER ROLE postgres SUPERUSER LOGIN CONNECTION LIMIT -1
-)";
-  if (data.database == "postgres") script += "CREATE DATABASE postgres TEMPLATE template0\n";
-  Process server({.argv = {installation.program("postgres"), "--single", "-D", cluster, "-c",
-                           "fsync=off", "-c", "default_transaction_read_only=off", "-c",
-                           "shared_preload_libraries=" + data.libraries, "template1"},
-                  .account = server_account(),
-                  .input = script});
-  if (server.wait(limit) != 0 ||
-      server.output().find("\"subscriptions on: 0\"") == std::string::npos) {
-    throw Error("the copy of {} does not recover: {}", data.from.string(), server.complaint());
-  }
 }
 
 }  // namespace
@@ -103,8 +98,16 @@ void check_source_version(const Installation& installation, const DataSpec& data
       data.from.string(), printable(theirs), installation.bin().string(), ours);
 }
 
+Paths telling_files(const std::filesystem::path& source) {
+  Paths files{source / "global/pg_control"};
+  for (const postgres::ClusterFile& file : postgres::files_to_copy(source)) {
+    if (postgres::is_wal_segment(file)) files.insert(source / file.path);
+  }
+  return files;
+}
+
 void copy_source(const Installation& installation, const DataSpec& data,
-                 const std::filesystem::path& cluster, Duration limit) {
+                 const std::filesystem::path& cluster) {
   copy_cluster_files(data.from, cluster);
   const std::string control =
       capture({{installation.program("pg_controldata"), "-D", cluster}}, kQuickAnswer);
@@ -114,20 +117,32 @@ void copy_source(const Installation& installation, const DataSpec& data,
         "take a new backup, or stop the server cleanly",
         data.from.string());
   }
-  write_configuration(cluster, control);
-  recover_alone(installation, data, cluster, limit);
+  write_configuration(installation, cluster, control);
 }
 
-void refuse_overridden(const Server& server, const ServerSettings& settings) {
-  const std::string names = server.sql(R"(
-      SELECT lower(name) FROM pg_settings
-       WHERE source IN ('global', 'database', 'user', 'database user'))");
-  for (const std::string_view name : split(names, '\n')) {
-    if (!settings.contains(std::string(name))) continue;
-    throw Error(
-        "server.{} has no effect, because ALTER DATABASE or ALTER ROLE has set it in the cluster; "
-        "reset it in data.setup",
-        name);
+// In single-user mode no background worker starts, so a subscription is off before it can connect.
+// That mode also ignores ALTER DATABASE, and may enter template0, which every cluster has.
+void recover_source(const Installation& installation, const DataSpec& data,
+                    const Server::Options& place) {
+  // A statement that fails, because its object exists, does not stop the next.
+  Launch launch{.argv = {installation.server(), "--single", "-D", place.data, "-c", "fsync=off"},
+                .account = server_account(),
+                .input = R"(
+UPDATE pg_catalog.pg_subscription SET subenabled = false
+SELECT 'subscriptions on: ' || count(*) FROM pg_catalog.pg_subscription WHERE subenabled
+CREATE ROLE postgres
+ALTER ROLE postgres SUPERUSER LOGIN CONNECTION LIMIT -1
+)",
+                .secrets = secrets_of(data)};
+  if (data.database == "postgres") launch.input += "CREATE DATABASE postgres TEMPLATE template0\n";
+  for (std::string& word : installation.arguments(data.libraries)) launch.argv.push_back(word);
+  launch.argv.emplace_back("template0");
+  std::optional<Isolation> isolation;
+  if (place.reach) launch.enter = isolation.emplace().for_server({place.data}, *place.reach);
+  Process server(launch);
+  if (server.wait(place.limit) != 0 ||
+      server.output().find("\"subscriptions on: 0\"") == std::string::npos) {
+    throw Error("the copy of {} does not recover: {}", data.from.string(), server.complaint());
   }
 }
 

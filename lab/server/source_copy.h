@@ -12,13 +12,18 @@ namespace orderfs::lab {
 // Throws UsageError unless the installation is of the same major version as data.from.
 void check_source_version(const Installation& installation, const DataSpec& data);
 
-// Leaves the copy at `cluster`, a new directory: recovered, cleanly stopped, with its subscriptions
-// off, and with a superuser called postgres. Throws Error and Interrupted.
-void copy_source(const Installation& installation, const DataSpec& data,
-                 const std::filesystem::path& cluster, Duration limit);
+// The few files that differ if the data of `source` does: its control file, and its WAL.
+Paths telling_files(const std::filesystem::path& source);
 
-// ALTER DATABASE and ALTER ROLE outrank the server's command line. Throws Error if one of them has
-// overridden one of `settings`, since the arms would then differ in name only.
-void refuse_overridden(const Server& server, const ServerSettings& settings);
+// These throw Error and Interrupted.
+
+// Makes the copy at `cluster`, a new directory.
+void copy_source(const Installation& installation, const DataSpec& data,
+                 const std::filesystem::path& cluster);
+
+// Leaves the copy at place.data recovered and cleanly stopped, with its subscriptions off, and with
+// a superuser called postgres.
+void recover_source(const Installation& installation, const DataSpec& data,
+                    const Server::Options& place);
 
 }  // namespace orderfs::lab

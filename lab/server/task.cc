@@ -18,24 +18,6 @@ std::string task_search_path(const Installation& installation) {
   return installation.bin().string() + ":" + (inherited == nullptr ? "/usr/bin:/bin" : inherited);
 }
 
-std::filesystem::path program_of(const TaskSpec& spec, const Installation& installation) {
-  const std::string& name = spec.words.front();
-  const auto runnable = [](const std::filesystem::path& path) {
-    return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
-  };
-  if (name.find('/') != std::string::npos) {
-    if (runnable(spec.directory / name)) return spec.directory / name;
-    throw UsageError("{}: {} is not an executable file", spec.name,
-                     (spec.directory / name).string());
-  }
-  const std::string search = task_search_path(installation);
-  for (const std::filesystem::path directory : split(search, ':')) {
-    if (directory.is_absolute() && runnable(directory / name)) return directory / name;
-  }
-  throw UsageError("{}: there is no program '{}' beside the server or on the PATH{}", spec.name,
-                   printable(name), runnable(spec.directory / name) ? "; write ./" + name : "");
-}
-
 // No shell reads the words, so {NAME} stands for a variable. ${NAME} is left for a shell of the
 // user's own.
 std::string with_variables(const std::string& word, const std::vector<std::string>& variables) {
@@ -57,13 +39,15 @@ std::string with_variables(const std::string& word, const std::vector<std::strin
 
 Launch task_launch(const TaskSpec& spec, const Installation& installation, const Server& server,
                    std::uint64_t seed, const std::filesystem::path& log) {
-  Launch launch = server.client("psql", {"-XAt", "--set=ON_ERROR_STOP=1", "--file=-"});
+  Launch launch = spec.words.empty()
+                      ? server.client("psql", {"-XAt", "--set=ON_ERROR_STOP=1", "--file=-"})
+                      : server.command();
   launch.log = log;
   launch.input = spec.sql;
   if (spec.words.empty()) return launch;
   launch.environment.push_back(fmt::format("ORDERFS_SEED={}", seed));
   launch.environment.push_back(fmt::format("ORDERFS_CLIENTS={}", spec.clients));
-  launch.argv = {program_of(spec, installation)};
+  launch.argv = {Task::program(spec, installation)};
   for (auto word = spec.words.begin() + 1; word != spec.words.end(); ++word) {
     launch.argv.push_back(with_variables(*word, launch.environment));
   }
@@ -106,8 +90,22 @@ void Task::add_figures(std::map<std::string, double>& figures) const {
   }
 }
 
-void Task::check_program(const TaskSpec& spec, const Installation& installation) {
-  if (!spec.words.empty()) program_of(spec, installation);
+std::filesystem::path Task::program(const TaskSpec& spec, const Installation& installation) {
+  const std::string& name = spec.words.front();
+  const auto runnable = [](const std::filesystem::path& path) {
+    return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
+  };
+  if (name.find('/') != std::string::npos) {
+    if (runnable(spec.directory / name)) return spec.directory / name;
+    throw UsageError("{}: {} is not an executable file", spec.name,
+                     (spec.directory / name).string());
+  }
+  const std::string search = task_search_path(installation);
+  for (const std::filesystem::path directory : split(search, ':')) {
+    if (directory.is_absolute() && runnable(directory / name)) return directory / name;
+  }
+  throw UsageError("{}: there is no program '{}' beside the server or on the PATH{}", spec.name,
+                   printable(name), runnable(spec.directory / name) ? "; write ./" + name : "");
 }
 
 }  // namespace orderfs::lab

@@ -22,8 +22,8 @@ class Task {
   // Adds its duration and the figures in its output, if it has ended by itself.
   void add_figures(std::map<std::string, double>& figures) const;
 
-  // Throws UsageError if there is no such program.
-  static void check_program(const TaskSpec& spec, const Installation& installation);
+  // The file that it runs. Throws UsageError if there is none.
+  static std::filesystem::path program(const TaskSpec& spec, const Installation& installation);
 
  private:
   const TaskSpec& spec_;

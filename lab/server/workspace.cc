@@ -58,6 +58,17 @@ bool is_mounted(const std::filesystem::path& mountpoint) {
   return std::find(all.begin(), all.end(), mountpoint) != all.end();
 }
 
+void sync_tree(const std::filesystem::path& directory) {
+  const auto sync = [](const std::filesystem::path& path) {
+    const Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    if (file && ::fsync(file.get()) != 0 && errno != EINVAL) {
+      throw Error("cannot sync {}: {}", path.string(), errno_text(errno));
+    }
+  };
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory)) sync(entry);
+  sync(directory);
+}
+
 void give_to_server(const std::filesystem::path& directory) {
   const std::optional<Account> account = server_account();
   if (account && ::chown(directory.c_str(), account->uid, account->gid) != 0) {
@@ -89,12 +100,12 @@ Workspace::Workspace(const std::filesystem::path& parent)
 void Workspace::start_janitor() {
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", errno_text(errno));
-  const Fd watched(ends[0]);
+  watched_.reset(ends[0]);
   lifeline_.reset(ends[1]);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, watched.get(), 0);
+  posix_spawn_file_actions_adddup2(&actions, watched_.get(), 0);
   posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, 1, 2);
   posix_spawnattr_t attributes;
@@ -112,6 +123,11 @@ void Workspace::start_janitor() {
 
 Workspace::~Workspace() {
   end_orphans(janitor_);
+  try {
+    if (::waitpid(janitor_, nullptr, WNOHANG) != 0) start_janitor();  // somebody has killed it
+  } catch (const Error&) {
+    return;
+  }
   write_all(lifeline_.get(), "\n");
   // Past the limit, the janitor finishes on its own.
   wait_uninterrupted([this] { return ::waitpid(janitor_, nullptr, WNOHANG) != 0; },

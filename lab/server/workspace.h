@@ -30,6 +30,7 @@ class Workspace {
   std::filesystem::path path_;
   std::filesystem::path socket_directory_;
   Fd lifeline_;  // every child inherits it; the janitor waits for the last copy to close
+  Fd watched_;   // its other end, held so that a write never meets a broken pipe
   pid_t janitor_ = 0;
 };
 
@@ -55,6 +56,9 @@ class Station {
 
 // Asks the mount table, and so never waits for a daemon. Throws Error.
 bool is_mounted(const std::filesystem::path& mountpoint);
+
+// Returns when all in `directory` is on its disk. Throws Error.
+void sync_tree(const std::filesystem::path& directory);
 
 // Makes the server's user the owner of a directory. Throws Error.
 void give_to_server(const std::filesystem::path& directory);

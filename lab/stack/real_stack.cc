@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "lab/experiment/server_settings.h"
-#include "lab/server/cluster.h"
+#include "lab/server/cluster_copy.h"
 #include "lab/stack/linux_settings.h"
 
 namespace orderfs::lab {
@@ -59,7 +59,7 @@ RealStack::RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
                               station.mountpoint() / directory_of(route) / kImageName,
                               data() / directory_of(route));
   }
-  restore_cluster(cluster, data(), false, limit_);
+  copy_every_block(cluster, data(), limit_);
   settle();
   if (spec.machine.cache.size == 0) fill_page_cache();
   mount_.set_policy(machine_beneath(spec.machine).policy, limit_);

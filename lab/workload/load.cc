@@ -1,5 +1,9 @@
 #include "lab/workload/load.h"
 
+#include <algorithm>
+#include <fstream>
+
+#include "base/text.h"
 #include "lab/server/cluster.h"
 
 namespace orderfs::lab {
@@ -13,8 +17,9 @@ std::string log_prefix(const ClientGroup& group) { return "transactions-" + grou
 // pgbench's own scripts take every row count from :scale, which shrunken tables keep.
 std::string builtin_script(const Installation& installation, const DataSpec& data,
                            const std::string& name) {
-  std::string text =
-      capture({{installation.program("pgbench"), "--show-script=" + name}}, kQuickAnswer);
+  Process pgbench({{installation.program("pgbench"), "--show-script=" + name}});
+  pgbench.wait(kQuickAnswer);
+  std::string text(trim(pgbench.messages()));
   const auto replace = [&](std::string_view usual, std::string_view shrunken) {
     const std::size_t at = text.find(usual);
     if (at == std::string::npos) throw Error("this pgbench's {} script is not the usual one", name);
@@ -54,50 +59,86 @@ std::vector<std::string> script_arguments(const Installation& installation, cons
 // alone.
 DataSpec with_scale(DataSpec data, const Server& server) {
   if (data.variables.contains("scale") ||
-      server.sql("SELECT to_regclass('pgbench_branches') IS NULL") == "t") {
+      server.users_sql("SELECT to_regclass('pgbench_branches') IS NULL") == "t") {
     return data;
   }
-  data.variables["scale"] = std::stoll(server.sql("SELECT count(*) FROM pgbench_branches"));
+  data.variables["scale"] = std::stoll(server.users_sql("SELECT count(*) FROM pgbench_branches"));
   return data;
 }
 
-// pgbench ends with a summary, so its first complaint says more than its last lines.
-std::string first_complaint(const Process& pgbench) {
-  const std::string output = pgbench.output();
-  const std::size_t at = output.find("error: ");
-  if (at == std::string::npos) return pgbench.complaint();
-  const std::size_t start = at + std::string_view("error: ").size();
-  return output.substr(start, output.find('\n', start) - start);
+std::size_t sockets_of(pid_t process) {
+  std::size_t sockets = 0;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", process), gone), end;
+       !gone && entry != end; entry.increment(gone)) {
+    std::error_code closed;
+    sockets += std::filesystem::read_symlink(*entry, closed).native().starts_with("socket:");
+  }
+  return sockets;
+}
+
+// pgbench does not notice a write to its log that fails, but its summary has the true count.
+void check_logs(const std::string& summary, const std::vector<std::filesystem::path>& logs) {
+  std::int64_t lacking = 0;
+  for (const std::string_view label :
+       {"\nnumber of transactions actually processed: ", "\nnumber of failed transactions: ",
+        "\nnumber of transactions skipped: "}) {
+    const std::size_t at = summary.rfind(label);
+    if (at != std::string::npos) lacking += std::stoll(summary.substr(at + label.size(), 20));
+  }
+  for (const std::filesystem::path& log : logs) {
+    std::ifstream file(log);
+    lacking -= std::count(std::istreambuf_iterator<char>(file), {}, '\n');
+  }
+  if (lacking <= 0) return;
+  throw Error("pgbench's log lacks {} transactions; was the disk of the results full?", lacking);
 }
 
 }  // namespace
 
 Load::Load(const Installation& installation, const Server& server, const RunSpec& spec,
-           std::uint64_t seed, const std::filesystem::path& folder) {
+           std::uint64_t seed, const std::filesystem::path& folder)
+    : spec_(spec), folder_(folder) {
   if (spec.groups.empty()) return;
   const DataSpec data = with_scale(spec.data, server);
   for (const ClientGroup& group : spec.groups) {
-    Launch launch = server.client("pgbench", script_arguments(installation, data, group, folder));
-    launch.argv.insert(
-        launch.argv.end(),
-        {fmt::format("--client={}", group.clients), fmt::format("--jobs={}", group.threads),
-         fmt::format("--random-seed={}", seed + (groups_.size() << 32)),
-         fmt::format("--time={}", kPgbenchTime.count()), "--log",
-         "--log-prefix=" + (folder / log_prefix(group)).string()});
-    if (group.rate > 0) launch.argv.push_back(fmt::format("--rate={}", group.rate));
+    std::vector<std::string> words = script_arguments(installation, data, group, folder);
+    words.insert(words.end(), {fmt::format("--client={}", group.clients),
+                               fmt::format("--jobs={}", group.threads),
+                               fmt::format("--random-seed={}", seed + (groups_.size() << 32)),
+                               fmt::format("--time={}", kPgbenchTime.count()), "--log",
+                               "--log-prefix=" + (folder / log_prefix(group)).string()});
+    if (group.rate > 0) words.push_back(fmt::format("--rate={}", group.rate));
     if (group.latency_limit > Duration::zero()) {
       // pgbench counts the thinking as latency.
-      launch.argv.push_back(fmt::format("--latency-limit={:.6f}",
-                                        1e3 * to_seconds(group.latency_limit + group.think_time)));
+      words.push_back(fmt::format("--latency-limit={:.6f}",
+                                  1e3 * to_seconds(group.latency_limit + group.think_time)));
     }
+    Launch launch = server.client("pgbench", words);
     launch.log = folder / fmt::format("pgbench-{}.log", group.name);
     groups_.emplace_back(launch);
+  }
+  await_clients();
+}
+
+// pgbench opens all its connections, one after another, before its first transaction.
+void Load::await_clients() {
+  auto pgbench = groups_.begin();
+  for (const ClientGroup& group : spec_.groups) {
+    const auto connected = [&] {
+      check();
+      return std::cmp_greater_equal(sockets_of(pgbench->pid()), group.clients);
+    };
+    if (!wait_until(connected, spec_.measure.step_limit)) {
+      throw TimedOut("connecting the clients", spec_.measure.step_limit);
+    }
+    ++pgbench;
   }
 }
 
 void Load::check() {
   for (Process& pgbench : groups_) {
-    if (!pgbench.running()) throw Error("pgbench ended early: {}", first_complaint(pgbench));
+    if (!pgbench.running()) throw Error("pgbench ended early: {}", pgbench.complaint());
   }
 }
 
@@ -105,10 +146,10 @@ void Load::finish(Duration limit) {
   check();
   // --time works by this signal, so pgbench ends in order and writes out its logs.
   for (Process& pgbench : groups_) pgbench.signal(SIGALRM);
+  auto group = spec_.groups.begin();
   for (Process& pgbench : groups_) {
-    if (pgbench.wait(limit) != 0) {
-      throw Error("pgbench failed: {}", first_complaint(pgbench));
-    }
+    if (pgbench.wait(limit) != 0) throw Error("pgbench failed: {}", pgbench.complaint());
+    check_logs(pgbench.output(), logs(*group++, folder_));
   }
 }
 
@@ -123,6 +164,21 @@ std::vector<std::filesystem::path> Load::logs(const ClientGroup& group,
   return found;
 }
 
+void Load::try_own_scripts(const Installation& installation, const Server& server,
+                           const DataSpec& data, const std::vector<ClientGroup>& groups,
+                           const std::filesystem::path& scratch) {
+  ClientGroup all{.name = "own", .protocol = "simple"};
+  for (const ClientGroup& group : groups) {
+    std::ranges::copy_if(group.scripts, std::back_inserter(all.scripts), &Script::own);
+    if (group.has_own_script()) all.protocol = group.protocol;
+  }
+  if (all.scripts.empty()) return;
+  std::vector<std::string> words = script_arguments(installation, data, all, scratch);
+  words.insert(words.end(), {"--time=2", "--random-seed=1"});
+  Process pgbench(server.client("pgbench", words));
+  wait_until([&] { return !pgbench.running(); }, std::chrono::seconds(5));
+}
+
 void Load::check_scripts(const Installation& installation, const RunSpec& spec,
                          const std::filesystem::path& scratch) {
   for (const ClientGroup& group : spec.groups) {
@@ -130,9 +186,8 @@ void Load::check_scripts(const Installation& installation, const RunSpec& spec,
                                   script_arguments(installation, spec.data, group, scratch)));
     pgbench.wait(kQuickAnswer);
     // It connects only after it has parsed them all.
-    if (pgbench.output().find(".s.PGSQL.") == std::string::npos) {
-      throw UsageError("pgbench refuses a script of '{}': {}", group.name,
-                       first_complaint(pgbench));
+    if (pgbench.messages().find(".s.PGSQL.") == std::string::npos) {
+      throw UsageError("pgbench refuses a script of '{}': {}", group.name, pgbench.complaint());
     }
   }
 }

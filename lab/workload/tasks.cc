@@ -82,10 +82,4 @@ std::map<std::string, double> Tasks::finish(Duration limit) {
   return figures;
 }
 
-void Tasks::check_programs(const Installation& installation, const RunSpec& spec) {
-  if (spec.data.setup_command) Task::check_program(*spec.data.setup_command, installation);
-  for (const TaskSpec& command : spec.commands) Task::check_program(command, installation);
-  for (const ActionSpec& action : spec.actions) Task::check_program(action.task, installation);
-}
-
 }  // namespace orderfs::lab

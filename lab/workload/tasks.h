@@ -30,9 +30,6 @@ class Tasks {
   // figures. Throws if an action never came due.
   std::map<std::string, double> finish(Duration limit);
 
-  // Throws UsageError for a program that does not exist.
-  static void check_programs(const Installation& installation, const RunSpec& spec);
-
  private:
   struct Action {
     const ActionSpec* spec = nullptr;

@@ -2,7 +2,7 @@
 
 import html
 
-from lib.runs import Change, Comparison, Experiment, compare, label_of, span
+from lib.runs import Change, Comparison, Experiment, label_of
 
 LEFT, TOP, WIDTH, HEIGHT, GAP = 120, 82, 112, 54, 12
 FULL_COLOUR = 1.0  # a gain of 100%
@@ -13,16 +13,16 @@ GAINS, LOSES = (0, 114, 178), (213, 94, 0)
 def depth(change: Change) -> float:
     """From 0 for white to 1. A change that cannot be told from none stays white.
 
-    >>> [depth(Change(5, 0.5, (low, 0.9), (0, 1))) for low in (0.1, -0.1)]
+    >>> [depth(Change(5, 0.5, (low, 0.9), (0, 1), low > 0)) for low in (0.1, -0.1)]
     [0.5, 0]
     """
-    return min(abs(change.mean) / FULL_COLOUR, 1) if change.detected() else 0
+    return min(abs(change.mean) / FULL_COLOUR, 1) if change.detected else 0
 
 
 def fill(change: Change) -> str:
     """
-    >>> fill(Change(5, 3, (2, 4), (2, 4))), fill(Change(5, -0.2, (-0.3, -0.1), (-0.3, -0.1)))
-    ('#0072b2', '#f7dfcc')
+    >>> [fill(Change(5, mean, None, (mean, mean), True)) for mean in (3, -0.2)]
+    ['#0072b2', '#f7dfcc']
     """
     return "#" + "".join(f"{round(255 + depth(change) * (part - 255)):02x}"
                          for part in (GAINS if change.mean > 0 else LOSES))
@@ -30,12 +30,11 @@ def fill(change: Change) -> str:
 
 def lines(cell: Comparison) -> list[str]:
     """
-    >>> lines(Comparison(Change(5, 0.204, (0.1, 0.31), (0, 1)), 1234.5, ["cpu-bound"]))
+    >>> lines(Comparison(Change(5, 0.204, (0.1, 0.31), (0, 1), True), 1234.5, ["cpu-bound"]))
     ['+20%', '+10.0 to +31.0', '1234, cpu-bound']
     """
-    interval = span(cell.change.interval) if cell.change.interval else "one pair"
     baseline = f"{cell.baseline:.0f}"
-    return [f"{cell.change.mean:+z.0%}", interval,
+    return [f"{cell.change.mean:+z.0%}", cell.change.evidence(),
             ", ".join([baseline, *cell.flags]) if cell.flags else f"{baseline} TPS"]
 
 
@@ -84,6 +83,7 @@ def picture(experiment: Experiment) -> str:
                           f"{block_key} = {block}"))
         parts += [text(x_of(block, column) + WIDTH / 2, TOP - 8, column) for column in columns]
     parts += [text(LEFT - GAP, y_of(row) + HEIGHT / 2 + 4, row, "end") for row in rows]
-    parts += [box(x_of(block, column), y_of(row), compare("tps", *arms.values()))
-              for (row, block, column), arms in experiment.points.items()]
+    parts += [box(x_of(block, column), y_of(row), cell)
+              for row, block, column in experiment.points
+              if (cell := experiment.compare("tps", (row, block, column), baseline, arm))]
     return "\n".join([*parts, "</svg>\n"])

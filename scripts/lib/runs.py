@@ -1,27 +1,28 @@
 """The runs.csv of an experiment, and the comparison of its arms."""
 
 import csv
-import json
+import functools
+import math
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from lib.program import orderfs
+from lib.verdicts import Run, verdicts_of
 
-Run = dict[str, str]
 Point = tuple[str, ...]
-
-LEAST_PAIRS = 5
 
 
 class Experiment:
     """The runs of a finished experiment, by point of the sweep and arm, in the file's order."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, repeats: set[str] | None = None) -> None:
+        self.name = path.stem
         with path.open(newline="") as file:
             reader = csv.DictReader(file)
             columns = list(reader.fieldnames or [])
-            runs = [run for run in reader if run["status"] == "ok"]
+            runs = [run for run in reader
+                    if run["status"] == "ok" and (repeats is None or run["repeat"] in repeats)]
         self.swept = columns[columns.index("seed") + 1:columns.index("tps_full_size")]
         self.points: dict[Point, dict[str, list[Run]]] = {}
         for run in runs:
@@ -29,24 +30,20 @@ class Experiment:
             self.points.setdefault(point, {}).setdefault(run["arm"], []).append(run)
         if gap := first_gap(self.points):
             raise ValueError(f"{path.name} is unfinished: {gap}")
-        self.repeats = len({run["repeat"] for run in runs})
-        self.points = {point: unflagged(arms) for point, arms in self.points.items()}
 
+    @functools.cache
+    def verdicts(self, baseline: str, column: str) -> dict[tuple[int, str], dict[str, Any]]:
+        points = [[run for runs in arms.values() for run in runs] for arms in self.points.values()]
+        return verdicts_of(self.name, points, baseline, column)
 
-def unflagged(arms: dict[str, list[Run]]) -> dict[str, list[Run]]:
-    """Leaves out each repeat that has a flagged run, unless too few would remain.
-
-    >>> def kept(*flags):
-    ...     a = [{"repeat": i, "flags": flag} for i, flag in enumerate(flags)]
-    ...     b = [run | {"flags": ""} for run in a]
-    ...     return [run["repeat"] for run in unflagged({"a": a, "b": b})["b"]]
-    >>> kept("", "cpu-bound", "", "", "", ""), kept("", "cpu-bound", "", "", "")
-    ([0, 2, 3, 4, 5], [0, 1, 2, 3, 4])
-    """
-    flagged = {run["repeat"] for runs in arms.values() for run in runs if run["flags"]}
-    kept = {name: [run for run in runs if run["repeat"] not in flagged]
-            for name, runs in arms.items()}
-    return kept if all(len(runs) >= LEAST_PAIRS for runs in kept.values()) else arms
+    def compare(self, column: str, point: Point, baseline: str, arm: str) -> "Comparison | None":
+        """None if orderfs gives no verdict."""
+        verdict = self.verdicts(baseline, column)[list(self.points).index(point), arm]
+        if verdict["change"]["reason"]:
+            return None
+        arms = self.points[point]
+        return Comparison(change_of(verdict), mean_of(arms[baseline], column),
+                          flags_of(arms[baseline] + arms[arm]))
 
 
 def first_gap(points: dict[Point, dict[str, list[Run]]]) -> str | None:
@@ -76,16 +73,16 @@ def label_of(key: str) -> str:
 
 
 def full_size(run: Run, column: str) -> float:
-    """A figure with shrinking undone.
+    """A figure with shrinking undone. The latency of a shrunken run is not a number.
 
     >>> run = {"shrink_size": "30", "shrink_time": "2", "tps": "10", "latency_p99_ms": "300"}
     >>> full_size(run, "tps"), full_size(run, "latency_p99_ms")
-    (150.0, 20.0)
+    (150.0, nan)
     """
-    slowdown = float(run["shrink_size"]) / float(run["shrink_time"])
-    if column.endswith("tps"):
-        return float(run[column]) * slowdown
-    return float(run[column]) / (slowdown if column.endswith("_ms") else 1)
+    size, time = float(run["shrink_size"]), float(run["shrink_time"])
+    if column.endswith("_ms") and (size, time) != (1, 1):
+        return math.nan
+    return float(run[column]) * (size / time if column.endswith("tps") else 1)
 
 
 def mean_of(runs: list[Run], column: str) -> float:
@@ -102,49 +99,46 @@ def flags_of(runs: list[Run]) -> list[str]:
 
 @dataclass
 class Change:
-    """In shares of the baseline. The range is that of the single pairs."""
+    """In shares of the baseline. The range is that over the assumed machines."""
 
     pairs: int
     mean: float
     interval: tuple[float, float] | None
     range: tuple[float, float]
-
-    def detected(self) -> bool:
-        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+    detected: bool
 
     def text(self) -> str:
         """
-        >>> Change(5, 0.2, (0.1, 0.3), (0, 0.4)).text()
+        >>> Change(5, 0.2, (0.1, 0.3), (0, 0.4), True).text()
         '**+20.0% (+10.0 to +30.0)**'
-        >>> Change(5, 0.2, (-0.1, 0.5), (0, 0.4)).text()
-        '+20.0% (-10.0 to +50.0)'
+        >>> Change(5, 0, None, (0, 0), False).text()
+        '+0.0% (identical)'
         """
+        text = f"{self.mean:+z.1%} ({self.evidence()})"
+        return f"**{text}**" if self.detected else text
+
+    def evidence(self) -> str:
         if self.interval is None:
-            return f"{self.mean:+.1%} (one pair)"
-        text = f"{self.mean:+z.1%} ({span(self.interval)})"
-        return f"**{text}**" if self.detected() else text
+            return "identical" if self.pairs > 1 else "one pair"
+        return span(self.interval)
+
+    def range_text(self) -> str:
+        return span(self.range) if self.interval else ""
 
 
 def span(ends: tuple[float, float]) -> str:
     return f"{100 * ends[0]:+z.1f} to {100 * ends[1]:+z.1f}"
 
 
-def change_of(column: str, baseline: list[Run], arm: list[Run]) -> Change:
-    """As in a run's summary: by ratios for times, and for TPS over assumed machines."""
-    first = {run["repeat"]: run[column] for run in baseline}
-    pairs = [(first[run["repeat"]], run[column]) for run in arm if run["repeat"] in first]
-    lists = [",".join(side) for side in zip(*pairs)]
-    if column.endswith(("_ms", "_s")) or (column.endswith("tps") and has_assumptions(arm)):
-        paired = json.loads(orderfs("interval", "--ratio", *lists))
-        mean = paired["ratio"] - 1
-        interval = paired["low"] and (paired["low"] - 1, paired["high"] - 1)
-    else:
-        paired = json.loads(orderfs("interval", *lists))
-        mean = paired["difference"] / paired["baseline"]
-        margin = None if paired["margin"] is None else paired["margin"] / paired["baseline"]
-        interval = None if margin is None else (mean - margin, mean + margin)
-    changes = [float(after) / float(before) - 1 for before, after in pairs]
-    return Change(len(pairs), mean, interval, (min(changes), max(changes)))
+def change_of(verdict: dict[str, Any]) -> Change:
+    """One of the `verdicts` of results.json."""
+    change, spread = verdict["change"], verdict["spread"]
+    mean = change["value"] / change["baseline"] - 1
+    interval = (change["low"] / change["baseline"], change["high"] / change["baseline"])
+    return Change(verdict["pairs"], mean,
+                  interval if verdict["pairs"] > 1 and not change["identical"] else None,
+                  (spread["lowest"], spread["highest"]) if spread["machines"] else (mean, mean),
+                  verdict["pairs"] > 1 and change["verdict"] != "no detectable difference")
 
 
 @dataclass
@@ -154,8 +148,3 @@ class Comparison:
     change: Change
     baseline: float  # the baseline's mean, at full size
     flags: list[str]
-
-
-def compare(column: str, baseline: list[Run], arm: list[Run]) -> Comparison:
-    return Comparison(change_of(column, baseline, arm), mean_of(baseline, column),
-                      flags_of(baseline + arm))

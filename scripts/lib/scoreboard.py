@@ -5,8 +5,9 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from lib.runs import LEAST_PAIRS, Comparison, Experiment, compare, has_assumptions, span
+from lib.runs import Comparison, Experiment, has_assumptions
 
+LEAST_PAIRS = 5
 # Of a smaller published change, not even the sign is asked.
 LEAST_SIGNED = 0.05
 TPS_TOLERANCE = 0.25
@@ -20,16 +21,15 @@ class Line:
     change: float
     device_bound: bool
     ours: Comparison
-    repeats: int = LEAST_PAIRS  # those left out for a flag count too
     rounding: float = 0  # the most by which `change` may have been rounded
 
     def inside(self) -> bool:
         """
         >>> from lib.runs import Change
-        >>> ours = Comparison(Change(5, 0.1, None, (0.05, 0.2)), 90, [])
+        >>> ours = Comparison(Change(5, 0.1, None, (0.05, 0.2), True), 90, [])
         >>> [Line("", (), 100, change, True, ours).inside() for change in (0.04, 0.2, 0.21)]
         [False, True, False]
-        >>> [Line("", (), 100, change, True, ours, 5, 0.005).inside() for change in (0.204, 0.21)]
+        >>> [Line("", (), 100, change, True, ours, 0.005).inside() for change in (0.204, 0.21)]
         [True, False]
         """
         low, high = self.ours.change.range
@@ -40,19 +40,18 @@ class Line:
 
         >>> from lib.runs import Change
         >>> def sign(low, high):
-        ...     change = Change(5, (low + high) / 2, (low, high), (0, 0))
+        ...     change = Change(5, (low + high) / 2, (low, high), (0, 0), low * high > 0)
         ...     return Line("", (), 100, 0.2, True, Comparison(change, 90, [])).right_sign()
         >>> sign(0.01, 0.05), sign(-0.01, 0.05), sign(-0.05, -0.01)
         (True, False, False)
         """
-        return self.ours.change.detected() and self.ours.change.mean * self.change > 0
+        return self.ours.change.detected and self.ours.change.mean * self.change > 0
 
     def cells(self) -> list[str]:
         change = self.ours.change
-        pairs = str(change.pairs) + (f" of {self.repeats}" if change.pairs < self.repeats else "")
-        return [self.result, f"{self.change:+z.0%}", change.text(), span(change.range),
+        return [self.result, f"{self.change:+z.0%}", change.text(), change.range_text(),
                 "yes" if self.inside() else "**no**", f"{self.baseline:.0f}",
-                f"{self.ours.baseline:.0f}", ", ".join([pairs, *self.ours.flags])]
+                f"{self.ours.baseline:.0f}", ", ".join([str(change.pairs), *self.ours.flags])]
 
 
 def rounding_of(percent: str) -> float:
@@ -63,22 +62,24 @@ def rounding_of(percent: str) -> float:
     return 0.005 / 10.0 ** len(percent.partition(".")[2])
 
 
-def line_of(data: Path, published: dict[str, str]) -> Line:
-    results, point, baseline = published["results"], published["point"], published["baseline"]
-    experiment = Experiment(data / f"{results}.csv")
-    arms = experiment.points[tuple(point.split())]
-    if not has_assumptions(arms[baseline]):
-        raise ValueError(f"{results}.csv assumes no range of machines, so it predicts no range")
-    return Line(published["result"], (results, point, baseline),
+def line_of(experiment: Experiment, published: dict[str, str]) -> Line | None:
+    """None if our runs cannot judge the published figure."""
+    point, baseline = tuple(published["point"].split()), published["baseline"]
+    if not has_assumptions(experiment.points[point][baseline]):
+        raise ValueError(f"{experiment.name}.csv assumes no machines, so it predicts no range")
+    ours = experiment.compare(published["metric"], point, baseline, published["arm"])
+    if ours is None:
+        return None
+    return Line(published["result"], (experiment.name, published["point"], baseline),
                 float(published["baseline_figure"]), float(published["change_percent"]) / 100,
-                published["limit"] == "device",
-                compare(published["metric"], arms[baseline], arms[published["arm"]]),
-                experiment.repeats, rounding_of(published["change_percent"]))
+                published["limit"] == "device", ours, rounding_of(published["change_percent"]))
 
 
 def read_lines(data: Path) -> list[Line]:
     with (data / "published.csv").open(newline="") as file:
-        return [line_of(data, published) for published in csv.DictReader(file)]
+        rows = list(csv.DictReader(file))
+    experiments = {row["results"]: Experiment(data / f"{row['results']}.csv") for row in rows}
+    return [line for row in rows if (line := line_of(experiments[row["results"]], row))]
 
 
 def board(lines: list[Line]) -> list[list[str]]:

@@ -31,17 +31,18 @@ Value time_of(const Latency& latency, Duration Latency::*part) {
 Readings calls_of(const Summary& summary) {
   const Activity& all = summary.run.all;
   const double seconds = to_seconds(summary.run.duration());
-  return {
-      {"duration_s", "duration", Unit::seconds, seconds},
-      {"writes", "writes", Unit::count, all.written.count},
-      {"written_bytes", "written", Unit::bytes, all.written.bytes},
-      {"written_bytes_per_s", "written a second", Unit::bytes, share(all.written.bytes, seconds)},
-      {"ascending_share", "ascending", Unit::share, all.written.ascending_share()},
-      {"adjacent_share", "adjacent", Unit::share, all.written.adjacent_share()},
-      {"mean_run", "mean run", Unit::number, all.written.mean_run()},
-      {"reads", "reads", Unit::count, if_known(summary.header.reads_traced, all.reads)},
-      {"syncs", "syncs", Unit::count, all.syncs},
-      {"hints", "hints", Unit::count, all.hints}};
+  const bool paced = summary.own_pace();
+  return {{"duration_s", "duration", Unit::seconds, if_known(paced, seconds)},
+          {"writes", "writes", Unit::count, all.written.count},
+          {"written_bytes", "written", Unit::bytes, all.written.bytes},
+          {"written_bytes_per_s", "written a second", Unit::bytes,
+           if_known(paced, share(all.written.bytes, seconds))},
+          {"ascending_share", "ascending", Unit::share, all.written.ascending_share()},
+          {"adjacent_share", "adjacent", Unit::share, all.written.adjacent_share()},
+          {"mean_run", "mean run", Unit::number, all.written.mean_run()},
+          {"reads", "reads", Unit::count, if_known(summary.header.reads_traced, all.reads)},
+          {"syncs", "syncs", Unit::count, all.syncs},
+          {"hints", "hints", Unit::count, all.hints}};
 }
 
 Readings latency_of(const Summary& summary) {
@@ -87,7 +88,7 @@ Readings checkpoints_of(const Summary& summary) {
       {"mean_buffers_written", "buffers, mean", Unit::number,
        mean([](One one) { return one.buffers_written; })},
       {"mean_write_s", "write phase, mean", Unit::seconds,
-       mean([](One one) { return to_seconds(one.write_time()); })},
+       if_known(summary.own_pace(), mean([](One one) { return to_seconds(one.write_time()); }))},
       {"mean_sync_s", "sync phase, mean", Unit::seconds,
        mean([](One one) { return to_seconds(one.sync_time()); })},
       {"ascending_share", "ascending", Unit::share, order.ascending_share()},

@@ -10,6 +10,13 @@
 
 namespace orderfs::stats {
 
+// A replay that rewrote its calls lists this among its first settings.
+inline constexpr const char* kWhatIfKey = "what-if";
+// Its value in the text of a `set` event, or "".
+std::string what_if_in(std::string_view lines);
+// The sentence that goes with every figure of such a replay.
+std::string what_if_warning(const std::string& what_if);
+
 class RecordedSettings {
  public:
   // Takes the text of a `set` event, and returns what it set as "KEY=VALUE KEY=VALUE".

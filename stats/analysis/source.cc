@@ -98,7 +98,7 @@ std::vector<const RunResult*> chosen_runs(const Results& results,
 }
 
 Source open_run(const RunResult& run, const Selection& selection) {
-  Source source{.trace = run.trace(), .name = run.id, .is_run = true};
+  Source source{.trace = run.trace(), .name = run.id, .is_run = true, .shrunken = run.shrunken()};
   if (run.ok()) {
     source.window.from = source.origin = Time(from_seconds(run.begin_s));
     source.window.to = Time(from_seconds(run.end_s));

@@ -29,6 +29,7 @@ struct Source {
   Time origin;       // where the user's times count from
   bool is_run = false;
   bool live = false;  // its mount is still running
+  bool shrunken = false;
   RoleRules roles;
 };
 

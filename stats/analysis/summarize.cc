@@ -27,7 +27,8 @@ SummaryOptions SummaryOptions::of(const Source& source) {
           .from = window.from,
           .to = window.to,
           .roles = source.roles,
-          .live = source.live};
+          .live = source.live,
+          .shrunken = source.shrunken};
 }
 
 class Summarizer::Impl {
@@ -39,6 +40,7 @@ class Summarizer::Impl {
         stretches_({options.from_mark, options.to_mark, options.from, options.to}, catalog_,
                    ledger_, std::move(options.on_checkpoint)),
         facts_{.header = header,
+               .shrunken = options.shrunken,
                .actor_names = catalog_.actor_names(),
                .has_rules = catalog_.has_rules(),
                .live = options.live} {}
@@ -85,6 +87,7 @@ class Summarizer::Impl {
   Summary summary(bool complete, std::uint64_t lost_events) const {
     Summary summary = facts_;
     stretches_.describe(summary);
+    if (summary.settings.contains(kWhatIfKey)) summary.what_if = summary.settings.at(kWhatIfKey);
     summary.events = stretches_.serial();
     summary.lost_events = lost_events;
     summary.complete = complete;

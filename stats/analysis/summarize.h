@@ -26,7 +26,8 @@ struct SummaryOptions {
   std::optional<postgres::RelationNames> names;
   CheckpointListener on_checkpoint;
   RoleRules roles;
-  bool live = false;  // the trace is that of a running mount
+  bool live = false;      // the trace is that of a running mount
+  bool shrunken = false;  // or of a shrunken run
 
   static SummaryOptions of(const Source& source);
 };

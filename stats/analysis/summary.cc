@@ -3,7 +3,8 @@
 namespace orderfs::stats {
 
 std::string basis_name(Basis basis) {
-  constexpr const char* kNames[] = {"measured", "modelled", "mixed", "replayed", "not modelled"};
+  constexpr const char* kNames[] = {"measured", "modelled", "mixed",
+                                    "replayed", "what-if",  "not modelled"};
   return kNames[static_cast<std::size_t>(basis)];
 }
 

@@ -15,7 +15,7 @@
 namespace orderfs::stats {
 
 // Where a figure comes from. `mixed` is for several devices, of which only some are real.
-enum class Basis : std::uint8_t { measured, modelled, mixed, replayed, not_modelled };
+enum class Basis : std::uint8_t { measured, modelled, mixed, replayed, what_if, not_modelled };
 
 std::string basis_name(Basis basis);
 
@@ -101,6 +101,8 @@ struct FileUse {
 struct Summary {
   trace::Header header;
   std::map<std::string, std::string> settings;  // at the start of `run`
+  std::string what_if;                          // of a replay, or empty
+  bool shrunken = false;                        // it is of a shrunken run
   ActorNames actor_names;
   bool has_rules = false;  // from a roles file
   bool live = false;  // the mount is still running, so its trace is not expected to be complete
@@ -147,7 +149,12 @@ struct Summary {
   }
 
   // Of the counts and the order of calls.
-  Basis count_basis() const { return header.replayed ? Basis::replayed : Basis::measured; }
+  Basis count_basis() const {
+    if (!what_if.empty()) return Basis::what_if;
+    return header.replayed ? Basis::replayed : Basis::measured;
+  }
+  // A replay's calls come when the recording's did, so how fast they come is no result of it.
+  bool own_pace() const { return !header.replayed; }
   // Of the times of calls.
   Basis call_basis() const {
     return header.replayed || header.virtual_clock ? Basis::modelled : Basis::measured;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "stats/analysis/lateness.h"
+#include "stats/analysis/recorded_settings.h"
 #include "stats/format/numbers.h"
 
 namespace orderfs::stats {
@@ -45,6 +46,12 @@ std::optional<std::string> lateness_warning(const Summary& summary) {
 
 void add_warnings(Summary& summary) {
   std::vector<std::string> warnings;
+  if (!summary.what_if.empty()) warnings.push_back(what_if_warning(summary.what_if));
+  if (summary.shrunken) {
+    warnings.emplace_back(
+        "The run was shrunken. These are the figures of its trace, and not of the full-size "
+        "machine.");
+  }
   if (summary.lost_events != 0) {
     warnings.push_back(
         fmt::format("The trace lost {}, so counts are too low and shares may be off.",

@@ -99,11 +99,15 @@ class BlockRecords {
     }
   }
 
+  // Readers show it ahead of the first request.
+  void set_message(std::string text) { message_ = std::move(text); }
+
   void write_before(Time limit) {
     for (; !waiting_.empty() && Time(Duration(waiting_.top().record.time)) < limit;
          waiting_.pop()) {
       blk_io_trace record = waiting_.top().record;
       if (sequence_ == 0) tell_time(record);
+      if (sequence_ == 0 && !message_.empty()) notify(record, BLK_TN_MESSAGE, message_);
       introduce(record, waiting_.top().comm);
       // A trace that grows between the two passes may hold a longer wait than the first one found.
       record.time = latest_ = std::max<std::uint64_t>(record.time, latest_);
@@ -153,6 +157,7 @@ class BlockRecords {
 
   Output& output_;
   Duration started_unix_;
+  std::string message_;
   std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;
   std::unordered_map<std::uint32_t, std::string> introduced_;
   std::uint64_t added_ = 0;
@@ -168,6 +173,8 @@ std::vector<std::string> export_blktrace(const Source& source, Output& output) {
   NamedReader reader(source);
   BlockRecords records(output, Duration(reader.header().started_unix_ns));
   while (const trace::Event* event = reader.next()) {
+    if (event->op == trace::Op::set && !reader.what_if().empty())
+      records.set_message("what-if " + reader.what_if());
     if (!passes_block_layer(event->op)) continue;
     records.add(*event, reader.process());
     records.write_before(event->time - reach);

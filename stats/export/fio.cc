@@ -49,6 +49,9 @@ class Iolog {
     }
   }
 
+  // The format has no comments, so the scratch files' names say it.
+  void call_it_what_if() { prefix_ = "orderfs-what-if"; }
+
   void close_all() {
     while (!open_.empty()) close_oldest();
   }
@@ -70,7 +73,7 @@ class Iolog {
       std::replace_if(
           tail.begin(), tail.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
           '_');
-      file.name = directory_ / fmt::format("orderfs-{}-{}", id, tail);
+      file.name = directory_ / fmt::format("{}-{}-{}", prefix_, id, tail);
       line(file, "add");
     }
     if (!file.open) {
@@ -102,6 +105,7 @@ class Iolog {
 
   std::filesystem::path directory_;
   Output& output_;
+  std::string_view prefix_ = "orderfs";
   std::unordered_map<FileId, File> files_;
   std::deque<File*> open_;
   Time start_;
@@ -123,6 +127,7 @@ std::vector<std::string> export_fio(const Source& source, const std::filesystem:
   const bool absolute = fio_can_read(directory);
   Iolog log(absolute ? directory : "", output);
   while (const trace::Event* event = reader.next()) {
+    if (!reader.what_if().empty()) log.call_it_what_if();
     if (fio_replays(*event)) log.add(*event, reader.path(), reader.size_when_named());
   }
   if (log.empty()) throw Error("'{}' has no read, write or sync to replay", source.name);

@@ -17,7 +17,11 @@ class NamedReader {
 
   const trace::Header& header() const { return reader_.header(); }
 
-  // The next event that is not a definition, or null.
+  // Of a replay, or empty. It is known from the first event on.
+  const std::string& what_if() const { return what_if_; }
+
+  // The next event that is not a definition, or null. A what-if's first settings, which name it,
+  // come first whatever the window.
   const trace::Event* next();
 
   // These describe the latest event.
@@ -26,13 +30,14 @@ class NamedReader {
   const Catalog::Process& process() const { return catalog_.process(event_->process); }
   std::string_view role() const;  // empty without a process
 
-  // After the last event: what is missing from the trace.
+  // After the last event: what is missing from the trace, or invented.
   std::vector<std::string> caveats() const;
 
  private:
   trace::Reader reader_;
   WindowWalk walk_;
   bool live_;
+  std::string what_if_;
   const trace::Event* event_ = nullptr;
   Catalog catalog_;
   IdTable<Bytes> sizes_;

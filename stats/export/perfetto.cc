@@ -68,7 +68,10 @@ class PerfettoExport {
   // The slices of one thread must nest, so overlapping ones each take a lane of their own.
   std::uint64_t lane_for(std::uint64_t pid, const std::string& name, const trace::Event& event) {
     Track& track = tracks_[pid];
-    if (track.name != name) name_process(pid, track.name = name);
+    if (track.name != name) {
+      track.name = name;
+      name_process(pid, reader_.what_if().empty() ? name : name + ", what-if " + reader_.what_if());
+    }
     auto lane = std::find_if(track.lanes.begin(), track.lanes.end(),
                              [&](const Lane& other) { return other.free_at <= event.time; });
     if (lane == track.lanes.end()) {

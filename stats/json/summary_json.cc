@@ -163,7 +163,7 @@ Object of_unsynced(const UnsyncedFile& file) {
       .add("suspect", file.suspect);
 }
 
-Object of_checkpoint(const CheckpointSummary& checkpoint, const ActorNames& names) {
+Object of_checkpoint(const CheckpointSummary& checkpoint, const Summary& summary) {
   const Object server = Object()
                             .add("cause", checkpoint.cause)
                             .add("kind", checkpoint.kind)
@@ -177,7 +177,7 @@ Object of_checkpoint(const CheckpointSummary& checkpoint, const ActorNames& name
       .add("buffers_written", checkpoint.buffers_written)
       .add("slru_pages_written", checkpoint.slru_blocks_written)
       .add("files_synced", checkpoint.files_synced)
-      .add("write_s", checkpoint.write_time())
+      .add("write_s", only_if(summary.own_pace(), checkpoint.write_time()))
       .add("sync_s", checkpoint.sync_time())
       .add("longest_sync_s", checkpoint.longest_sync)
       .add("write_begin_s", checkpoint.write_begin)
@@ -190,7 +190,7 @@ Object of_checkpoint(const CheckpointSummary& checkpoint, const ActorNames& name
       .add("lost_events", checkpoint.lost_events)
       .add("unsynced_count", checkpoint.unsynced_count)
       .add("unsynced_files", array_of(checkpoint.unsynced, of_unsynced));
-  return add_figures(object, checkpoint.figures, names);
+  return add_figures(object, checkpoint.figures, summary.actor_names);
 }
 
 Object of_segment(const Segment& segment, const ActorNames& names) {
@@ -260,6 +260,7 @@ Object of_facts(const Summary& summary) {
       .add("directory", summary.header.directory)
       .add("started_unix_ns", summary.header.started_unix_ns)
       .add("replayed", summary.header.replayed)
+      .add("what_if", only_if(!summary.what_if.empty(), summary.what_if))
       .add("clock", summary.header.virtual_clock ? "virtual" : "wall")
       .add("reads_traced", summary.header.reads_traced)
       .add("complete", summary.complete)
@@ -304,8 +305,9 @@ std::string to_json(const Summary& summary) {
   const auto named = [&summary](auto convert) {
     return [&summary, convert](const auto& item) { return convert(item, summary.actor_names); };
   };
-  append_list(out, "checkpoints", summary.checkpoints, named(of_checkpoint));
-  append_list(out, "unfinished_checkpoints", summary.unfinished_checkpoints, named(of_checkpoint));
+  const auto checkpoint = [&summary](const auto& one) { return of_checkpoint(one, summary); };
+  append_list(out, "checkpoints", summary.checkpoints, checkpoint);
+  append_list(out, "unfinished_checkpoints", summary.unfinished_checkpoints, checkpoint);
   append_list(out, "segments", summary.segments, named(of_segment));
   append_list(out, "slowest_syncs", summary.slowest_syncs, named(of_stall));
   append_list(out, "slowest_wal_flushes", summary.slowest_wal_flushes, named(of_stall));

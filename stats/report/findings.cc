@@ -123,13 +123,16 @@ Finding slowest_sync(const Subject& subject) {
 }  // namespace
 
 Finding main_finding(const Subject& subject) {
+  if (subject.shrunken()) return {};
   return subject.run != nullptr ? lowest_throughput(subject) : slowest_sync(subject);
 }
 
 std::optional<std::string> odd_throughput(const Results& results, const RunResult& run) {
   std::vector<double> peers;
   for (const RunResult& other : results.runs) {
-    if (other.ok() && other.arm == run.arm && other.point == run.point) peers.push_back(other.tps);
+    if (other.ok() && other.arm == run.arm && other.point == run.point &&
+        other.assumed == run.assumed)
+      peers.push_back(other.tps);
   }
   if (!run.ok() || peers.size() < 3) return std::nullopt;
   const double median = median_of(peers);
@@ -138,7 +141,8 @@ std::optional<std::string> odd_throughput(const Results& results, const RunResul
   if (distance <= kOddShare * median || distance <= kOddDeviations * median_of(peers)) {
     return std::nullopt;
   }
-  return fmt::format("Its {:.0f} tps are far from the median of its arm, {:.0f}.", run.tps, median);
+  return fmt::format("Its {:.0f} tps are far from the median of its arm, {:.0f}.",
+                     run.tps * run.slowdown(), median * run.slowdown());
 }
 
 std::string time_shares(const ByActor<double>& seconds, const ActorNames& names) {

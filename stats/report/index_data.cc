@@ -10,6 +10,7 @@
 #include "stats/report/tables.h"
 #include "stats/report/typical.h"
 #include "stats/results/change_text.h"
+#include "stats/results/full_size.h"
 
 namespace orderfs::stats::report {
 namespace {
@@ -63,14 +64,17 @@ json run_line(const Subject& subject) {
     line["arm"] = subject.run->arm;
     line["point"] = subject.run->point;
     line["repeat"] = subject.run->repeat;
+    line["assumed"] = subject.assumed;
     line["id"] = subject.run->id;
     const auto add_figure = [&](const char* key, const std::string& name, double unit) {
-      if (const auto value = figure_of(*subject.run, name)) line["figures"][key] = *value * unit;
+      if (const auto value = full_size_figure(*subject.run, name))
+        line["figures"][key] = *value * unit;
     };
     add_figure("tps", "tps", 1);
     add_figure("p99", "latency_p99_ms", 1e-3);
     for (const std::string& metric : subject.metrics) {
-      if (const auto value = figure_of(*subject.run, metric)) line["metrics"][metric] = *value;
+      if (const auto value = full_size_figure(*subject.run, metric))
+        line["metrics"][metric] = *value;
     }
     if (!subject.run->ok()) line["failed"] = true;
   }
@@ -82,7 +86,7 @@ json run_line(const Subject& subject) {
   };
   add("checkpoints", summary.checkpoints.size());
   add("ascending", order.ascending_share());
-  add("adjacent", order.adjacent_share());
+  if (!subject.shrunken()) add("adjacent", order.adjacent_share());
   if (!summary.run.devices.empty()) {
     add("busy", share(to_seconds(summary.run.devices[0].busy), to_seconds(summary.run.duration())));
   }
@@ -100,7 +104,12 @@ json comparison_data(const Results& results, const MetricComparison& comparison)
                {"interval", interval_text(metric, change)},
                {"verdict", verdict_text(results, comparison)},
                {"difference", change.value - change.baseline}};
-  if (change.verdict != Verdict::too_few_pairs) data["bounds"] = {change.low, change.high};
+  if (change.withheld()) {
+    data["difference"] = 0;
+    data["withheld"] = change.reason;
+  }
+  if (change.identical) data["identical"] = true;
+  if (change.has_interval()) data["bounds"] = {change.low, change.high};
   if (metric.quantity != Quantity::harm && change.baseline > 0) data["base"] = change.baseline;
   if (const Spread& spread = comparison.spread; spread.machines > 0) {
     const double unit = spread.relative ? change.baseline : 1;
@@ -133,7 +142,7 @@ json experiment_data(const Results& results, const std::vector<Subject>& subject
     data["typical"].push_back(typical_runs(results, subjects, point));
   }
   for (const MetricComparison& comparison : results.verdicts) {
-    data["comparisons"].push_back(comparison_data(results, comparison));
+    data["comparisons"].push_back(comparison_data(results, at_full_size(results, comparison)));
   }
   return data;
 }

@@ -62,12 +62,13 @@ void Panel::draw_transfers(const Axes& axes, bool issued, const Palette& palette
 
 void Panel::draw_throughput(double most_tps) {
   const TransactionBins& bins = subject_.run->bins;
+  const double width = bins.width_s * subject_.time_factor();
   std::string path;
   for (std::size_t i = 0; i < bins.tps.size(); ++i) {
     const double start = subject_.seconds(Time(from_seconds(bins.start_s + i * bins.width_s)));
-    if (start + bins.width_s <= from_ || start >= to_) continue;
+    if (start + width <= from_ || start >= to_) continue;
     path += fmt::format("{}{:.1f} {:.1f}H{:.1f}", path.empty() ? 'M' : 'L', x_of(start),
-                        y_of(bins.tps[i] / most_tps), x_of(start + bins.width_s));
+                        y_of(bins.tps[i] * subject_.rate_factor() / most_tps), x_of(start + width));
   }
   svg_.stroke(path, "#1c2127", 1.5);
   const double step = round_step(most_tps / 4);

@@ -7,12 +7,12 @@
 #include <numeric>
 #include <set>
 
-#include "stats/format/numbers.h"
 #include "stats/report/panel.h"
 #include "stats/report/provenance.h"
 #include "stats/report/tables.h"
 #include "stats/report/typical.h"
 #include "stats/results/change_text.h"
+#include "stats/results/full_size.h"
 
 namespace orderfs::stats::report {
 namespace {
@@ -27,13 +27,16 @@ constexpr Lettering kWarning{.size = 12, .colour = "#7a4100"};
 std::string verdict_line(const Results& results, const MetricComparison& comparison) {
   const Metric metric = metric_named(comparison.metric);
   const Change& change = comparison.change;
+  if (change.withheld()) {
+    return fmt::format("{} against {}: {}", comparison.arm, results.arms.front(),
+                       withheld_text(metric, change));
+  }
   const bool virtual_clock = std::ranges::any_of(results.runs, &RunResult::virtual_clock);
-  return fmt::format("{}, {}: {} {} against {} {}, {} (95% interval {}, {}): {}", metric.label,
+  return fmt::format("{}, {}: {} {} against {} {}, {} ({}): {}", metric.label,
                      metric_basis(metric, virtual_clock), comparison.arm,
                      value_text(metric, change.value), results.arms.front(),
                      value_text(metric, change.baseline), change_text(metric, change),
-                     interval_text(metric, change), counted(comparison.pairs, "pair"),
-                     verdict_text(results, comparison));
+                     evidence_text(metric, comparison), verdict_text(results, comparison));
 }
 
 // Draws from the top down.
@@ -77,7 +80,7 @@ class HeadlinePicture {
         edges.insert(edges.end(),
                      {subject->seconds(recording->begin), subject->seconds(recording->end)});
       } else if (subject->run->ok()) {
-        edges.insert(edges.end(), {0, subject->run->end_s - subject->run->begin_s});
+        edges.insert(edges.end(), {0, subject->seconds(Time(from_seconds(subject->run->end_s)))});
       }
     }
     if (edges.empty()) return;
@@ -97,7 +100,8 @@ class HeadlinePicture {
 
   void write_outcome() {
     write(results_->note, {.size = 12});
-    for (const MetricComparison& comparison : results_->verdicts) {
+    for (const MetricComparison& stored : results_->verdicts) {
+      const MetricComparison comparison = at_full_size(*results_, stored);
       const std::string point = results_->point_label(comparison.point);
       write(fmt::format("{}{}{}", point, point.empty() ? "" : ": ",
                         verdict_line(*results_, comparison)),
@@ -138,6 +142,7 @@ class HeadlinePicture {
   void draw_transfers(bool issued) {
     constexpr double kHeight = 220;
     std::set<std::string> bases;
+    std::set<std::string> origins;
     bool sampled = false;
     for (const Subject* subject : columns_) {
       if (!subject->recording) continue;
@@ -145,6 +150,7 @@ class HeadlinePicture {
       for (const Cloud& cloud : subject->recording->clouds.all()) {
         if (cloud.seen == 0 || (cloud.kind != Cloud::Kind::written) != issued) continue;
         bases.insert(issued ? summary.requests_label() : basis_name(summary.call_basis()));
+        origins.insert(written_remark(summary));
         drawn_.insert(cloud_name(*subject->recording, cloud));
         sampled = sampled || cloud.points.size() < cloud.seen;
       }
@@ -152,7 +158,7 @@ class HeadlinePicture {
     if (bases.empty()) return;
     write(fmt::format("{} ({}{})",
                       issued ? "As issued: what the device received"
-                             : "As written: what the processes asked for",
+                             : fmt::format("As written: {}", fmt::join(origins, ", or ")),
                       fmt::join(bases, ", "), sampled ? "; a sample" : ""),
           kHeading);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -167,7 +173,8 @@ class HeadlinePicture {
     constexpr double kHeight = 90;
     double most = 0;
     for (const Subject* subject : columns_) {
-      for (const double tps : subject->run->bins.tps) most = std::max(most, tps);
+      for (const double tps : subject->run->bins.tps)
+        most = std::max(most, tps * subject->rate_factor());
     }
     if (most == 0) return;
     write(fmt::format("Transactions a second ({})",

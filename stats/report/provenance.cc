@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "stats/analysis/recorded_settings.h"
 #include "stats/report/tables.h"
 #include "stats/results/change_text.h"
 
@@ -54,15 +55,23 @@ std::string machine_text(const Subject& subject) {
 std::string origin_text(const Subject& subject, const std::vector<Subject>& subjects) {
   const trace::Header& header = subject.recording->summary.header;
   if (!header.replayed) return header.virtual_clock ? "recorded on the virtual clock" : "recorded";
+  const std::string& what_if = subject.recording->summary.what_if;
+  const std::string kind = what_if.empty() ? "replay" : "what-if " + clipped(what_if);
   for (const Subject& other : subjects) {
     const trace::Header& original = other.recording->summary.header;
     if (!original.replayed && original.started_unix_ns == header.started_unix_ns &&
         original.directory == header.directory) {
-      return "replay of " + clipped(other.name);
+      return kind + " of " + clipped(other.name);
     }
   }
-  return header.directory.empty() ? "replay of another trace"
-                                  : "replay of a trace of " + clipped(header.directory);
+  return kind + (header.directory.empty() ? " of another trace"
+                                          : " of a trace of " + clipped(header.directory));
+}
+
+std::string assumed_text(const RunResult& run) {
+  std::vector<std::string> values;
+  for (const auto& [key, guess] : run.assumed) values.push_back(clipped(key + "=" + guess.value));
+  return values.empty() ? "" : fmt::format("machine {}: {}", run.repeat, fmt::join(values, ", "));
 }
 
 // For each subject, the settings in which it differs from others on the machine of the same name.
@@ -80,7 +89,8 @@ void add_own_settings(std::vector<Subject>& subjects) {
   for (Subject& subject : subjects) {
     int count = 0;
     for (const auto& [key, value] : machine_settings(subject)) {
-      if (values_of(subject, key).size() == 1 || ++count > kMostSettings) continue;
+      if (key == kWhatIfKey || values_of(subject, key).size() == 1 || ++count > kMostSettings)
+        continue;
       subject.provenance +=
           fmt::format("{}{}={}", count == 1 ? " · " : ", ", clipped(key), clipped(value));
     }
@@ -100,14 +110,21 @@ void add_provenance(std::vector<Subject>& subjects) {
     subject.provenance += subject.machine;
   }
   add_own_settings(subjects);
+  for (Subject& subject : subjects) {
+    if (subject.run != nullptr) subject.assumed = assumed_text(*subject.run);
+    if (!subject.assumed.empty()) subject.provenance += " · assumed " + subject.assumed;
+  }
 }
 
 std::optional<std::string> shrinking_text(const Subject& subject) {
-  const RunResult* run = subject.run;
-  if (run == nullptr || (run->shrink_size == 1 && run->shrink_time == 1)) return std::nullopt;
+  if (!subject.shrunken()) return std::nullopt;
   return fmt::format(
-      "The figures are those of a shrunken machine: sizes divided by {:g}, and periods by {:g}.",
-      run->shrink_size, run->shrink_time);
+      "The run was shrunken: sizes by {:g}, and periods by {:g}. Its figures and times are "
+      "converted "
+      "to full size. Percentiles, stalls and sync times do not convert and are left out, single "
+      "bins of TPS may vary otherwise than at full size, and places are those in the shrunken "
+      "files.",
+      subject.size_factor(), subject.time_factor());
 }
 
 std::string assumptions_text(const Results& results) {
@@ -124,6 +141,11 @@ std::string spread_remark(const Metric& metric, const Spread& spread) {
   if (spread.machines == 0) return "";
   return influence_text(metric, spread) +
          (spread.apart_from_noise ? "" : "; the interval holds the machines' spread too");
+}
+
+std::string written_remark(const Summary& summary) {
+  if (summary.what_if.empty()) return "what the processes asked for";
+  return fmt::format("the what-if '{}', which no process asked for", clipped(summary.what_if));
 }
 
 const char* transaction_basis(bool virtual_clock) {

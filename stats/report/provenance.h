@@ -25,4 +25,7 @@ std::string spread_remark(const Metric& metric, const Spread& spread);
 const char* transaction_basis(bool virtual_clock);
 const char* metric_basis(const Metric& metric, bool virtual_clock);
 
+// Where the writes of the picture "As written" come from.
+std::string written_remark(const Summary& summary);
+
 }  // namespace orderfs::stats::report

@@ -29,6 +29,9 @@ std::vector<Subject> trace_subjects(const Paths& traces, const Options& options,
     subjects.push_back({.name = distinct ? trace.filename() : trace,
                         .recording = record(source, detail),
                         .origin = source.origin});
+    Subject& subject = subjects.back();
+    if (subject.recording && !subject.recording->summary.what_if.empty())
+      subject.name += " (what-if)";
   }
   return subjects;
 }
@@ -45,7 +48,9 @@ Subject run_subject(const Results& results, const RunResult& run, const Options&
   if (const auto odd = odd_throughput(results, run)) subject.flags.push_back(*odd);
   if (!run.ok()) return subject;
   try {
-    subject.recording = record(open_run(run, options.selection), detail);
+    Source source = open_run(run, options.selection);
+    source.shrunken = false;  // the report converts it, and says so itself
+    subject.recording = record(source, detail);
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {

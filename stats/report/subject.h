@@ -24,7 +24,15 @@ struct Subject {
   // it from others on that machine.
   std::string provenance;
 
-  double seconds(Time time) const { return to_seconds(time - origin); }
+  // "machine 2: KEY=VALUE, ...", if its experiment assumes one for each repeat.
+  std::string assumed;
+
+  // A shrunken run is shown at full size, and what does not convert is left out (full_size.h).
+  bool shrunken() const { return run != nullptr && run->shrunken(); }
+  double size_factor() const { return run != nullptr ? run->shrink_size : 1; }
+  double time_factor() const { return run != nullptr ? run->shrink_time : 1; }
+  double rate_factor() const { return size_factor() / time_factor(); }
+  double seconds(Time time) const { return to_seconds(time - origin) * time_factor(); }
 };
 
 }  // namespace orderfs::stats::report

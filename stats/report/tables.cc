@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/escape.h"
 #include "stats/format/numbers.h"
 #include "stats/report/findings.h"
 #include "stats/report/provenance.h"
 #include "stats/results/change_text.h"
+#include "stats/results/full_size.h"
 #include "trace/names.h"
 
 namespace orderfs::stats::report {
@@ -20,50 +22,75 @@ std::string modelled_cell(const Figures& figures, const std::string& text) {
   return figures.modelled ? text : kNoFigure;
 }
 
-void add_checkpoint_rows(const Summary& summary, std::vector<Cells>& rows) {
+// A trace's figures at full size.
+struct FullSize {
+  const Subject& subject;
+
+  std::string count(std::uint64_t total) const {
+    return grouped(std::llround(total * subject.size_factor()));
+  }
+  std::string size(Bytes total) const {
+    return human_size(std::llround(total * subject.size_factor()));
+  }
+  std::string period(Duration total) const {
+    return human_duration(from_seconds(to_seconds(total) * subject.time_factor()));
+  }
+  // For a figure that does not convert.
+  std::string only(const std::string& text) const { return subject.shrunken() ? kNoFigure : text; }
+};
+
+void add_checkpoint_rows(const Subject& subject, std::vector<Cells>& rows) {
+  const Summary& summary = subject.recording->summary;
+  const FullSize full{subject};
   const std::string calls = basis_name(summary.count_basis());
   const std::string basis = basis_name(summary.request_basis());
   const Order order = summary.checkpoint_order();
   rows.push_back({"checkpoint writes ascending", percent(order.ascending_share()), calls});
   const Activity& checkpointer = summary.run.actors[Actor::checkpointer];
   if (summary.run.modelled && checkpointer.written.bytes >= postgres::kBlockSize) {
-    const auto blocks =
-        static_cast<std::int64_t>(checkpointer.written.bytes / postgres::kBlockSize);
+    const double blocks = subject.size_factor() * checkpointer.written.bytes / postgres::kBlockSize;
     rows.push_back({"device time per checkpoint page",
-                    human_duration(checkpointer.device_time / blocks), basis});
+                    full.period(from_seconds(to_seconds(checkpointer.device_time) / blocks)),
+                    basis});
     rows.push_back({"of device time to checkpoints",
                     percent(share(to_seconds(checkpointer.device_time),
                                   to_seconds(summary.run.all.device_time))),
                     basis});
   }
-  rows.push_back({"checkpoint writes adjacent", percent(order.adjacent_share()), calls});
+  if (!subject.shrunken())
+    rows.push_back({"checkpoint writes adjacent", percent(order.adjacent_share()), calls});
   rows.push_back({"whole checkpoints", grouped(summary.checkpoints.size()), calls});
   for (const Actor actor : {Actor::checkpointer, Actor::background_writer, Actor::backends}) {
     rows.push_back({fmt::format("relation writes by {}", summary.name_of(actor)),
-                    grouped(summary.run.actors[actor].relation_written.count), calls});
+                    full.count(summary.run.actors[actor].relation_written.count), calls});
   }
 }
 
-void add_trace_rows(const Summary& summary, std::vector<Cells>& rows) {
+void add_trace_rows(const Subject& subject, std::vector<Cells>& rows) {
+  const Summary& summary = subject.recording->summary;
+  const FullSize full{subject};
   const std::string calls = basis_name(summary.count_basis());
   const Activity& all = summary.run.all;
   if (summary.checkpoints.empty()) {
     rows.push_back({"writes ascending", percent(all.written.ascending_share()), calls});
-    rows.push_back({"writes adjacent", percent(all.written.adjacent_share()), calls});
+    if (!subject.shrunken())
+      rows.push_back({"writes adjacent", percent(all.written.adjacent_share()), calls});
   } else {
-    add_checkpoint_rows(summary, rows);
+    add_checkpoint_rows(subject, rows);
   }
-  rows.push_back({"written", human_size(all.written.bytes), calls});
+  rows.push_back({"written", full.size(all.written.bytes), calls});
   if (summary.run.modelled) {
     const std::string basis = basis_name(summary.request_basis());
-    rows.push_back({"device time", human_duration(all.device_time), basis});
-    rows.push_back({"device writes", grouped(all.issued.count), "modelled"});
+    rows.push_back({"device time", full.period(all.device_time), basis});
+    rows.push_back({"device writes", full.count(all.issued.count), "modelled"});
+  }
+  if (summary.run.modelled && !subject.shrunken()) {
     rows.push_back({"writes merged into each", decimal(all.merge_ratio()), "modelled"});
     rows.push_back({"rewrites absorbed", human_size(summary.run.absorbed), "modelled"});
   }
   const Latency& wal = summary.run.actors[Actor::wal].durable_latency;
   const Latency& syncs = wal.count > 0 ? wal : all.durable_latency;
-  if (syncs.count > 0) {
+  if (syncs.count > 0 && !subject.shrunken()) {
     const char* name = wal.count > 0 ? "WAL sync" : "sync";
     const std::string times = basis_name(summary.call_basis());
     rows.push_back({fmt::format("{}, median", name), human_duration(syncs.p50), times});
@@ -99,15 +126,18 @@ std::vector<Cells> headline_rows(const Subject& subject) {
   const RunResult* run = subject.run != nullptr && subject.run->ok() ? subject.run : nullptr;
   const char* basis = transaction_basis(run != nullptr && run->virtual_clock);
   if (run != nullptr) {
-    rows.push_back({"transactions a second", fmt::format("{:.0f}", run->tps), basis});
+    rows.push_back(
+        {"transactions a second", fmt::format("{:.0f}", run->tps * run->slowdown()), basis});
   }
-  if (subject.recording) add_trace_rows(subject.recording->summary, rows);
+  if (subject.recording) add_trace_rows(subject, rows);
   if (run != nullptr) {
-    for (const auto& [name, ms] : {std::pair("mean", run->latency.mean_ms),
-                                   std::pair("99th percentile", run->latency.p99_ms),
-                                   std::pair("longest", run->latency.max_ms)}) {
+    for (const auto& [name, column] :
+         {std::pair("mean", "latency_mean_ms"), std::pair("99th percentile", "latency_p99_ms"),
+          std::pair("longest", "latency_max_ms")}) {
+      const std::optional<double> ms = full_size_figure(*run, column);
+      if (!ms) continue;
       rows.push_back({fmt::format("transaction latency, {}", name),
-                      human_duration(from_seconds(ms / 1000)), basis});
+                      human_duration(from_seconds(*ms / 1000)), basis});
     }
   }
   return rows;
@@ -116,7 +146,7 @@ std::vector<Cells> headline_rows(const Subject& subject) {
 std::vector<Cells> card_rows(const Subject& subject) {
   constexpr std::size_t kUsual = 5;
   std::vector<Cells> of_trace;
-  if (subject.recording) add_trace_rows(subject.recording->summary, of_trace);
+  if (subject.recording) add_trace_rows(subject, of_trace);
   std::vector<Cells> rows;
   if (subject.run != nullptr) {
     std::vector<std::string> names = subject.metrics;
@@ -125,7 +155,7 @@ std::vector<Cells> card_rows(const Subject& subject) {
     }
     for (const std::string& name : names) {
       const Metric metric = metric_named(name);
-      if (const auto value = figure_of(*subject.run, name)) {
+      if (const auto value = full_size_figure(*subject.run, name)) {
         rows.push_back({metric.label, value_text(metric, *value),
                         metric_basis(metric, subject.run->virtual_clock)});
       }
@@ -141,18 +171,22 @@ std::vector<Cells> card_rows(const Subject& subject) {
   return rows;
 }
 
-std::vector<Cells> actor_rows(const Figures& figures, const ActorNames& names) {
+std::vector<Cells> actor_rows(const Subject& subject, const Figures& figures) {
+  const ActorNames& names = subject.recording->summary.actor_names;
+  const FullSize full{subject};
   std::vector<Cells> rows;
   for (const Actor actor : kActors) {
     const Activity& did = figures.actors[actor];
     if (!did.has_calls() && !did.has_requests()) continue;
-    rows.push_back({std::string(names.name(actor)), grouped(did.written.count),
-                    human_size(did.written.bytes), percent(did.written.ascending_share()),
-                    percent(did.written.adjacent_share()), grouped(did.syncs), grouped(did.hints),
-                    modelled_cell(figures, grouped(did.issued.count)), decimal(did.merge_ratio()),
-                    modelled_cell(figures, grouped(did.fetched.count)),
-                    mean_size(did.issued.mean_distance()),
-                    modelled_cell(figures, human_duration(did.device_time))});
+    rows.push_back({std::string(names.name(actor)), full.count(did.written.count),
+                    full.size(did.written.bytes), percent(did.written.ascending_share()),
+                    full.only(percent(did.written.adjacent_share())), full.only(grouped(did.syncs)),
+                    full.only(grouped(did.hints)),
+                    modelled_cell(figures, full.count(did.issued.count)),
+                    full.only(decimal(did.merge_ratio())),
+                    modelled_cell(figures, full.count(did.fetched.count)),
+                    full.only(mean_size(did.issued.mean_distance())),
+                    modelled_cell(figures, full.period(did.device_time))});
   }
   return rows;
 }
@@ -161,20 +195,21 @@ Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint
   const Figures& figures = checkpoint.figures;
   const Activity& checkpointer = figures.actors[Actor::checkpointer];
   const bool several = subject.recording->summary.several_servers;
+  const FullSize full{subject};
   return {
       std::to_string(checkpoint.number) + (several ? " in " + clipped(checkpoint.cluster()) : ""),
       fmt::format("{:.1f} s", std::max(subject.seconds(checkpoint.begin), 0.0)),
       checkpoint.cause.empty() ? kNoFigure : clipped(checkpoint.cause),
-      grouped(checkpoint.buffers_written),
+      full.count(checkpoint.buffers_written),
       percent(checkpoint.order().ascending_share()),
-      percent(checkpoint.order().adjacent_share()),
-      human_duration(checkpoint.write_time()),
-      human_duration(checkpoint.sync_time()),
-      grouped(checkpoint.files_synced),
-      human_duration(checkpoint.longest_sync),
-      modelled_cell(figures, grouped(checkpointer.issued.count)),
-      modelled_cell(figures, human_duration(checkpointer.device_time)),
-      grouped(figures.actors[Actor::backends].relation_written.count)};
+      full.only(percent(checkpoint.order().adjacent_share())),
+      subject.recording->summary.own_pace() ? full.period(checkpoint.write_time()) : kNoFigure,
+      full.only(human_duration(checkpoint.sync_time())),
+      full.only(grouped(checkpoint.files_synced)),
+      full.only(human_duration(checkpoint.longest_sync)),
+      modelled_cell(figures, full.count(checkpointer.issued.count)),
+      modelled_cell(figures, full.period(checkpointer.device_time)),
+      full.count(figures.actors[Actor::backends].relation_written.count)};
 }
 
 Cells stall_row(const Subject& subject, const Stall& stall) {

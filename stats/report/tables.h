@@ -19,7 +19,7 @@ extern const Cells kStallHeadings;
 std::vector<Cells> headline_rows(const Subject& subject);
 // Those of them that go on the run's card, and each metric that its experiment compared.
 std::vector<Cells> card_rows(const Subject& subject);
-std::vector<Cells> actor_rows(const Figures& figures, const ActorNames& names);
+std::vector<Cells> actor_rows(const Subject& subject, const Figures& figures);
 Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint);
 Cells stall_row(const Subject& subject, const Stall& stall);
 

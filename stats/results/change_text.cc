@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/units.h"
+#include "stats/format/numbers.h"
 
 namespace orderfs::stats {
 namespace {
@@ -16,15 +17,29 @@ std::string significant(double value) {
   return fmt::format("{:.{}f}", value, size < 10 ? 2 : size < 10'000 ? 1 : 0);
 }
 
-std::string difference_text(const Metric& metric, double baseline, double difference) {
+std::string difference_text(const Metric& metric, double baseline, double difference,
+                            int decimals = 1) {
   if (metric.quantity != Quantity::harm && baseline > 0) {
     const double percent = 100 * difference / baseline;
-    return std::abs(percent) < 1e6 ? fmt::format("{:+.1f}%", percent)
+    if (std::abs(percent) < 0.5 / std::pow(10, decimals))
+      return fmt::format("{:.{}f}%", 0.0, decimals);
+    return std::abs(percent) < 1e6 ? fmt::format("{:+.{}f}%", percent, decimals)
                                    : fmt::format("{:+.0e}%", percent);
   }
   const std::string sign = difference < 0 ? "-" : "+";
   if (metric.unit == "%") return sign + significant(std::abs(difference)) + " points";
   return sign + value_text(metric, std::abs(difference));
+}
+
+// With as many decimals as it takes to tell the ends apart.
+std::string ends_text(const Metric& metric, double baseline, double low, double high) {
+  constexpr int kMostDecimals = 3;
+  const auto end = [&](double value, int decimals) {
+    return difference_text(metric, baseline, value, decimals);
+  };
+  int decimals = 1;
+  while (decimals < kMostDecimals && end(low, decimals) == end(high, decimals)) ++decimals;
+  return end(low, decimals) + " to " + end(high, decimals);
 }
 
 }  // namespace
@@ -35,19 +50,28 @@ std::string value_text(const Metric& metric, double value) {
 }
 
 std::string change_text(const Metric& metric, const Change& change) {
+  if (change.withheld()) return "-";
   return difference_text(metric, change.baseline, change.value - change.baseline);
 }
 
 std::string interval_text(const Metric& metric, const Change& change) {
-  if (change.verdict == Verdict::too_few_pairs) return "-";
-  return difference_text(metric, change.baseline, change.low) + " to " +
-         difference_text(metric, change.baseline, change.high);
+  if (!change.has_interval()) return change.identical ? "identical" : "-";
+  return ends_text(metric, change.baseline, change.low, change.high);
+}
+
+std::string evidence_text(const Metric& metric, const MetricComparison& comparison) {
+  std::string pairs = counted(comparison.pairs, "pair");
+  if (comparison.change.identical) return "identical in all " + pairs;
+  if (!comparison.change.has_interval()) return pairs;
+  return fmt::format("95% interval {}, {}", interval_text(metric, comparison.change), pairs);
+}
+
+std::string withheld_text(const Metric& metric, const Change& change) {
+  return fmt::format("no verdict on {}, as {}", metric.label, change.reason);
 }
 
 std::string range_text(const Metric& metric, const Spread& spread) {
-  const double baseline = spread.relative ? 1 : 0;
-  return difference_text(metric, baseline, spread.lowest) + " to " +
-         difference_text(metric, baseline, spread.highest);
+  return ends_text(metric, spread.relative ? 1 : 0, spread.lowest, spread.highest);
 }
 
 std::string influence_text(const Metric& metric, const Spread& spread) {

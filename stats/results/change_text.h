@@ -16,10 +16,17 @@ inline const char* basis_of(const Metric& metric) {
 std::string value_text(const Metric& metric, double value);
 
 // "+35.2%" of the baseline; or "+1.25 points" or "+3.00 ms", where a percentage would mislead.
+// "-" if the verdict is withheld.
 std::string change_text(const Metric& metric, const Change& change);
 
-// "+20.1% to +52.0%", or "-" without an interval.
+// "+20.1% to +52.0%"; or "identical", or else "-", without an interval.
 std::string interval_text(const Metric& metric, const Change& change);
+
+// "95% interval +20.1% to +52.0%, 5 pairs", "identical in all 5 pairs" or "1 pair".
+std::string evidence_text(const Metric& metric, const MetricComparison& comparison);
+
+// "no verdict on p99 latency, as REASON".
+std::string withheld_text(const Metric& metric, const Change& change);
 
 // "+12.0% to +35.1%".
 std::string range_text(const Metric& metric, const Spread& spread);

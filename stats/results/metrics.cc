@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "postgres/roles.h"
 #include "stats/results/sample.h"
 
 namespace orderfs::stats {
@@ -56,7 +57,7 @@ const std::vector<MetricRow>& metric_rows() {
   static const std::vector<MetricRow> rows{
       {"tps", "TPS", "", rate, kLoad, [](OfRun run) { return unless_zero(run.tps); }},
       {"tps_full_size", "TPS at full size", "", rate, kLoad,
-       [](OfRun run) { return unless_zero(run.tps * run.shrink_size / run.shrink_time); }},
+       [](OfRun run) { return unless_zero(run.tps * run.slowdown()); }},
       {"shrink_size", "shrink.size", "", other, kAny, run_field<&RunResult::shrink_size>},
       {"shrink_time", "shrink.time", "", other, kAny, run_field<&RunResult::shrink_time>},
       {"measured_s", "measured time", "s", amount, kAny,
@@ -129,6 +130,10 @@ std::optional<Metric> metric_of_whole_run(const std::string& name) {
   if (const MetricRow* row = row_named(name)) {
     return Metric{name, row->label, row->unit, row->quantity, row->needs};
   }
+  if (name == "cpu_s") return Metric{name, "CPU time", "s", Quantity::amount};
+  if (name == "cpu_charged_s") return Metric{name, "charged CPU time", "s", Quantity::amount};
+  if (const std::string role = cpu_role_in(name); !role.empty())
+    return Metric{name, role + "'s CPU time", "s", Quantity::amount};
   const auto percentile = [&](int permille, const char* what, Needs needs) {
     return Metric{name, fmt::format("p{} {}", permille / 10.0, what), "ms", Quantity::time, needs};
   };
@@ -172,7 +177,7 @@ Metric metric_of_workload(const std::string& name) {
 MaybeFigure group_figure(OfRun run, const ClientGroupResult& group, const std::string& name) {
   if (run.groups.size() == 1) return figure_of(run, name);
   if (name == "tps") return group.tps;
-  if (name == "tps_full_size") return group.tps * run.shrink_size / run.shrink_time;
+  if (name == "tps_full_size") return group.tps * run.slowdown();
   return name.starts_with("latency_") ? figure_of({.latency = group.latency}, name) : std::nullopt;
 }
 
@@ -242,6 +247,16 @@ std::vector<std::string> columns_of(const Results& results) {
 
 std::string group_column(std::string_view group, std::string_view name) {
   return fmt::format("group_{}_{}", group, name);
+}
+
+std::string cpu_role_in(const std::string& name) {
+  if (!name.starts_with("cpu_") || !name.ends_with("_s")) return "";
+  std::string role = name.substr(4, name.size() - 6);
+  std::ranges::replace(role, '_', ' ');
+  for (std::size_t known = 0; known < postgres::kRoleCount; ++known) {
+    if (role == postgres::role_name(postgres::Role(known))) return role;
+  }
+  return role == "parallel worker" ? role : "";
 }
 
 std::optional<int> permille_in(std::string_view name, std::string_view stem) {

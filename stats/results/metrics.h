@@ -58,10 +58,13 @@ std::vector<std::string> columns_of(const Results& results);
 // "group_GROUP_NAME".
 std::string group_column(std::string_view group, std::string_view name);
 
+// For "cpu_ROLE_s" the role, and otherwise "".
+std::string cpu_role_in(const std::string& name);
+
 // For "STEM_p99_ms" 990, and for "STEM_p999_ms" 999.
 std::optional<int> permille_in(std::string_view name, std::string_view stem);
 
 // A bin below this is a stall: 10 TPS at full size.
-inline double stall_tps(const RunResult& run) { return 10 * run.shrink_time / run.shrink_size; }
+inline double stall_tps(const RunResult& run) { return 10 / run.slowdown(); }
 
 }  // namespace orderfs::stats

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <span>
@@ -27,6 +28,7 @@ constexpr std::pair<RunFigure, const char*> kRunFigureWords[] = {
     {&RunFigures::lost_events, "lost_events"},
     {&RunFigures::shim_missing, "shim_missing"},
     {&RunFigures::failed_transactions, "failed_transactions"},
+    {&RunFigures::thinking_clients, "thinking_clients"},
     {&RunFigures::clock_audits, "clock_audits"},
     {&RunFigures::clock_late_waits, "clock_late_waits"},
     {&RunFigures::clock_outside_calls, "clock_outside_calls"},
@@ -43,7 +45,8 @@ constexpr std::array kVerdictWords{"one pair is too few to tell",
                                    "better",
                                    "worse",
                                    "higher",
-                                   "lower"};
+                                   "lower",
+                                   "no verdict"};
 
 // A word that is not among `words` reads as the first.
 template <typename Enum>
@@ -94,12 +97,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunResult, arm, point, repeat, s
                                                 failure, shrink_size, shrink_time, virtual_clock,
                                                 wall_s, begin_s, end_s, tps, latency, groups, bins,
                                                 ten_second, checkpoints, checkpoint_spacing_s,
-                                                figures, flags, environment, server, server_rest,
-                                                machine)
+                                                figures, flags, off_mount, environment, server,
+                                                server_rest, machine)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArmComparison, point, arm, baseline, pairs,
                                                 baseline_tps, tps, low, high, verdict)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, by_ratio, baseline, value, low, high,
-                                                verdict)
+                                                verdict, identical, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Influence, key, from, to, effect, clear)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Spread, machines, relative, lowest, highest,
                                                 apart_from_noise, influences)
@@ -108,8 +111,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MetricComparison, point, arm, me
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, experiment, source, directory, sets,
                                                 arms_chosen, mentioned, versions_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, name, title, note, arms, swept, points,
-                                                assumptions, repeats, definition, setup, recipe,
-                                                metrics, verdicts, comparisons, warnings)
+                                                assumptions, repeats, definition, identity, setup,
+                                                recipe, metrics, verdicts, comparisons, warnings)
 
 namespace {
 
@@ -189,6 +192,10 @@ bool is_results_folder(const std::filesystem::path& folder) {
   return std::filesystem::is_regular_file(folder / "results.json", ignored);
 }
 
+bool is_blank(const std::filesystem::path& path) { return std::ifstream(path).peek() <= 0; }
+
+bool is_finished_run(const std::filesystem::path& folder) { return !is_blank(folder / "run.json"); }
+
 RunResult read_run(const std::filesystem::path& folder) {
   auto run = read_versioned<RunResult>(folder / "run.json");
   run.id = folder.filename();
@@ -220,7 +227,7 @@ Results read_results(const std::filesystem::path& folder) {
   };
   std::error_code no_runs_yet;
   for (const auto& entry : std::filesystem::directory_iterator(folder / "runs", no_runs_yet)) {
-    if (!std::filesystem::exists(entry.path() / "run.json")) continue;
+    if (!is_finished_run(entry.path())) continue;
     RunResult run = read_run(entry.path());
     if (arm_index(run) == std::ssize(results.arms) || run.point < 0 ||
         run.point >= std::ssize(results.points)) {

@@ -74,6 +74,7 @@ struct RunFigures {
   std::optional<double> cpu_busy_share, cpu_saturated_share;
   std::optional<double> late_share;  // of the time that calls waited
   std::optional<double> lost_events, shim_missing, failed_transactions;
+  std::optional<double> thinking_clients;  // that sleep between transactions
   // The virtual clock's account of itself, over the whole run (control/clock/host.h).
   std::optional<double> clock_audits, clock_late_waits, clock_outside_calls, clock_unseen_s;
 
@@ -112,6 +113,8 @@ struct Assumption {
 struct Guess {
   std::string value;
   double place = 0;  // from 0 to 1 along a range, or the word's index
+
+  bool operator==(const Guess& other) const { return value == other.value; }
 };
 using Guesses = std::map<std::string, Guess>;
 
@@ -140,6 +143,8 @@ struct RunResult {
 
   RunFigures figures;
   std::vector<RunFlag> flags;
+  // The figures of each command or action that never touched the mount, with its name.
+  TextMap off_mount;
 
   TextMap environment;  // versions, host, start time
   TextMap server;       // settings as the server reported them, with units
@@ -150,6 +155,12 @@ struct RunResult {
 
   const char* clock() const { return virtual_clock ? "virtual" : "wall"; }
   bool ok() const { return failure.empty(); }
+  bool shrunken() const { return shrink_size != 1 || shrink_time != 1; }
+  double slowdown() const { return shrink_size / shrink_time; }  // of the devices
+  // Whether each statement was charged a fixed cost, whatever it computed.
+  bool states_cpu_cost() const {
+    return environment.contains("cpu") && environment.at("cpu").ends_with("a statement");
+  }
   std::filesystem::path trace() const { return folder / "trace"; }
 };
 
@@ -161,7 +172,8 @@ enum class Verdict : std::uint8_t {
   better,
   worse,
   higher,
-  lower
+  lower,
+  withheld
 };
 std::string word_for(Verdict verdict);
 template <typename Json>
@@ -190,6 +202,17 @@ struct Change {
   double low = 0;  // the 95% interval of value - baseline; it needs two runs of each
   double high = 0;
   Verdict verdict = Verdict::too_few_pairs;
+  bool identical = false;  // every repeat gave this change, to the digit that is shown
+  std::string reason;      // why the verdict is withheld: a clause, to follow "no verdict, as"
+
+  bool withheld() const { return verdict == Verdict::withheld; }
+  bool has_interval() const {
+    return verdict != Verdict::too_few_pairs && !withheld() && !identical;
+  }
+  // Only the means are kept, and nothing shows them to people.
+  void withhold(std::string why) {
+    *this = {by_ratio, baseline, value, 0, 0, Verdict::withheld, false, std::move(why)};
+  }
 };
 
 // How far one assumption moves a change, from one of its values to another.
@@ -204,7 +227,7 @@ struct Influence {
 // The change on each of the assumed machines. Its figures are shares of the baseline if `relative`,
 // and otherwise differences.
 struct Spread {
-  int machines = 0;  // 0 without assumptions, or with one pair
+  int machines = 0;  // 0 without assumptions, or if the change has no interval
   bool relative = false;
   double lowest = 0;
   double highest = 0;
@@ -248,7 +271,10 @@ struct Results {
   std::vector<Assumption> assumptions;  // by key
   int repeats = 0;
   TextMap definition;  // every key of the experiment, with its files' content
-  TextMap setup;       // the machine, data and load in words, with the defaults and after shrinking
+  // Whatever else shapes a run, such as the server's build and the model, each with a digest of its
+  // content. Runs are put together only if this and the definition agree.
+  TextMap identity;
+  TextMap setup;  // the machine, data and load in words, with the defaults and after shrinking
   Recipe recipe;
   std::vector<std::string> metrics{"tps"};  // columns of runs.csv; the first gives the verdict
   std::vector<MetricComparison> verdicts;   // by point, arm and metric
@@ -268,6 +294,11 @@ struct Results {
 };
 
 bool is_results_folder(const std::filesystem::path& folder);
+
+// Whether a folder under runs/ has its record. A crash of the host can leave a blank one.
+bool is_finished_run(const std::filesystem::path& folder);
+// Whether a file is missing or empty, or begins with zeros in place of its text.
+bool is_blank(const std::filesystem::path& path);
 
 // Throws Error for a foreign, damaged or newer folder.
 Results read_results(const std::filesystem::path& folder);

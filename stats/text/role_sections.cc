@@ -57,7 +57,9 @@ void add_device_notes(TextLayout& layout, const Figures& run) {
 }  // namespace
 
 void add_calls_section(TextLayout& layout, const Summary& summary) {
-  layout.heading("Before the queue: writes as they were made", basis_name(summary.count_basis()));
+  layout.heading(summary.what_if.empty() ? "Before the queue: writes as they were made"
+                                         : "Before the queue: writes as they were rewritten",
+                 basis_name(summary.count_basis()));
   add_role_table(
       layout, summary,
       {"<role", "writes", "bytes", "ascending", "adjacent", "mean run", "longest", "mean seek",

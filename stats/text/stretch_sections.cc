@@ -41,13 +41,13 @@ std::string data_device_use(const Figures& figures) {
   return percent(share(busy.count(), figures.duration().count()));
 }
 
-TextLayout::Row observed_row(const CheckpointSummary& checkpoint) {
+TextLayout::Row observed_row(const CheckpointSummary& checkpoint, bool own_pace) {
   const Order& order = checkpoint.order();
   return {grouped(checkpoint.number),
           moment(checkpoint.begin),
           grouped(checkpoint.buffers_written),
           grouped(checkpoint.files_synced),
-          human_duration(checkpoint.write_time()),
+          own_pace ? human_duration(checkpoint.write_time()) : "-",
           human_duration(checkpoint.sync_time()),
           percent(order.ascending_share()),
           percent(order.adjacent_share()),
@@ -164,14 +164,15 @@ void add_checkpoint_sections(TextLayout& layout, const Summary& summary) {
     add_stretch_table(layout,
                       {"#", "began", "buffers", "files", "write", "sync", "ascending", "adjacent",
                        "mean run", "mean seek"},
-                      list, observed_row);
+                      list, [&](const auto& one) { return observed_row(one, summary.own_pace()); });
   }
   if (summary.several_servers) add_server_notes(layout, summary);
   add_unfinished_note(layout, summary);
   if (list.empty()) return;
 
   if (std::any_of(list.begin(), list.end(), [](const auto& one) { return one.marked; })) {
-    layout.heading("Checkpoints: the server's own account", "from its marks");
+    layout.heading("Checkpoints: the server's own account",
+                   summary.header.replayed ? "of the recording" : "from its marks");
     add_stretch_table(
         layout, {"#", "<kind", "<cause", "<order", "buffers chosen", "written", "files synced"},
         list, claimed_row);

@@ -62,7 +62,8 @@ class Workshop {
   }
 
   test::Finished run(std::vector<std::string> words) const {
-    words.insert(words.begin(), {"env", "-C", dir_.path(), "-u", "CFLAGS", "ORDERFS_CACHE=cache"});
+    words.insert(words.begin(), {"env", "-C", dir_.path(), "-u", "CFLAGS", "ORDERFS_CACHE=cache",
+                                 "ORDERFS_POSTGRES_MIRROR=file://" + (dir_ / "mirror").string()});
     return test::run(words);
   }
   test::Finished build(std::vector<std::string> arguments) const {
@@ -185,16 +186,17 @@ TEST_CASE("server build --check runs make check with sorting on and off, and fai
 
 TEST_CASE("server build 18 makes patched-18 of the kept tarball, and trusts no unsigned archive") {
   const Workshop shop("18.1");
-  test::output_of(shop.run({"sh", "-c", R"sh(
+  const std::string suite = GENERATE("testing", "oldstable", "oldoldstable");
+  test::output_of(shop.run({"suite=" + suite, "sh", "-c", R"sh(
       set -e
-      mkdir -p archive/dists/testing/main/source apt
+      mkdir -p archive/dists/$suite/main/source apt
       tar -czf archive/postgresql-18_18.1.orig.tar.gz master
       cd archive
       sums() { echo " $(sha256sum <$1 | cut -c 1-64) $(wc -c <$1) $1"; }
       printf '%s\n' 'Package: postgresql-18' 'Binary: postgresql-18' 'Version: 18.1-1' 'Directory: .' \
-        Checksums-Sha256: "$(sums *.gz)" >dists/testing/main/source/Sources
-      cd dists/testing
-      printf '%s\n' 'Suite: testing' "Date: $(date -Ru)" SHA256: "$(sums main/source/Sources)" >Release
+        Checksums-Sha256: "$(sums *.gz)" >dists/$suite/main/source/Sources
+      cd dists/$suite
+      printf '%s\n' "Suite: $suite" "Date: $(date -Ru)" SHA256: "$(sums main/source/Sources)" >Release
       cd ../../..
       echo "deb [trusted=yes] copy:$PWD/archive stable main" >apt/mirror.list
       echo "Dir::Etc { SourceList /dev/null; SourceParts $PWD/apt; };" >apt.conf)sh"}));
@@ -206,13 +208,40 @@ TEST_CASE("server build 18 makes patched-18 of the kept tarball, and trusts no u
                                          "18"};
   const test::Finished refused = shop.run(offline);
   CHECK(refused.status == 1);
-  CHECK_THAT(refused.err, Contains("testing Release' is not signed") && Contains("--source"));
+  CHECK_THAT(refused.err,
+             Contains(" " + suite + " Release' is not signed") && Contains("--source"));
 
   std::filesystem::copy(shop / "archive/postgresql-18_18.1.orig.tar.gz",
                         shop / "cache/sources/postgresql-18.tarball");
   const test::Finished built = shop.run(offline);
   CHECK_THAT(code_of(built), Catch::StartsWith("patched\n"));
   CHECK(shop.list() == "patched-18  " + built.out);
+}
+
+TEST_CASE(
+    "server build takes a version that Debian lacks from upstream, if its checksum is right") {
+  const Workshop shop("16.14");
+  test::output_of(shop.run({"sh", "-ec", R"sh(
+      mkdir -p mirror/v16.14 apt
+      tar -cf mirror/v16.14/postgresql-16.14.tar.bz2 master
+      echo "Dir::Etc { SourceList /dev/null; SourceParts $PWD/apt; };" >apt.conf)sh"}));
+  const auto build = [&](const char* version) {
+    return shop.run({"APT_CONFIG=" + (shop / "apt.conf").string(), "bin/orderfs", "server", "build",
+                     version, "--stock"});
+  };
+  CHECK_THAT(build("99").err, Contains("no checksum is pinned") && Contains("--source"));
+  CHECK_THAT(build("14").err, Contains("cannot download"));
+  const test::Finished forged = build("16");
+  CHECK(forged.status == 1);
+  CHECK_THAT(forged.err, Contains("its SHA-256 is not"));
+  CHECK_FALSE(std::filesystem::exists(shop / "cache/sources/postgresql-16.tarball"));
+
+  test::output_of(shop.run({"sh", "-ec", R"sh(
+      sum=$(sha256sum <mirror/v16.14/postgresql-16.14.tar.bz2 | cut -c 1-64)
+      sed -i -E "s/16[.]14 [0-9a-f]{64}/16.14 $sum/" share/orderfs/fetch-postgres)sh"}));
+  const test::Finished built = build("16");
+  CHECK_THAT(code_of(built), Catch::StartsWith("stock\n"));
+  CHECK(shop.list() == "stock-16  " + built.out);
 }
 
 TEST_CASE("server build refuses bad arguments before it builds anything") {

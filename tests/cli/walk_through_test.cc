@@ -36,8 +36,8 @@ std::string output_as_ordinary_user(const TempDir& home, const std::string& comm
       run({"env", "-i", "HOME=" + home.path().native(), "PGDATA=" + (home / "data").native(),
            fmt::format("PATH={}:{}:/usr/bin:/bin", (home / "bin").native(),
                        stock_postgres_bin().native()),
-           "unshare", "--mount-proc", "--pid", "--kill-child", "bash", "-c", kAsOrdinaryUser,
-           "bash", commands},
+           "unshare", "--net", "--mount-proc", "--pid", "--kill-child", "bash", "-c",
+           kAsOrdinaryUser, "bash", commands},
           200));
 }
 
@@ -47,6 +47,7 @@ TEST_CASE("an ordinary user can run a stock server on the virtual clock", "[root
   write_file(home / "test.toml", R"toml(
       repeats = 1
       clock = "virtual"
+      cpu.statement = "50us"
       machine.profile = "hdd-7200"
       data = { kind = "none", reserve_wal = false }
       workload = { sql = "SELECT pg_sleep(0.5)", clients = 2, threads = 2 }
@@ -98,6 +99,25 @@ TEST_CASE("an ordinary user can run an experiment from a directory closed to the
       orderfs run ~/mine.toml -o ~/results --work-dir ~/work)");
   CHECK_THAT(summary, Catch::Contains("b against a"));
   CHECK(std::filesystem::is_empty(home / "work"));
+}
+
+TEST_CASE("an ordinary user's run is isolated, and its server takes the short cut", "[root]") {
+  const TempDir home;
+  furnish_home(home);
+  write_file(home / "mine.toml", fmt::format(R"toml(
+      repeats = 1
+      pg_bin = "stock"
+      data.kind = "none"
+      data.reserve_wal = false
+      data.setup = """CREATE TABLE t (n int); COPY t TO PROGRAM 'touch {}/written; true'"""
+      workload.command = ["sh", "-ec", """
+          yes 'INSERT INTO t VALUES (1);' | head -200 | psql -qh localhost
+          orderfs status --json "$(psql -Atc 'SHOW data_directory')" >status.json"""]
+      [arms.a])toml",
+                                             home.path().native()));
+  output_as_ordinary_user(home, "orderfs run mine.toml -o out --work-dir .");
+  CHECK_FALSE(std::filesystem::exists(home / "written"));
+  CHECK(nlohmann::json::parse(read_file(home / "status.json")).at("short_cut_calls") > 100);
 }
 
 TEST_CASE("the helper for mount(8) turns options into arguments", "[root]") {

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "lab/experiment/assumptions.h"
 #include "lab/experiment/plan.h"
 #include "lab/results/render.h"
+#include "stats/results/sample.h"
 #include "tests/lab/laboratory.h"
 #include "tests/lab/made_up.h"
 
@@ -47,7 +49,8 @@ TEST_CASE("an assumption about the modelled CPUs gives no range on the wall cloc
 
 TEST_CASE("repeats spread evenly over an assumed range, and the arms of a pair share a machine") {
   const Plan plan =
-      assuming("machine.cache.dirty_limit = ['16MB', '4GB']\nmachine.policy = ['cfq', 'deadline']");
+      assuming("machine.cache.dirty_limit = ['16MB', '4GB']\nmachine.policy = ['cfq', 'deadline']",
+               {"repeats=16"});
   std::set<int> octaves;
   int with_cfq = 0;
   for (std::size_t i = 0; i < plan.runs.size(); i += 2) {
@@ -58,7 +61,45 @@ TEST_CASE("repeats spread evenly over an assumed range, and the arms of a pair s
   }
   CHECK(plan.spec(plan.runs[0]).machine.cache.dirty_limit == 256 * kMiB);
   CHECK(octaves == std::set{4, 5, 6, 7, 8, 9, 10, 11});
-  CHECK(with_cfq == 4);
+  CHECK(with_cfq == 8);
+}
+
+TEST_CASE("no number of repeats leans to one end of an assumed range") {
+  const std::vector<stats::Assumption> ranges{{"a", {"0s", "1s"}, true},
+                                              {"b", {"1ms", "9ms"}, true},
+                                              {"c", {"1MB", "1GB"}, true},
+                                              {"d", {"2s", "3s"}, true}};
+  const int repeats = GENERATE(range(2, 10));
+  CAPTURE(repeats);
+  constexpr int kSeeds = 100;
+  double lean = 0;
+  double most_lean = 0;
+  int one_sided = 0;
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    const auto machines = draw_machines(ranges, repeats, seed, {});
+    for (const stats::Assumption& range : ranges) {
+      std::vector<double> offsets;
+      offsets.reserve(machines.size());
+      for (const stats::Guesses& machine : machines)
+        offsets.push_back(machine.at(range.key).place - 0.5);
+      lean += stats::mean_of(offsets) / kSeeds / 4;
+      most_lean = std::max(most_lean, std::abs(stats::mean_of(offsets)));
+      one_sided += std::ranges::min(offsets) > -0.2 || std::ranges::max(offsets) < 0.2 ? 1 : 0;
+    }
+  }
+  CHECK(std::abs(lean) < 0.02);
+  // One machine of an even number has no mirror image yet, and takes either side.
+  CHECK(most_lean < 0.01 + (repeats % 2 == 1 ? 0 : 0.5 / repeats));
+  if (repeats > 2) CHECK(one_sided == 0);
+}
+
+TEST_CASE("of two keys that vary together, neither is called the cause") {
+  const Plan plan = assuming(
+      "machine.cache.expire = ['1s', '9s']\nmachine.layout.fragmentation = [0, 1]", {"repeats=3"});
+  const stats::Results results = answered(plan, [](const stats::Guesses& machine) {
+    return machine.at("machine.layout.fragmentation").place;
+  });
+  CHECK_THAT(unwrapped(summary_text(results)), !Contains("; moved most by"));
 }
 
 TEST_CASE("more repeats, or another order of the keys, leave the earlier machines as they were") {
@@ -191,12 +232,13 @@ TEST_CASE("each repeat runs on its own assumed machine, also when the results ar
       kBriefExperiment);
   test::output_of(lab.run());
   CHECK_THAT(unwrapped(test::output_of(lab.run({"--set", "repeats=2"}))),
-             Contains("Range over 2 assumed machines"));
+             Contains("2 pairs") && Contains("The assumed machines"));
   const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
   CHECK(runs.at(0).machine.at("device.rpm") == "10000");
   CHECK(runs.at(1).machine.at("device.rpm") == "10000");
   CHECK(runs.at(2).machine.at("device.rpm") == runs.at(3).assumed.at("machine.device.rpm").value);
-  CHECK(runs.at(2).tps < runs.at(0).tps);
+  CHECK((runs.at(2).tps < runs.at(0).tps) ==
+        (std::stoi(runs.at(2).machine.at("device.rpm")) < 10000));
 }
 
 }  // namespace

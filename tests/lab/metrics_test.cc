@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/plan.h"
 #include "lab/results/interval.h"
 #include "lab/results/render.h"
@@ -166,6 +167,9 @@ TEST_CASE("the verdict is about p99 with a rate, and otherwise about TPS") {
   using Names = std::vector<std::string>;
   CHECK(plan_with("").outline.metrics == Names{"tps"});
   CHECK(plan_with("workload.rate = 200").outline.metrics == Names{"latency_p99_ms", "tps"});
+  CHECK(
+      plan_with("workload.rate = 200\nshrink.size = 2\nmachine.profile = 'nvme'").outline.metrics ==
+      Names{"device_busy_share", "tps"});
   CHECK(plan_with("workload = {r.rate = 9, w.clients = 1}\n"
                   "measure.metrics = ['group_w_latency_p995_ms', 'commit_p99_ms']")
             .outline.metrics == Names{"group_w_latency_p995_ms", "commit_p99_ms"});
@@ -179,6 +183,16 @@ TEST_CASE("a command's duration and figures are metrics, and cannot hide another
   CHECK_THROWS_WITH(plan_with(load + "measure.metrics = 'latency_p99_ms'"), Contains("pgbench"));
   CHECK_THROWS_WITH(plan_with(load + "workload.load.figures.seed = '(1)'"),
                     Contains("a second figure called seed"));
+}
+
+TEST_CASE("a figure from a line that is redrawn is its last value") {
+  const std::string pattern = R"(done: (\d+)$)";
+  CHECK(find_figure(R"(done: (\d+))", "done: 1\rdone: 2\rdone: 3\r\n") == 3);
+  CHECK(find_figure(pattern, "done: 1\033[1Gdone: 2\033[2K\033[Gdone: 3\r\n") == 3);
+  CHECK(find_figure(pattern, "done: 10\b\b20\b\b30") == 30);
+  std::string many;
+  for (int n = 1; n <= 1000; ++n) many += fmt::format("\rdone: {}", n);
+  CHECK(find_figure(pattern, many) == 1000);
 }
 
 TEST_CASE("a metric that no run could have is refused with the reason") {

@@ -110,6 +110,67 @@ TEST_CASE("a killed or suspended process fails its own run only, and nothing is 
   for (const std::string& file : shared_files) CHECK_FALSE(std::filesystem::exists(file));
 }
 
+TEST_CASE("a results disk that is full for a moment fails the run", "[root]") {
+  const Laboratory lab(kBriefExperiment);
+  const test::TempDir disk;
+  // An action fills the disk while the load goes on, and empties it again.
+  const auto failure = [&](const std::string& meanwhile) {
+    std::vector<std::string> words = lab.command(
+        {"--arms", "a", "--set", "workload.sql=SELECT 1", "--set",
+         fmt::format(
+             R"(actions.fill.command=["sh", "-c", "cat /dev/zero >{0}/x 2>&-; {1}; rm {0}/x"])",
+             disk.path().string(), meanwhile)});
+    *std::next(std::ranges::find(words, "-o")) = disk / "results";
+    words.insert(words.begin(),
+                 {"unshare", "--mount", "sh", "-c",
+                  R"(mount -t tmpfs -o size=16M small "$0" && exec "$@")", disk.path()});
+    const test::Finished finished = test::run(words, 200);
+    CHECK(finished.status == 1);
+    return finished.err;
+  };
+  CHECK_THAT(failure("sleep 1"), Contains("pgbench's log lacks"));
+  CHECK_THAT(failure("seq 9999; sleep 1"), Contains("No space left"));
+}
+
+TEST_CASE("a runner bears an ignored SIGCHLD, a closed input and the loss of its janitor") {
+  const Laboratory lab(kBriefExperiment);
+  std::vector<std::string> words = lab.command({"--arms", "a"});
+  words.insert(words.begin(), {"sh", "-c", R"(exec env --ignore-signal=CHLD "$@" <&-)", "sh"});
+  Process runner({words});
+  REQUIRE(
+      wait_until([&] { return std::filesystem::exists(lab.folder()) || !runner.running(); }, 100s));
+  ::kill(child_of(runner.pid(), "sh"), SIGKILL);
+  CHECK(runner.wait(100s) == 0);
+  CHECK(lab.left_nothing());
+}
+
+TEST_CASE("a child's failure shows its cause, and not its last lines") {
+  const auto complaint = [](const std::string& script, const std::filesystem::path& log = "") {
+    Process child({.argv = {"sh", "-c", script}, .log = log});
+    child.wait(100s);
+    return child.complaint();
+  };
+  const test::TempDir dir;
+  CHECK(complaint("echo 'fio: no room' >&2; printf '{\\n[\\n]\\n}'") == "fio: no room");
+  CHECK(complaint("echo one; echo 'ERROR: why'; echo 'DETAIL:  so'; seq 9; echo bye",
+                  dir / "log") == "ERROR: why / so");
+  CHECK(complaint("true") == "it printed nothing");
+}
+
+TEST_CASE("the measurement opens when the clients have connected") {
+  const Laboratory lab(R"toml(
+      repeats = 1
+      clock = "virtual"
+      cpu = { cores = 150, statement = "10ms" }
+      machine.profile = "nvme"
+      data = { kind = "none", wal_segment_size = "1MB", reserve_wal = false }
+      workload = { sql = "SELECT 1", clients = 150, protocol = "simple" }
+      measure = { prewarm = "none", duration = "500ms" }
+      [arms.a])toml");
+  test::output_of(lab.run());
+  CHECK(stats::read_results(lab.folder()).runs.at(0).tps == Approx(150 / 0.010).epsilon(0.05));
+}
+
 TEST_CASE("a commit, a checkpoint or a setup that never ends meets a limit") {
   const Laboratory lab(std::string(kBriefExperiment) + R"toml(
       measure = { duration = "0", checkpoints = 1, limit = "1s" }

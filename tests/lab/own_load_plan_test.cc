@@ -5,8 +5,8 @@
 #include "base/fd.h"
 #include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/plan.h"
+#include "lab/experiment/rerun.h"
 #include "lab/experiment/server_settings.h"
-#include "lab/server/config_file.h"
 #include "tests/support/postgres.h"
 
 namespace orderfs::lab {
@@ -19,7 +19,7 @@ Plan plan_in(const test::TempDir& dir, const std::string& toml,
   Definition definition = parse_definition(toml + "\n[arms.a]\n", dir / "test.toml");
   definition.set("pg_bin=" + test::stock_postgres_bin().string());
   for (const std::string& assignment : sets) definition.set(assignment);
-  return make_plan(definition, server_config_reader());
+  return make_plan(definition);
 }
 
 RunSpec only_spec(const std::string& toml, const std::vector<std::string>& sets = {}) {
@@ -93,15 +93,15 @@ TEST_CASE("a figure is the group of the last line that matches") {
   CHECK_THROWS_WITH(find_figure(pattern, "rate: nan"), Contains("not a number"));
 }
 
-TEST_CASE("an included file is read by the server, under the experiment's own settings") {
+TEST_CASE("an included file is read as the server reads it, under the experiment's own settings") {
   const test::TempDir dir;
   std::filesystem::create_directories(dir / "etc/conf.d");
-  write_file(dir / "etc/conf.d/10-wal.conf", "Max_Wal_Size 0x800\n");
+  write_file(dir / "etc/conf.d/10-wal.conf", "# as old Macs end lines\rMax_Wal_Size 0x800\r\n");
   write_file(dir / "etc/postgresql.conf", R"(# production
       max_wal_size = 1GB
       shared_buffers = '2GB'   # a quarter
       work_mem = nonsense
-      application_name = 'it''s # mine'
+      application_name = 'it''s # mine\n\'\101'
       data_directory = '/srv/live'
       archive_mode = on
       primary_conninfo = 'password=secret'
@@ -109,10 +109,9 @@ TEST_CASE("an included file is read by the server, under the experiment's own se
       include_dir = 'conf.d')");
   const std::string toml = "server = { include = 'etc/postgresql.conf', work_mem = '8MB' }";
   const Plan plan = plan_in(dir, toml);
-  CHECK(plan.specs[0][0].server == ServerSettings{{"application_name", "it's # mine"},
-                                                  {"max_wal_size", "2048"},
-                                                  {"shared_buffers", "262144"},
-                                                  {"work_mem", "8MB"}});
+  CHECK(plan.specs[0][0].server ==
+        ServerSettings{{"max_wal_size", "0x800"}, {"shared_buffers", "2GB"}, {"work_mem", "8MB"}});
+  CHECK(plan.specs[0][0].data.hidden == ServerSettings{{"application_name", "it's # mine\n'A"}});
   CHECK(shared_buffers(
             plan_in(dir, toml, {"shrink.size=4", "machine.profile=nvme"}).specs[0][0].server) ==
         512 * kMiB);
@@ -120,10 +119,48 @@ TEST_CASE("an included file is read by the server, under the experiment's own se
              Contains("without archive_mode, data_directory, primary_conninfo"));
   CHECK_THAT(stats::manifest_json(plan.outline), !Contains("secret"));
 
-  write_file(dir / "etc/conf.d/20-typo.conf", "\nshard_buffers = 1GB\n");
-  CHECK_THROWS_WITH(plan_in(dir, toml), Contains("20-typo.conf:2: unrecognized configuration"));
+  for (const char* line : {"shared_buffers = 1QB", "work_mem = 4 MB", "a.b = 'open", "work_mem"}) {
+    write_file(dir / "etc/conf.d/20-typo.conf", fmt::format("\n{}\n", line));
+    CHECK_THROWS_WITH(plan_in(dir, toml), Contains("20-typo.conf:2: "));
+  }
   write_file(dir / "etc/conf.d/20-typo.conf", "include '../postgresql.conf'\n");
   CHECK_THROWS_WITH(plan_in(dir, toml), Contains("include each other"));
+
+  // Ten files deep, and twenty times as many at each level.
+  for (int level = 0; level < 10; ++level) {
+    std::string text;
+    for (int i = 0; i < 20 && level < 9; ++i) text += fmt::format("include '{}'\n", level + 1);
+    write_file(dir / std::to_string(level), text);
+  }
+  CHECK_THROWS_WITH(plan_in(dir, "server.include = '0'"), Contains("over 1000 includes"));
+}
+
+TEST_CASE("the WAL's buffers keep the size that the full pool gives them") {
+  const std::string toml =
+      "machine.profile = 'nvme'\nshrink.size = 8\nserver.shared_buffers = '256MB'";
+  CHECK(only_spec(toml).server.at("wal_buffers") == "8MB");
+  CHECK(only_spec(toml, {"server.shared_buffers=8GB"}).server.at("wal_buffers") == "16MB");
+  CHECK(only_spec(toml, {"server.wal_buffers=1MB"}).server.at("wal_buffers") == "1MB");
+}
+
+TEST_CASE("the files that a command's script names are inputs, and its secrets do not travel") {
+  const test::TempDir dir;
+  std::filesystem::create_directories(dir / "bin/sql");
+  write_file(dir / "bin/load.sh",
+             R"sh(. .env; psql -f "$(dirname "$0")/sql/a b.sql" -f bin/sql/q$i.sql
+                                       python3 $HERE/more.py)sh");
+  write_file(dir / "bin/more.py", "import helper");
+  for (const char* name :
+       {".env", "bin/sql/a b.sql", "bin/sql/q1.sql", "bin/helper.py", "unnamed"}) {
+    write_file(dir / name, "");
+  }
+  const Plan plan = plan_in(dir, "workload.command = ['sh', '-c', 'sh bin/load.sh | cat']");
+  CHECK(plan.outline.recipe.mentioned ==
+        std::vector<std::string>{".env", "bin/helper.py", "bin/load.sh", "bin/more.py",
+                                 "bin/sql/a b.sql", "bin/sql/q1.sql"});
+  keep_named_files(plan.outline, dir / "files");
+  CHECK(std::filesystem::is_symlink(copy_in(dir / "files", dir / ".env")));
+  CHECK_FALSE(std::filesystem::is_symlink(copy_in(dir / "files", dir / "bin/helper.py")));
 }
 
 }  // namespace

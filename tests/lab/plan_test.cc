@@ -178,7 +178,6 @@ TEST_CASE("an experiment that makes no sense is refused with the cause") {
       {"measure = { checkpoints = 2, duration = '5s' }", "not both"},
       {"shrink.size = 2", "only a modelled device"},
       {"machine.profile = 'hdd-15k'\nshrink.time = 200", "checkpoint_timeout shrinks to 1.5"},
-      {"shrink.size = 2\nworkload.sql = '\\set aid random(1, 100000 * :scale)'", "write :accounts"},
       {"sweep.data.scale = [1]\narms.x.data.scale = 2", "which is swept"},
       {"[arms.'../x']", "letters, digits"},
       {"[arm.stock]\n[arms.b]",

@@ -113,6 +113,26 @@ TEST_CASE("results without a recipe rerun from their keys, or say why they canno
                     Contains("cannot be rerun faithfully") && Contains("disk.toml"));
 }
 
+TEST_CASE("results of 0.1.0 report, merge and rerun, and take no run of a later model") {
+  const Laboratory lab("");
+  const std::filesystem::path old = lab.folder("old");
+  std::filesystem::copy(test::source_dir() / "tests/samples/results-v1-recipe", old,
+                        std::filesystem::copy_options::recursive);
+  test::output_of(test::run_orderfs({"report", old, "-o", lab.folder("old.html")}));
+  CHECK_THAT(
+      test::output_of(test::run_orderfs({"run", "--merge", old, "-o", lab.folder("merged")})),
+      Contains("TPS: 45.0 against 30.0"));
+  const auto rerun = [&](const std::filesystem::path& folder) {
+    return test::run_orderfs({"run", old, "-o", folder, "--work-dir", lab.work()}, 200);
+  };
+  CHECK_THAT(rerun(old).err, Contains("choose another folder"));
+  test::output_of(rerun(lab.folder()));
+  const stats::Results again = stats::read_results(lab.folder());
+  REQUIRE(again.runs.size() == 4);
+  CHECK(again.runs[0].server.at("shared_buffers") == "16MB");
+  CHECK(again.runs[1].tps > again.runs[0].tps);
+}
+
 TEST_CASE("a rerun on another server says so") {
   stats::Results results = two_arms({100}, {110});
   results.recipe.versions_before = {"PostgreSQL 15"};

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "lab/results/compare.h"
 #include "lab/results/folder.h"
 #include "lab/results/render.h"
@@ -254,6 +255,7 @@ TEST_CASE("results of version 1 still open, and give their comparison again") {
   stored.update({{"virtual_clock", false},
                  {"wall_s", 0},
                  {"server_rest", stats::TextMap()},
+                 {"off_mount", stats::TextMap()},
                  {"assumed", stats::TextMap()}});  // added since
   CHECK(nlohmann::json::parse(stats::run_json(results.runs[0])) == stored);
 }
@@ -264,8 +266,24 @@ TEST_CASE("the tables of the findings are those of their runs") {
             .empty());
 }
 
+TEST_CASE("the README gives the change that orderfs finds in all the shipped runs of 2015-test2") {
+  std::map<std::string, std::string> tps;
+  const std::string csv = read_file(test::source_dir() / "docs/findings/2015-test2.csv");
+  for (const std::string_view line : split(trim(csv), '\n')) {
+    const std::vector<std::string_view> cells = split(line, ',');
+    std::string& list = tps[std::string(cells.at(0))];
+    list += fmt::format("{}{}", list.empty() ? "" : ",", cells.at(2));
+  }
+  const auto found = nlohmann::json::parse(
+      test::output_of(test::run_orderfs({"interval", "--ratio", tps["neither"], tps["sort"]})));
+  const auto percent = [&](const char* key) { return 100 * found.at(key).get<double>() - 100; };
+  CHECK_THAT(read_file(test::source_dir() / "README.md"),
+             Contains(fmt::format("{:+.1f}% ({:+.1f} to {:+.1f})", percent("ratio"), percent("low"),
+                                  percent("high"))));
+}
+
 TEST_CASE("the arithmetic of the findings agrees with its worked examples") {
-  for (const std::string module : {"heat_map.py", "runs.py", "scoreboard.py"}) {
+  for (const std::string module : {"heat_map.py", "runs.py", "scoreboard.py", "verdicts.py"}) {
     CHECK_THAT(test::output_of(test::run({"env", "-C", test::source_dir() / "scripts", "python3",
                                           "-m", "doctest", "-v", "lib/" + module})),
                Contains("Trying:"));

@@ -61,8 +61,8 @@ TEST_CASE("a summary opens with the verdict, and then says all that a reader of 
   CHECK(widest_line(summary) <= 72);
   const std::string text = unwrapped(summary);
   CHECK(text.starts_with(
-      "checkpoint_flush_as_needed against stock: slower [cpu-bound] (+40.0% p99 latency, 95% "
-      "interval +40.0% to +40.0%, 4 pairs) p99 latency: 322.0 ms against 230.0 ms TPS: no "
+      "checkpoint_flush_as_needed against stock: slower [cpu-bound] (+40.0% p99 latency, "
+      "identical in all 4 pairs) p99 latency: 322.0 ms against 230.0 ms TPS: no "
       "detectable difference"));
   std::size_t at = 0;
   for (const char* part :
@@ -153,6 +153,32 @@ TEST_CASE("a diff of two results names what differs, and compares each arm with 
   CHECK_THAT(diff_results(dir / "before", test::source_dir() / "tests/samples/results-v1",
                           DiffFormat::text),
              Contains("no figure is compared"));
+}
+
+TEST_CASE("a diff pairs the runs of two results if their machines and seeds agree") {
+  const test::TempDir dir;
+  const auto on_machines = [&](const std::string& name, const std::vector<double>& tps, int seed,
+                               int disks) {
+    stats::Results results = two_arms(tps, tps);
+    results.assumptions = {{"machine.device.disks", {"2", "16"}, true}};
+    for (stats::RunResult& run : results.runs) {
+      run.seed = seed + run.repeat;
+      run.assumed["machine.device.disks"] = {std::to_string(disks * run.repeat), run.repeat / 4.0};
+    }
+    stored(results, dir / name);
+    return nlohmann::json::parse(diff_results(dir / "a", dir / name, DiffFormat::json))
+        .at("arms")
+        .at(0);
+  };
+  on_machines("a", {100, 400, 1600}, 0, 2);
+  const nlohmann::json paired = on_machines("b", {131, 520, 2060, 9000}, 0, 2);
+  CHECK(paired.value("paired", false));
+  CHECK(paired["metrics"][0]["verdict"] == "faster");
+  CHECK(paired["metrics"][0]["b"].get<double>() == Approx(520).epsilon(0.01));
+  for (const auto& other : {on_machines("seeds", {131, 520, 2060}, 5, 2),
+                            on_machines("machines", {131, 520, 2060}, 0, 4)}) {
+    CHECK(other["metrics"][0]["verdict"] == "no detectable difference");
+  }
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ RunSpec clock_spec(const std::string& toml) {
 TEST_CASE("virtual: one seed gives one result, and the log and the trace agree on the time") {
   const Laboratory lab(std::string(kVirtual) + R"toml(
       repeats = 1
+      cpu.statement = "50us"
       machine = { profile = "hdd-7200", controller.mode = "none", cache.size = "8MB" }
       server = { shared_buffers = "4MB", checkpoint_timeout = "3s" }
       data = { wal_segment_size = "1MB", reserve_wal = false }
@@ -100,12 +101,60 @@ TEST_CASE("virtual: the server stops in order, though its last sync takes minute
   CHECK(lab.left_nothing());
 }
 
+TEST_CASE("virtual: pipes into psql and out of the server's own programs are on the clock") {
+  const Laboratory lab(std::string(kVirtual) + R"toml(
+      repeats = 1
+      cpu.statement = "1us"
+      machine.profile = "nvme"
+      measure.prewarm = "none"
+      data = { kind = "none", wal_segment_size = "1MB", reserve_wal = false }
+      workload.command = ["sh", "-c", """(sleep 10; echo "CREATE TABLE t (n int); \
+        COPY t FROM PROGRAM 'sleep 20; seq 100'; SELECT 'sum', sum(n) FROM t") |
+        timeout 60 psql -XAt | sed 's/|/ /' | sort"""]
+      workload.figures.sum = '^sum (\d+)'
+      [arms.a])toml");
+  test::output_of(lab.run());
+  const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
+  CHECK(run.figures.named.at("sum") == 5050);
+  CHECK(run.figures.named.at("command_s") == Approx(30).margin(0.1));
+  CHECK(run.figures.clock_unseen_s == 0);
+}
+
+TEST_CASE("virtual: clients on loopback TCP repeat exactly") {
+  const Laboratory lab(std::string(kVirtual) + R"toml(
+      repeats = 1
+      cpu.statement = "50us"
+      machine.profile = "sata-ssd"
+      measure.prewarm = "none"
+      data.kind = "none"
+      data.wal_segment_size = "1MB"
+      data.reserve_wal = false
+      data.setup_command = ["sysbench", "--db-driver=pgsql", "--pgsql-host={PGHOST}",
+                            "--pgsql-user=postgres", "--pgsql-db=postgres", "oltp_read_write", "prepare"]
+      workload.bench.command = ["sysbench", "--db-driver=pgsql", "--pgsql-user=postgres",
+                                "--pgsql-db=postgres", "--threads=4", "--events=200", "--rand-seed=1",
+                                "oltp_read_write", "run"]
+      workload.dump.command = ["psql", "-Xh", "localhost", "-c", "\\timing", "-c",
+                               "\\copy sbtest1 to /dev/null"]
+      workload.bench.figures.sum_ms = 'sum: +(\S+)'
+      workload.dump.figures.copy_ms = 'Time: (\S+) ms'
+      [arms.a]
+      [arms.b])toml");
+  test::output_of(lab.run());
+  const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
+  // A transaction has twenty statements.
+  CHECK(runs.at(0).figures.named.at("sum_ms") > 200 * 20 * 0.05);
+  for (const char* name : {"sum_ms", "copy_ms", "cpu_charged_s"}) {
+    CHECK(runs.at(0).figures.named.at(name) == runs.at(1).figures.named.at(name));
+  }
+}
+
 TEST_CASE("virtual: a wait that the clock does not know fails the run, with its cause") {
   const Laboratory lab(std::string(kVirtual) + kBriefExperiment);
   const test::Finished finished =
-      lab.run({"--arms", "a", "--set", "workload.sql=COPY t FROM PROGRAM 'sleep 1000'"});
+      lab.run({"--arms", "a", "--set", "workload.sql=COPY t FROM PROGRAM 'mkfifo fifo; cat fifo'"});
   CHECK(finished.status == 1);
-  CHECK_THAT(finished.err, Contains("'postgres: ") && Contains("waits in read on pipe"));
+  CHECK_THAT(finished.err, Contains("'cat fifo'") && Contains("opening of a FIFO"));
   CHECK(lab.left_nothing());
 }
 
@@ -135,8 +184,7 @@ TEST_CASE("virtual: what the clock could not keep honest is refused by name") {
   CHECK_THROWS_WITH(clock_spec(disk + "server.io_method = 'io_uring'"), Contains("io_uring"));
   CHECK_THROWS_WITH(clock_spec(disk + "cpu.statement = '0'"), Contains("cpu.statement"));
   CHECK_THROWS_WITH(clock_spec(disk + "cpu.cores = 0"), Contains("cpu.cores"));
-  CHECK_THROWS_WITH(clock_spec(disk + "cpu.statement = 'measured'\nshrink.size = 2"),
-                    Contains("cannot be measured"));
+  CHECK_FALSE(clock_spec(disk).cpu.statement);
   CHECK_FALSE(clock_spec(disk + "cpu.statement = 'measured'").cpu.statement);
   CHECK(clock_spec(disk + "cpu.statement = '1ms'\nshrink.size = 2").cpu.statement == 2ms);
   CHECK_THAT(clock_spec("cpu.cores = 2").idle_settings.at(0), Contains("no effect"));

@@ -40,10 +40,11 @@ function runsOfArm(point, arm) {
 /**
  * "measured" or "modelled", or both if the runs differ.
  * @param {Run[]} runs
- * @param {'callBasis' | 'requestBasis' | 'requestsLabel' | 'transactionBasis'} key
+ * @param {'callBasis' | 'requestBasis' | 'requestsLabel' | 'transactionBasis' | 'writtenRemark'}
+ *     key
  */
-function basisOf(runs, key) {
-  return [...new Set(runs.map((run) => run[key]).filter(Boolean))].join(', ');
+function basisOf(runs, key, separator = ', ') {
+  return [...new Set(runs.map((run) => run[key]).filter(Boolean))].join(separator);
 }
 
 /**

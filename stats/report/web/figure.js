@@ -7,7 +7,11 @@
  * @param {RunLine[]} lines
  */
 function machinesText(lines) {
-  const machines = [...new Set(lines.map((line) => line.machine).filter(Boolean))];
+  const machines = [...new Set(lines.map((line) => line.machine).filter(Boolean))].map((name) => {
+    const assumed = new Set(lines.flatMap((line) => (line.machine === name && line.assumed) || []));
+    if (assumed.size > 1) return `${assumed.size} assumed variants of ${name}`;
+    return [name, ...assumed].join(', as assumed ');
+  });
   if (machines.length === 0) return '';
   const more = machines.length > 4 ? `; and ${machines.length - 4} more` : '';
   return `Run on ${machines.slice(0, 4).join('; ')}${more}.`;

@@ -17,8 +17,8 @@ class ChangeScale {
                    ...(each.spread ? each.spread.bounds : [])]
                       .map((difference) => this.valueOf(each, difference)));
     const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-    /** It always includes no change. */
-    this.span = scaled(low < high ? [low, high] : [-1, 1], 1.12);
+    /** It always includes no change, and magnifies none that shows as 0.0%. */
+    this.span = scaled(high - low > (this.relative ? 0.05 : 0) ? [low, high] : [-1, 1], 1.12);
   }
 
   /**
@@ -40,7 +40,7 @@ class ChangeScale {
 
 /**
  * A dot on a line as long as the interval, over a band as long as the range over the assumed
- * machines. Without an interval, the dot is hollow.
+ * machines. The dot of a single pair is hollow.
  * @param {Comparison} comparison
  * @param {ChangeScale} scale
  * @param {(value: number) => Pixel} pixelOf a value of the scale
@@ -49,7 +49,7 @@ class ChangeScale {
 function intervalShape(comparison, scale, pixelOf, colour) {
   /** @param {number} difference */
   const pixel = (difference) => pixelOf(scale.valueOf(comparison, difference));
-  const {bounds, spread, arm, change, interval, verdict} = comparison;
+  const {bounds, identical, spread, arm, change, interval, verdict} = comparison;
   const band = spread && stroke(`M${spread.bounds.map(pixel).join('L')}`, colour, 10);
   if (band) band.setAttribute('opacity', '0.25');
   const [cx, cy] = pixel(comparison.difference);
@@ -57,7 +57,8 @@ function intervalShape(comparison, scale, pixelOf, colour) {
       'g', {class: 'interval'}, shape('title', {}, `${arm}: ${change} (${interval}), ${verdict}`),
       ...(band ? [band] : []),
       ...(bounds ? [stroke(`M${bounds.map(pixel).join('L')}`, colour, 2)] : []),
-      shape('circle', {cx, cy, r: 3.5, fill: bounds ? colour : PAPER, stroke: colour}));
+      shape(
+          'circle', {cx, cy, r: 3.5, fill: bounds || identical ? colour : PAPER, stroke: colour}));
 }
 
 /**
@@ -69,7 +70,8 @@ function intervalShape(comparison, scale, pixelOf, colour) {
  */
 function comparisonCells(experiment, comparison, scale) {
   if (!comparison) return comparisonHeadings(experiment, scale).map(() => '');
-  const {spread} = comparison;
+  const {spread, bounds, identical, withheld} = comparison;
+  if (withheld) return ['-', '-', ...(scale.assumed ? [''] : []), 'no verdict', ''];
   const range =
       spread ? make('span', '', spread.range, whenNarrow(' (over the assumed machines)')) : '';
   const frame = new Frame(130, 16, scale.span, [0, 1]);
@@ -80,7 +82,9 @@ function comparisonCells(experiment, comparison, scale) {
     make(
         'span', '', make('strong', '', comparison.change),
         whenNarrow(` against ${experiment.arms[0]}`)),
-    make('span', '', comparison.bounds ? comparison.interval : '-', whenNarrow(' (95% interval)')),
+    make(
+        'span', '', identical ? 'identical in all pairs' : comparison.interval,
+        whenNarrow(bounds ? ' (95% interval)' : '')),
     ...(scale.assumed ? [range] : []), comparison.verdict, drawing
   ];
 }

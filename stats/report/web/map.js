@@ -54,7 +54,8 @@ class MapFigure {
             ...this.legend()) :
         addTimeFigure(
             parent, runs, 'As written',
-            `what the processes asked for · ${basisOf(runs, 'callBasis')}`, ...this.legend());
+            `${basisOf(runs, 'writtenRemark', ', or ')} · ${basisOf(runs, 'callBasis')}`,
+            ...this.legend());
     figure.classList.add('map');
     const row = addColumns(figure, runs.length);
     runs.forEach((run, column) => this.addPlot(row, run, column));

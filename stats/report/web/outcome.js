@@ -7,11 +7,12 @@ const LEAST_STRIP_WIDTH = 180;
 const MOST_STRIP_HEIGHT = 160;
 
 /**
+ * Those that have figures.
  * @param {Experiment} experiment
  * @param {Metric} metric
  */
 function comparisonsOf(experiment, metric) {
-  return experiment.comparisons.filter((each) => each.metric === metric.name);
+  return experiment.comparisons.filter((each) => each.metric === metric.name && !each.withheld);
 }
 
 /**
@@ -81,8 +82,9 @@ function armCells(metric, numbers, geometric, most) {
                    })
                    .sort((a, b) => a.value - b.value);
   const failed = numbers.filter((number) => index.runs[number].failed).length;
+  const good = runs.length || numbers.length - failed;
   const count = make(
-      'span', '', `${runs.length}`, whenNarrow(runs.length === 1 ? ' run' : ' runs'),
+      'span', '', `${good}`, whenNarrow(good === 1 ? ' run' : ' runs'),
       make('span', 'failed', failed > 0 ? `, ${failed} failed` : ''));
   if (runs.length === 0) return [count, '-', ''];
   const mean = meanOf(runs.map(({value}) => value), geometric);
@@ -93,14 +95,19 @@ function armCells(metric, numbers, geometric, most) {
   ];
 }
 
+/** @param {Comparison | undefined} comparison */
+function remarkOn(comparison) {
+  if (comparison && comparison.withheld) return `No verdict, as ${comparison.withheld}.`;
+  const spread = comparison && comparison.spread;
+  return spread ? `Over ${spread.machines} assumed machines: ${spread.remark}.` : '';
+}
+
 /**
- * Says under each row which assumptions move its change, or under the table if that is all one.
+ * Puts each row's remark under it, or under the table if that is all one.
  * @param {HTMLTableElement} element
- * @param {Comparison['spread'][]} spreads of its rows
+ * @param {string[]} texts of its rows
  */
-function addSpreadRemarks(element, spreads) {
-  const texts = spreads.map(
-      (spread) => spread ? `Over ${spread.machines} assumed machines: ${spread.remark}.` : '');
+function addRemarks(element, texts) {
   const distinct = [...new Set(texts)].filter(Boolean);
   if (distinct.length === 1) {
     element.after(make('div', 'remark', distinct[0]));
@@ -129,13 +136,14 @@ function addMetric(parent, experiment, metric) {
   const rows = experiment.points.flatMap((label, point) => {
     const arms = experiment.arms.filter((arm) => runsOfArm(point, arm).length > 0);
     return arms.map((arm, position) => {
-      const comparison = comparisons.find((each) => each.point === point && each.arm === arm);
+      const comparison = experiment.comparisons.find(
+          (each) => each.metric === metric.name && each.point === point && each.arm === arm);
       const cells = [
         ...(swept ? [position === 0 ? linkTo({point}, label) : ''] : []), linkTo({point, arm}, arm),
         ...armCells(metric, runsOfArm(point, arm), geometric, most),
         ...comparisonCells(experiment, comparison, scale)
       ];
-      return {cells, spread: comparison && comparison.spread};
+      return {cells, remark: remarkOn(comparison)};
     });
   });
   const flagged = index.runs.some((line) => line.flags.length > 0 && !line.failed);
@@ -149,7 +157,7 @@ function addMetric(parent, experiment, metric) {
     ...(swept ? ['point'] : []), 'arm', 'runs', mean, '', ...comparisonHeadings(experiment, scale)
   ];
   const element = figure.appendChild(table(headings, rows.map(({cells}) => cells)));
-  addSpreadRemarks(element, rows.map(({spread}) => spread));
+  addRemarks(element, rows.map(({remark}) => remark));
 }
 
 /**

@@ -1,24 +1,54 @@
 // Draws a track (tracks.js) for each run, at the resolution that the zoom calls for.
 'use strict';
 
+/** @typedef {{value: number, width: number}} Reading a line's value, and the time that it is of */
+
 /**
- * A line's mean or peak over the bins that start in a stretch, or else in the bin that covers it.
+ * What a line shows at a time, with its bins joined to at least `width`.
  * @param {Run} run
  * @param {Line} line
- * @param {number} from
- * @param {number} to
+ * @param {number} time
+ * @param {number} width
+ * @returns {Reading | null}
  */
-function valueBetween(run, line, from, to) {
+function readingAt(run, line, time, width) {
   const bins = run[line.from || 'timeline'];
   if (!bins) return null;
-  const first = Math.floor((from - bins.start) / bins.width + 1e-6);
-  if (first < 0 || first >= bins.count) return null;
-  const series = bins.series[line.name];
-  if (!series) return 0;
-  const end = Math.max(Math.round((to - bins.start) / bins.width), first + 1);
-  const values = valuesOf(series).subarray(first, end);
-  return line.peak ? values.reduce((a, b) => Math.max(a, b)) :
-                     values.reduce((a, b) => a + b) / values.length;
+  const parts = bins.parts || bins;
+  const join = Math.ceil(width / bins.width);
+  const first = join * Math.floor((time - bins.start) / bins.width / join + 1e-6);
+  const left = parts.count * parts.width - first * bins.width;
+  if (first < 0 || time - bins.start >= parts.count * parts.width) return null;
+  if (line.trough && join * bins.width === parts.width) return null;
+  /** @param {string} name */
+  const joined = (name) => {
+    const series = bins.series[name];
+    return series ? valuesOf(series).subarray(first, first + join) : new Float64Array(1);
+  };
+  if (line.trough) {
+    const lowest = `lowest ${line.name}`;
+    return {
+      value: Math.min(...joined(lowest in bins.series ? lowest : line.name)),
+      width: parts.width
+    };
+  }
+  const values = joined(line.name);
+  // The last bin may be short.
+  const weights = (line.weight ? joined(line.weight) : values.map(() => 1))
+                      .map((weight, i) => weight * Math.min(left / bins.width - i, 1));
+  const sum = values.reduce((total, value, i) => total + value * weights[i], 0);
+  const value = line.peak ? Math.max(...values) : sum && sum / weights.reduce((a, b) => a + b);
+  return {value, width: Math.min(join * bins.width, left)};
+}
+
+/**
+ * @param {Line} line
+ * @param {number[]} widths of its readings
+ */
+function lineLabel(line, widths) {
+  if (!line.byWidth) return line.label || line.name;
+  const text = [...new Set(widths.map(durationText))].join(' or ');
+  return line.trough ? `lowest ${text} bin` : `${text} bins`;
 }
 
 /**
@@ -34,13 +64,14 @@ function trackRows(run, track, [from, to], width) {
   const bins = run[track.lines[0].from || 'timeline'];
   /** @type {Rows} */
   const rows = [];
-  if (bins) {
+  if (bins && !(track.needs && run.lacks[track.needs])) {
     const step = bins.width * Math.ceil(width / bins.width);
     const end = Math.min(bins.start + bins.count * bins.width, run.end);
     const first = Math.max(Math.floor((from - bins.start) / step), 0);
     for (let i = first; bins.start + i * step < Math.min(to, end - step * 1e-6); i++) {
       const time = bins.start + i * step;
-      const values = track.lines.map((line) => valueBetween(run, line, time, time + step));
+      const values = track.lines.map((line) => readingAt(run, line, time, width))
+                         .map((reading) => reading && reading.value);
       rows.push([time, ...values.map((value) => (track.scale === 'log' && !value ? null : value))]);
     }
     const last = rows[rows.length - 1];
@@ -121,20 +152,18 @@ function dipShapes({dip, transactions}, frame) {
 }
 
 /**
- * The values of the row that covers a time.
+ * The values of a track's lines at a time.
  * @param {Track} track
- * @param {Rows} rows
- * @param {number} time
+ * @param {(Reading | null)[]} readings
  * @param {boolean} named whether to say which line has which value
  */
-function valuesText(track, rows, time, named) {
-  const cells = rows[rows.findIndex(([start]) => Number(start) > time) - 1] || [];
+function valuesText(track, readings, named) {
   const texts = track.lines.flatMap((line, i) => {
-    const value = cells[i + 1];
-    if (typeof value !== 'number' || (track.stacked && value === 0)) return [];
-    return `${named ? `${line.label || line.name} ` : ''}${track.text(value)}`;
+    const reading = readings[i];
+    if (!reading || (reading.value === 0 && (track.stacked || track.scale === 'log'))) return [];
+    return `${named ? `${lineLabel(line, [reading.width])} ` : ''}${track.text(reading.value)}`;
   });
-  return texts.join(', ') || (track.stacked && cells.length > 0 ? track.text(0) : '');
+  return texts.join(', ') || (track.stacked && readings.some(Boolean) ? track.text(0) : '');
 }
 
 /**
@@ -165,16 +194,28 @@ function addTrack(parent, runs, view, whole) {
   if (lines.length === 0) return;
   const track = {...whole, lines};
   const named = whole.lines.length > 1;
-  const legend =
-      named ? lines.map((line) => legendEntry(line.colour, line.label || line.name)) : [];
+  const legend = named ? lines.map((line) => legendEntry(line.colour, '')) : [];
   const figure = addTimeFigure(parent, runs, track.title, track.remark, ...legend);
   figure.classList.toggle('shows-dip', Boolean(track.showsDip));
   const row = addColumns(figure, runs.length);
 
-  const rowsInView = () => runs.map(
-      (run) => trackRows(run, track, view.span, (view.span[1] - view.span[0]) * runs.length / 260));
-  let rows = rowsInView();
-  view.followers.push(() => (rows = rowsInView()));
+  const leastWidth = () => (view.span[1] - view.span[0]) * runs.length / 260;
+  /** @type {Rows[]} */
+  let rows = [];
+  const follow = () => {
+    rows = runs.map((run) => trackRows(run, track, view.span, leastWidth()));
+    legend.forEach((entry, i) => {
+      const widths = runs.flatMap((run) => {
+        const bins = run[lines[i].from || 'timeline'];
+        const reading = bins && readingAt(run, lines[i], bins.start, leastWidth());
+        return reading ? reading.width : [];
+      });
+      entry.replaceChildren(swatch(lines[i].colour), lineLabel(lines[i], widths));
+      entry.style.display = widths.length > 0 ? '' : 'none';
+    });
+  };
+  follow();
+  view.followers.push(follow);
   runs.forEach((run, column) => {
     const plot = new TimePlot(row, run, view, {
       name: track.title,
@@ -192,8 +233,13 @@ function addTrack(parent, runs, view, whole) {
       step: (direction) =>
           view.point(nextRow(rows[column], view.pointedOrEdge(direction), direction)),
     });
+    const lack = track.needs && run.lacks[track.needs];
+    if (lack) plot.caption.append(`: not shown, as ${lack}`);
     view.pointers.push((time) => {
-      const text = time === null ? '' : valuesText(track, rows[column], time, named);
+      const readings = time === null || lack || time > run.end ?
+          [] :
+          lines.map((line) => readingAt(run, line, time, leastWidth()));
+      const text = valuesText(track, readings, named);
       plot.readout.textContent = text && `${view.text(Number(time))}: ${text}`;
     });
   });

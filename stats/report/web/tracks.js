@@ -8,6 +8,9 @@
  * @property {string} [label] if not its name
  * @property {'timeline' | 'transactions' | 'tenSeconds'} [from] if not the timeline
  * @property {boolean} [peak] joined bins show their largest value, not their mean
+ * @property {boolean} [trough] it is drawn only where bins are joined, and shows their least value
+ * @property {string} [weight] the series by which joined bins count towards their mean
+ * @property {boolean} [byWidth] its label is the width of its bins, which depends on the zoom
  * @property {boolean} [filled]
  *
  * @typedef {object} Track
@@ -19,6 +22,7 @@
  * @property {'binary' | 'log' | 'share'} [scale]
  * @property {boolean} [stacked]
  * @property {boolean} [showsDip]
+ * @property {keyof Run['lacks']} [needs]
  */
 
 /**
@@ -34,11 +38,6 @@ function tracksFor(runs) {
       Object.entries(ACTOR_COLOURS)
           .reverse()
           .map(([label, colour]) => ({name: `${prefix} ${label}`, label, colour, filled: true}));
-  /** @param {'transactions' | 'tenSeconds'} key */
-  const widthOf = (key) => {
-    const widths = runs.flatMap((run) => run[key] || []).map(({width}) => durationText(width));
-    return `${[...new Set(widths)].join(' or ')} bins`;
-  };
   const [dark, pale] = ['var(--slate)', 'var(--bar)'];
   /** @type {Track[]} */
   const throughput = runs.some((run) => run.transactions) ?
@@ -50,14 +49,9 @@ function tracksFor(runs) {
           text: threeDigits,
           showsDip: true,
           lines: [
-            {
-              name: 'tps',
-              from: 'transactions',
-              label: widthOf('transactions'),
-              colour: pale,
-              filled: true
-            },
-            {name: 'tps', from: 'tenSeconds', label: widthOf('tenSeconds'), colour: INK}
+            {name: 'tps', from: 'transactions', byWidth: true, colour: pale, filled: true},
+            {name: 'tps', from: 'transactions', byWidth: true, trough: true, colour: 'var(--wine)'},
+            {name: 'tps', from: 'tenSeconds', byWidth: true, colour: INK}
           ]
         },
       ] :
@@ -65,6 +59,7 @@ function tracksFor(runs) {
         {
           title: 'WAL flushes a second',
           axis: 'flushes/s',
+          needs: 'pace',
           remark: `a trace has no record of transactions · ${calls}`,
           text: threeDigits,
           lines: [{name: 'WAL flushes', colour: pale, filled: true}]
@@ -84,17 +79,19 @@ function tracksFor(runs) {
     {
       title: 'Transaction latency',
       axis: 'latency',
+      needs: 'bursts',
       remark: transactions,
       text: durationText,
       scale: 'log',
       lines: [
         {name: 'longest latency', from: 'transactions', label: 'longest', colour: pale, peak: true},
-        {name: 'mean latency', from: 'transactions', label: 'mean', colour: INK}
+        {name: 'mean latency', from: 'transactions', label: 'mean', colour: INK, weight: 'tps'}
       ]
     },
     {
       title: 'Longest sync',
       axis: 'sync time',
+      needs: 'bursts',
       remark: `where it ended · ${calls}`,
       text: durationText,
       scale: 'log',
@@ -107,6 +104,7 @@ function tracksFor(runs) {
     {
       title: 'Written a second',
       axis: 'bytes/s',
+      needs: 'pace',
       remark: calls,
       text: sizeText,
       scale: 'binary',
@@ -115,6 +113,7 @@ function tracksFor(runs) {
     },
     {
       title: 'Page cache',
+      needs: 'bursts',
       axis: 'bytes',
       remark: 'modelled',
       text: sizeText,
@@ -128,12 +127,14 @@ function tracksFor(runs) {
     {
       title: 'Queue depth',
       axis: 'requests',
+      needs: 'bursts',
       remark: 'requests queued or at a device · modelled',
       text: threeDigits,
       lines: [{name: 'queued', colour: pale, filled: true}]
     },
     {
       title: 'Controller cache',
+      needs: 'bursts',
       axis: 'bytes',
       remark: 'awaiting destage · modelled',
       text: sizeText,

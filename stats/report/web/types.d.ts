@@ -27,6 +27,8 @@ interface RunLine {
   provenance: string;
   failed?: boolean;
   id?: string;
+  // "machine 2: KEY=VALUE", or empty.
+  assumed?: string;
   arm?: string;
   point?: number;
   repeat?: number;
@@ -43,6 +45,9 @@ interface Comparison {
   // The same as numbers, in the metric's unit. They are shown as shares of `base`, if there is one.
   difference: number;
   bounds?: Span;
+  identical?: boolean;
+  // Why it has no verdict. If so, it has no figures either.
+  withheld?: string;
   base?: number;
   // Over the assumed machines. Its bounds are like those above.
   spread?: {machines: number; range: string; remark: string; bounds: Span};
@@ -94,6 +99,8 @@ interface Bins {
   start: number;
   width: number;
   count: number;
+  // The bins that were measured, of which each here may join several.
+  parts?: {width: number; count: number};
   series: Record<string, Series | null | undefined>;
 }
 
@@ -128,6 +135,9 @@ interface Run extends Stretch {
   stalls: (Stretch & {cells: Cells; wal: boolean})[];
   notes: {time: number; text: string}[];
   histograms: Record<string, number[] | undefined>;
+  // Why a track that needs one of these is empty.
+  lacks: {pace?: string; bursts?: string};
+  writtenRemark?: string;
   transactionBasis?: string;
   callBasis?: string;
   requestBasis?: string;

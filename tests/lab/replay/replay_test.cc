@@ -172,6 +172,37 @@ TEST_CASE("the what-ifs sort and combine each checkpoint's writes, and its hints
         rows[0]["checkpointer_busy_s"].get<double>() / 2);
 }
 
+TEST_CASE("a what-if is named wherever it shows, also in a span and after another replay") {
+  const test::TempDir dir;
+  write_unsorted_checkpoints(dir / "trace");
+  const auto output = [](const std::vector<std::string>& words) {
+    return test::output_of(test::run_orderfs(words));
+  };
+  CHECK_THAT(output({"replay", dir / "trace", "--profile", "nvme", "--what-if", "sorted", "-o",
+                     dir / "a"}),
+             Contains("what-if=sorted"));
+  CHECK(replayed(dir / "a", {"--profile", "hdd-15k", "-o", dir / "b"})["replays"][0]["what_if"] ==
+        "sorted");
+  replayed(dir / "trace", {"--profile", "nvme", "-o", dir / "plain"});
+  using Words = std::vector<std::string>;
+  for (const Words& command :
+       {Words{"stats"}, Words{"stats", "--json"}, Words{"diff", dir / "trace"},
+        Words{"diff", dir / "trace", "--json"}, Words{"report"}, Words{"export", "--format", "csv"},
+        Words{"export", "--format", "perfetto"}, Words{"export", "--format", "blktrace"},
+        Words{"export", "--format", "fio"}}) {
+    for (const std::string name : {"a", "b", "plain"}) {
+      Words words = command;
+      words.insert(words.end(), {dir / name, "--from", "2s"});
+      if (command[0] == "report") words.insert(words.end(), {"-o", dir / "out.svg"});
+      std::string text = output(words);
+      if (command[0] == "report") text = read_file(dir / "out.svg");
+      CAPTURE(command, name);
+      CHECK((text.find("what-if") != std::string::npos) == (name != "plain"));
+      if (name != "plain") CHECK(text.find("processes asked for") == std::string::npos);
+    }
+  }
+}
+
 TEST_CASE("on a slower machine a process waits for its own call, and the replay catches up") {
   const test::TempDir dir;
   {

@@ -27,6 +27,57 @@ double distance_to(const std::vector<Pixel>& pixels, Pixel from) {
 
 }  // namespace
 
+TEST_CASE("in a browser, a reading of TPS names the time that it is of, and a stall shows") {
+  ReportPage page;
+  write_experiment(page / "results", 1, 10);
+  // Of 20,000 bins the report itself joins some, and of 500 only the page does.
+  const int bins = GENERATE(500, 20'000);
+  const std::string width = bins == 500 ? "40 ms" : "1 ms";
+  change_results(page / "results", [&](stats::Results& results) {
+    for (stats::RunResult& run : results.runs) {
+      run.bins = {.start_s = 10, .width_s = 20.0 / bins, .tps = std::vector(bins, 1000.0)};
+      run.bins.tps[bins * 51 / 100] = 100;
+    }
+  });
+  page.show({"results"});
+  const std::string plot = plot_of("transactions-a-second", 1);
+  page.point(page.at(plot, 10.2));
+  const std::string readout = page.text(plot + " .readout");
+  CHECK_THAT(readout,
+             Contains("lowest " + width + " bin 100,") && !Contains(" " + width + " bins"));
+  CHECK_THAT(page.text("#transactions-a-second .legend"), !Contains(width + " bins"));
+  if (bins > 500) return;
+  CHECK_THAT(readout, Contains("160 ms bins 775"));
+  for (int i = 0; i < 3; ++i) page.click("[aria-label='Zoom in']");
+  page.point(page.at(plot, 10.22));
+  CHECK_THAT(page.text(plot + " .readout"), Contains(": 40 ms bins 100, 10 s bins 100"));
+  CHECK_THAT(page.text("#transactions-a-second .legend"),
+             Contains("40 ms bins") && !Contains("lowest"));
+  page.check_no_problems();
+}
+
+TEST_CASE("in a browser, a shrunken run is shown at full size, and without what does not convert") {
+  ReportPage page;
+  write_sweep(page / "results");
+  change_results(page / "results", [](stats::Results& results) {
+    for (stats::RunResult& run : results.runs) {
+      run.shrink_size = 30;
+      run.shrink_time = 3;
+    }
+  });
+  page.show({"results"});
+  CHECK_THAT(page.text("#p99-latency"),
+             Contains("No verdict, as it does not convert") && !Contains("%\t+"));
+  CHECK_THAT(page.text("#throughput"), Contains("1,100") && Contains("+20.0%\t+15.0% to +25.0%"));
+  CHECK_THAT(page.text("main"), !Contains("322") && !Contains("Longest sync") &&
+                                    !Contains("Slowest") && !Contains("Transaction latency"));
+  CHECK(page.shows({0, 60}));
+  const std::string plot = plot_of("transactions-a-second", 1);
+  page.point(page.at(plot, 40));
+  CHECK_THAT(page.text(plot + " .readout"), Contains("3 s bins 1,000, 30 s bins 1,000"));
+  page.check_no_problems();
+}
+
 TEST_CASE("in a browser, pointing names the nearest write of the trace, or nothing") {
   ReportPage page;
   page.show_server();

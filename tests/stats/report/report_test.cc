@@ -7,6 +7,7 @@
 #include "stats/report/clouds.h"
 #include "stats/report/time_bins.h"
 #include "tests/stats/report/experiment.h"
+#include "tests/stats/report/server_trace.h"
 #include "tests/support/programs.h"
 #include "tests/support/temp_dir.h"
 
@@ -122,6 +123,39 @@ TEST_CASE("a report names the real filesystem above the model, and says that it 
   const auto runs = nlohmann::json::parse(data_in(html_of(dir, "results"), "index"))["runs"];
   CHECK(runs[0]["machine"] == "the host's own xfs above a modelled disk");
   CHECK(runs[1]["machine"] == "a modelled disk, policy noop, shrunken");
+}
+
+TEST_CASE("assumed machines have names of their own, and a slow one is no odd run") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 3, 10);
+  const auto last_run = [&] {
+    return nlohmann::json::parse(data_in(html_of(dir, "results"), "index"))["runs"].back();
+  };
+  CHECK(last_run()["flags"].size() == 1);
+  test::change_results(dir / "results", [](Results& results) {
+    for (RunResult& run : results.runs) run.assumed["disks"] = {std::to_string(8 - 2 * run.repeat)};
+  });
+  CHECK(last_run()["flags"].empty());
+  CHECK_THAT(last_run()["provenance"], Catch::EndsWith("assumed machine 3: disks=2"));
+}
+
+TEST_CASE("a replay shows none of the recording's pace") {
+  const test::TempDir dir;
+  test::write_server_trace(dir / "live");
+  test::replay_slowly(dir / "live", dir / "slow");
+  for (const std::string name : {"live", "slow"}) {
+    const bool paced = name == "live";
+    const auto run = nlohmann::json::parse(data_in(html_of(dir, name), "run-0"));
+    CHECK(run["timeline"]["series"].contains("WAL flushes") == paced);
+    CHECK(run["timeline"]["series"].contains("written checkpointer") == paced);
+    const auto json = [&](const std::vector<std::string>& words) {
+      return nlohmann::json::parse(test::output_of(test::run_orderfs(words)));
+    };
+    CHECK(json({"stats", dir / name, "--json"})["checkpoints"][0]["write_s"].is_number() == paced);
+    auto diff = json({"diff", dir / "live", dir / name, "--json"});
+    CHECK(diff["app"]["written_bytes_per_s"]["b"].is_number() == paced);
+    CHECK(diff["checkpoints"]["mean_write_s"]["b"].is_number() == paced);
+  }
 }
 
 TEST_CASE("traces of machines with one name are told apart by their settings") {
