@@ -39,7 +39,7 @@ pkg_check_modules(fuse3 REQUIRED IMPORTED_TARGET fuse3>=3.14)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
-foreach(folder base scheduler control shim trace fs postgres stats lab cli)
+foreach(folder base scheduler control clock shim trace fs postgres stats lab cli)
   add_subdirectory(${folder})
 endforeach()
 

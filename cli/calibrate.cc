@@ -6,7 +6,7 @@
 #include "base/output.h"
 #include "cli/command.h"
 #include "lab/calibrate/scratch_file.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 
 namespace orderfs::cli {
 namespace {

@@ -17,6 +17,16 @@ function(orderfs_library folder)
   orderfs_sanitize(orderfs_${folder})
 endfunction()
 
+# orderfs_preloaded(TARGET SOURCE...): a C library for LD_PRELOAD.
+function(orderfs_preloaded target)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  # The fortified headers define some of the functions that these libraries replace.
+  target_compile_options(${target} PRIVATE -U_FORTIFY_SOURCE)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
+endfunction()
+
 # orderfs_embed(TARGET NAMESPACE FUNCTION FILE...): builds files into TARGET and defines
 # `std::span<const EmbeddedFile> NAMESPACE::FUNCTION()` (base/embedded.h).
 function(orderfs_embed target namespace function)

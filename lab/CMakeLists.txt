@@ -1,4 +1,4 @@
-orderfs_library(lab orderfs_control orderfs_stats PkgConfig::xxhash)
+orderfs_library(lab orderfs_control orderfs_clock orderfs_stats PkgConfig::xxhash)
 
 file(GLOB experiments CONFIGURE_DEPENDS experiments/*.toml)
 orderfs_embed(orderfs_lab orderfs::lab shipped_experiments ${experiments})
@@ -14,7 +14,7 @@ target_compile_definitions(orderfs_lab PRIVATE ORDERFS_PATCH_HASH="${hash}")
 
 # The model's digest, which every result names, is that of the sources that decide what a run
 # measures.
-set(model scheduler control/clock shim/clock fs/engine fs/lockstep lab/sql lab/workload)
+set(model scheduler clock fs/engine fs/lockstep lab/sql lab/workload)
 list(TRANSFORM model REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*")
 file(GLOB_RECURSE model CONFIGURE_DEPENDS ${model})
 list(FILTER model INCLUDE REGEX "\\.(c|cc|h|toml|sql|pgbench)$")

@@ -15,7 +15,7 @@ set_source_files_properties(support/programs.cc PROPERTIES COMPILE_DEFINITIONS
   "ORDERFS_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";ORDERFS_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 orderfs_sanitize(test_support)
 
-foreach(folder base scheduler control trace fs postgres stats lab cli)
+foreach(folder base scheduler control clock trace fs postgres stats lab cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support)
@@ -28,16 +28,16 @@ foreach(folder base scheduler control trace fs postgres stats lab cli)
 endforeach()
 
 # Small programs for the virtual clock's tests.
-file(GLOB probe_sources CONFIGURE_DEPENDS control/clock/probe/*.c)
+file(GLOB probe_sources CONFIGURE_DEPENDS clock/probe/*.c)
 foreach(probe clock-probe clock-probe-static)
   add_executable(${probe} ${probe_sources})
   target_compile_definitions(${probe} PRIVATE _GNU_SOURCE)
   set_target_properties(${probe} PROPERTIES UNITY_BUILD OFF)
-  add_dependencies(test_control ${probe} orderfs-clock)
+  add_dependencies(test_clock ${probe} orderfs-clock)
   add_dependencies(test_fs ${probe})
 endforeach()
 target_link_options(clock-probe-static PRIVATE -static)
-add_executable(clock-calls control/clock/calls.cc)
+add_executable(clock-calls clock/calls.cc)
 add_dependencies(test_fs clock-calls orderfs-clock orderfs-shim)
 
 # The process on which the short cut is tested.

@@ -13,8 +13,8 @@ namespace {
 
 constexpr int kEndOfReading = SIGUSR1;
 
-control::ClockAttachment attach_to_clock(const std::string& id) {
-  control::ClockAttachment page(baton_attach(id.c_str()));
+ClockAttachment attach_to_clock(const std::string& id) {
+  ClockAttachment page(baton_attach(id.c_str()));
   if (!page) throw Error("cannot join the virtual clock {}: {}", id, errno_text(errno));
   return page;
 }

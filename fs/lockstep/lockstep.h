@@ -1,4 +1,4 @@
-// All of the engine's surroundings on a virtual clock (control/clock/page.h). Thread-safe.
+// All of the engine's surroundings on a virtual clock (clock/page.h). Thread-safe.
 //
 // The daemon works in steps, one at a time. A step serves one request, for the participant that
 // holds the baton and waits for the reply; or it rings the engine's alarm, in the daemon's own
@@ -18,7 +18,7 @@
 #include <string>
 
 #include "base/mutex.h"
-#include "control/clock/attachment.h"
+#include "clock/attachment.h"
 #include "fs/fuse/request_loop.h"
 #include "fs/lockstep/early_answers.h"
 
@@ -57,7 +57,7 @@ class Lockstep final : public Clock, public RequestLoop {
   void release_handles() REQUIRES(mutex_);
   void publish_deadline();
 
-  const control::ClockAttachment page_;
+  const ClockAttachment page_;
   const std::uint32_t slot_;
   std::function<void()> ring_;
   fuse_session* session_ = nullptr;

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lab/calibrate/io_job.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 
 namespace orderfs::lab {
 namespace {

@@ -129,7 +129,7 @@ DerivedLines lines_at(const Plan& plan, std::size_t point, std::size_t arm) {
 
 }  // namespace
 
-std::string describe_cpu(const control::ModelledCpu& cpu) {
+std::string describe_cpu(const ModelledCpu& cpu) {
   return fmt::format(
       "{} {}, {}", cpu.cores, cpu.cores == 1 ? "core" : "cores",
       cpu.statement ? human_duration(*cpu.statement) + " a statement" : "the measured CPU time");

@@ -52,7 +52,7 @@ std::string rough_duration(Duration duration);
 std::string expected_time(const Plan& plan, std::span<const PlannedRun> runs);
 
 // "8 cores, 50 us a statement".
-std::string describe_cpu(const control::ModelledCpu& cpu);
+std::string describe_cpu(const ModelledCpu& cpu);
 
 // The lines of --dry-run by name, for the summary. Where runs differ, it lists their values.
 stats::TextMap describe_setup(const Plan& plan);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "control/clock/page.h"
+#include "clock/page.h"
 
 namespace orderfs::lab {
 namespace {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/units.h"
-#include "control/clock/modelled_cpu.h"
+#include "clock/modelled_cpu.h"
 #include "lab/experiment/task_spec.h"
 #include "scheduler/settings/settings.h"
 
@@ -119,7 +119,7 @@ struct RunSpec {
   std::string pg_bin;  // an absolute directory, a build's name, "stock", "patched", or "" for any
   Shrink shrink;
   ClockKind clock = ClockKind::wall;
-  control::ModelledCpu cpu;  // on the virtual clock
+  ModelledCpu cpu;  // on the virtual clock
   Stack stack = Stack::model;
   std::string profile;
   scheduler::Settings machine;

@@ -9,10 +9,10 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "lab/experiment/rerun.h"
+#include "lab/host/process.h"
+#include "lab/host/workspace.h"
 #include "lab/results/compare.h"
 #include "lab/results/render.h"
-#include "lab/server/process.h"
-#include "lab/server/workspace.h"
 
 namespace orderfs::lab {
 namespace {

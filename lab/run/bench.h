@@ -6,10 +6,10 @@
 #include <map>
 
 #include "lab/experiment/plan.h"
+#include "lab/host/workspace.h"
 #include "lab/run/identity.h"
 #include "lab/run/one_run.h"
 #include "lab/server/cluster.h"
-#include "lab/server/workspace.h"
 
 namespace orderfs::lab {
 

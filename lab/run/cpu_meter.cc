@@ -6,7 +6,7 @@
 #include <fstream>
 #include <string>
 
-#include "lab/server/run_clock.h"
+#include "lab/host/run_clock.h"
 #include "postgres/roles.h"
 
 namespace orderfs::lab {

@@ -172,7 +172,7 @@ void add_figures(const RunSpec& spec, const Window& window, stats::RunResult& re
   add_trace(spec, result);
 }
 
-void add_clock_figures(const control::ClockAccount& account, stats::RunResult& result) {
+void add_clock_figures(const ClockAccount& account, stats::RunResult& result) {
   result.figures.clock_audits = account.audits;
   result.figures.clock_late_waits = account.late_waits;
   result.figures.clock_outside_calls = account.outside_calls;

@@ -1,7 +1,7 @@
 // A finished run's figures, from its logs and its trace.
 #pragma once
 
-#include "control/clock/host.h"
+#include "clock/host.h"
 #include "lab/run/window.h"
 #include "stats/results/results.h"
 
@@ -9,6 +9,6 @@ namespace orderfs::lab {
 
 // Reads the files in result.folder. Throws Error.
 void add_figures(const RunSpec& spec, const Window& window, stats::RunResult& result);
-void add_clock_figures(const control::ClockAccount& account, stats::RunResult& result);
+void add_clock_figures(const ClockAccount& account, stats::RunResult& result);
 
 }  // namespace orderfs::lab

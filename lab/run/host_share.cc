@@ -5,7 +5,7 @@
 
 #include "base/memory_limit.h"
 #include "lab/experiment/server_settings.h"
-#include "lab/server/core_lease.h"
+#include "lab/host/core_lease.h"
 
 namespace orderfs::lab {
 

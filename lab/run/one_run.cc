@@ -11,13 +11,13 @@
 #include "lab/experiment/plan.h"
 #include "lab/experiment/read_spec.h"
 #include "lab/experiment/server_settings.h"
+#include "lab/host/run_clock.h"
 #include "lab/run/figures.h"
 #include "lab/run/flags.h"
 #include "lab/run/identity.h"
 #include "lab/run/settings_in_force.h"
 #include "lab/run/shrink_check.h"
 #include "lab/server/cluster_copy.h"
-#include "lab/server/run_clock.h"
 #include "lab/stack/linux_settings.h"
 #include "lab/stack/real_stack.h"
 #include "postgres/relation_names.h"
@@ -131,7 +131,7 @@ Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& stati
   {
     std::optional<VirtualClock> clock;
     if (spec.clock == ClockKind::virtual_time) {
-      control::ClockHost::Options options{.cpu = spec.cpu, .seed = result.seed};
+      ClockHost::Options options{.cpu = spec.cpu, .seed = result.seed};
       if (const auto account = server_account()) options.shared = account->uid;
       clock.emplace(options, kit.clock_library, spec.shrink.slowdown());
     }

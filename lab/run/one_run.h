@@ -1,9 +1,9 @@
 // One run, from the copy of its cluster to its figures, on either clock.
 #pragma once
 
+#include "lab/host/workspace.h"
 #include "lab/run/progress.h"
 #include "lab/server/server.h"
-#include "lab/server/workspace.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "base/error.h"
-#include "lab/server/run_clock.h"
+#include "lab/host/run_clock.h"
 
 namespace orderfs::lab {
 

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "lab/experiment/read_source.h"
+#include "lab/host/process.h"
 #include "lab/results/folder.h"
 #include "lab/run/bench.h"
 #include "lab/run/crew.h"
-#include "lab/server/process.h"
 #include "stats/format/numbers.h"
 
 namespace orderfs::lab {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "lab/host/run_clock.h"
 #include "lab/run/cpu_meter.h"
-#include "lab/server/run_clock.h"
 
 namespace orderfs::lab {
 

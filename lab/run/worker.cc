@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 
 namespace orderfs::lab {
 

@@ -3,10 +3,10 @@
 #include <regex>
 
 #include "lab/experiment/read_spec.h"
-#include "lab/server/run_clock.h"
+#include "lab/host/run_clock.h"
+#include "lab/host/workspace.h"
 #include "lab/server/source_copy.h"
 #include "lab/server/task.h"
-#include "lab/server/workspace.h"
 #include "postgres/cluster_files.h"
 #include "postgres/config_file.h"
 
@@ -89,8 +89,8 @@ void with_server(const DataSpec& data, const Foundry& foundry, const char* log, 
   place.settings.insert(data.libraries.begin(), data.libraries.end());
   std::optional<VirtualClock> clock;
   if (on_clock && !foundry.clock_library.empty()) {
-    control::ClockHost::Options options{.cpu = {.statement = std::chrono::microseconds(1)},
-                                        .seed = foundry.seed};
+    ClockHost::Options options{.cpu = {.statement = std::chrono::microseconds(1)},
+                               .seed = foundry.seed};
     options.limits.turn = options.limits.instant = place.limit;
     if (const auto account = server_account()) options.shared = account->uid;
     clock.emplace(options, foundry.clock_library, 1);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 
 namespace orderfs::lab {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "base/text.h"
 #include "lab/experiment/server_settings.h"
+#include "lab/host/process.h"
 #include "lab/server/builds.h"
-#include "lab/server/process.h"
 #include "postgres/config_file.h"
 
 namespace orderfs::lab {

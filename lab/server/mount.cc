@@ -6,8 +6,8 @@
 #include "control/client.h"
 #include "control/messages.h"
 #include "control/mount_table.h"
-#include "lab/server/run_clock.h"
-#include "lab/server/workspace.h"
+#include "lab/host/run_clock.h"
+#include "lab/host/workspace.h"
 
 namespace orderfs::lab {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "lab/experiment/spec.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

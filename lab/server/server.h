@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "lab/host/isolation.h"
+#include "lab/host/process.h"
 #include "lab/server/installation.h"
-#include "lab/server/isolation.h"
-#include "lab/server/process.h"
 #include "lab/server/server_log.h"
 #include "lab/server/shared_memory.h"
 

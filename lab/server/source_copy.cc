@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "lab/experiment/read_source.h"
-#include "lab/server/workspace.h"
+#include "lab/host/workspace.h"
 #include "postgres/cluster_files.h"
 #include "postgres/config_file.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "lab/experiment/figure_pattern.h"
-#include "lab/server/run_clock.h"
+#include "lab/host/run_clock.h"
 
 namespace orderfs::lab {
 namespace {

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "base/text.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 
 namespace orderfs::lab {
 namespace {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 #include "lab/stack/linux_settings.h"
 
 namespace orderfs::lab {

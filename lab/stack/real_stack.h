@@ -8,8 +8,8 @@
 
 #include <list>
 
+#include "lab/host/workspace.h"
 #include "lab/server/mount.h"
-#include "lab/server/workspace.h"
 #include "lab/stack/real_filesystem.h"
 
 namespace orderfs::lab {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lab/server/run_clock.h"
+#include "lab/host/run_clock.h"
 
 namespace orderfs::lab {
 

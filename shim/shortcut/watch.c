@@ -11,7 +11,7 @@
 #include <threads.h>
 #include <unistd.h>
 
-#include "control/clock/page.h"
+#include "clock/page.h"
 #include "shim/mount.h"
 #include "shim/next.h"
 #include "shim/shortcut/calls.h"

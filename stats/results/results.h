@@ -75,7 +75,7 @@ struct RunFigures {
   std::optional<double> late_share;  // of the time that calls waited
   std::optional<double> lost_events, shim_missing, failed_transactions;
   std::optional<double> thinking_clients;  // that sleep between transactions
-  // The virtual clock's account of itself, over the whole run (control/clock/host.h).
+  // The virtual clock's account of itself, over the whole run (clock/host.h).
   std::optional<double> clock_audits, clock_late_waits, clock_outside_calls, clock_unseen_s;
 
   // Any of the above, by its name in run.json.

@@ -4,7 +4,7 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "tests/control/clock/stage.h"
+#include "tests/clock/stage.h"
 #include "tests/support/temp_dir.h"
 
 namespace orderfs::test {

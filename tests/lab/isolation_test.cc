@@ -5,7 +5,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "lab/server/isolation.h"
+#include "lab/host/isolation.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"
 #include "tests/lab/source_cluster.h"

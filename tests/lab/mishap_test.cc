@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "base/processes.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"
 

@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "base/fd.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 #include "stats/analysis/summarize.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"

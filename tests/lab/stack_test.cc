@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "lab/experiment/plan.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 #include "lab/stack/linux_settings.h"
 #include "tests/lab/laboratory.h"
 #include "tests/lab/made_up.h"

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "lab/experiment/plan.h"
+#include "lab/host/core_lease.h"
+#include "lab/host/process.h"
 #include "lab/run/host_share.h"
-#include "lab/server/core_lease.h"
-#include "lab/server/process.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "lab/calibrate/io_job.h"
-#include "lab/server/process.h"
+#include "lab/host/process.h"
 #include "tests/validate/validate.h"
 
 namespace orderfs::validate {
