@@ -1,4 +1,4 @@
-// The fixed parts of a trace file, each with its CRC-32 (docs/trace-format.md):
+// The fixed parts of a trace file, each with its CRC-32 (docs/reference/trace-format.md):
 //
 //   magic, version │ tally │ description │ chunk │ chunk │ ... │ end chunk
 //

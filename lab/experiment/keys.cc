@@ -124,7 +124,7 @@ void Keys::reject_unknown() const {
       known.push_back(table + rest);
     const std::string hint = suggestion(key.key, known);
     throw UsageError("{}: unknown key '{}'{}", key.origin, key.key,
-                     hint.empty() ? "; see docs/experiments.md" : hint);
+                     hint.empty() ? "; see docs/guide/experiments.md" : hint);
   }
 }
 

@@ -72,7 +72,8 @@ std::string why_not_given(const Plan& plan, const std::string& name) {
   std::erase(spoken, '.');
   const std::string hint =
       plan_gives(plan, spoken) ? "; did you mean '" + spoken + "'?" : suggestion(name, names);
-  return "which no run of this experiment has" + (hint.empty() ? "; see docs/results.md" : hint);
+  return "which no run of this experiment has" +
+         (hint.empty() ? "; see docs/guide/results.md" : hint);
 }
 
 // A command may report what pgbench would have, such as a latency, but no other column.

@@ -1,5 +1,5 @@
 // Each setting's name, range and meaning, once. Profiles, --set, `set`, `status`, shrinking and
-// docs/settings.md all come from here.
+// docs/reference/settings.md all come from here.
 #pragma once
 
 #include <variant>

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kPageStart = R"(# Settings
 
 This page lists every setting of the machine model; `orderfs settings --markdown` writes it.
-[model.md](model.md) explains the stages that the settings belong to, and how to write a profile.
+[The model](../internals/model.md) explains the stages that the settings belong to.
 
 Give a setting as `--set KEY=VALUE`, with `orderfs set` on a live mount, or in a profile.
 
@@ -25,8 +25,8 @@ Give a setting as `--set KEY=VALUE`, with `orderfs set` on a live mount, or in a
 - `mount`, `set`, `replay` and `run` warn of a setting that the others leave without effect, such as
   a device under `policy=passthrough`.
 
-The column "Shrunk" says what happens to a setting when an [experiment](experiments.md) shrinks the
-machine.
+The column "Shrunk" says what happens to a setting when an experiment
+[shrinks the machine](../guide/experiments.md#shrinking).
 )";
 
 constexpr std::string_view kRoutesHeading = "Further devices";

@@ -1,4 +1,4 @@
-// A Summary as JSON for programs (docs/statistics.md).
+// A Summary as JSON for programs (docs/guide/statistics.md).
 #pragma once
 
 #include <string>

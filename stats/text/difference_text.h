@@ -1,4 +1,4 @@
-// A Difference as text for people (docs/statistics.md).
+// A Difference as text for people (docs/guide/statistics.md).
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A Summary as text for people (docs/statistics.md). Users' text in it is made printable.
+// A Summary as text for people (docs/guide/statistics.md). Users' text in it is made printable.
 #pragma once
 
 #include <string>

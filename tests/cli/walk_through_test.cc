@@ -68,7 +68,7 @@ TEST_CASE("an ordinary user can follow the five-command walk-through", "[root]")
   put(open_file(home / "data/postgresql.auto.conf", O_WRONLY | O_APPEND), 0,
       fmt::format("listen_addresses = ''\nunix_socket_directories = '{}'\n", home.path().native()));
 
-  const std::string commands = first_shell_block("docs/cluster.md");
+  const std::string commands = first_shell_block("docs/guide/cluster.md");
   REQUIRE(std::count(commands.begin(), commands.end(), '\n') == 5);
   const std::string out = output_as_ordinary_user(home, commands);
   CHECK_THAT(out,

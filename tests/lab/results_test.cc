@@ -268,7 +268,7 @@ TEST_CASE("the tables of the findings are those of their runs") {
 
 TEST_CASE("the README gives the change that orderfs finds in all the shipped runs of 2015-test2") {
   std::map<std::string, std::string> tps;
-  const std::string csv = read_file(test::source_dir() / "docs/findings/2015-test2.csv");
+  const std::string csv = read_file(test::source_dir() / "docs/evidence/findings/2015-test2.csv");
   for (const std::string_view line : split(trim(csv), '\n')) {
     const std::vector<std::string_view> cells = split(line, ',');
     std::string& list = tps[std::string(cells.at(0))];

@@ -285,8 +285,9 @@ TEST_CASE("what `orderfs profiles NAME` prints is a profile, and the same one") 
   CHECK(run_orderfs({"profiles", "floppy"}).status == 2);
 }
 
-TEST_CASE("docs/settings.md is what `orderfs settings --markdown` prints") {
-  CHECK(read_file(source_dir() / "docs/settings.md") == scheduler::describe_settings(true));
+TEST_CASE("docs/reference/settings.md is what `orderfs settings --markdown` prints") {
+  CHECK(read_file(source_dir() / "docs/reference/settings.md") ==
+        scheduler::describe_settings(true));
 }
 
 }  // namespace orderfs::test

@@ -8,7 +8,7 @@
 
 using namespace orderfs;
 
-// The sums come from a separate decoder, written from docs/trace-format.md.
+// The sums come from a separate decoder, written from docs/reference/trace-format.md.
 TEST_CASE("a format 1 trace decodes to the same events") {
   const test::LoadedTrace loaded(test::source_dir() / "tests/samples/v1.trace");
   const auto sum = [&](auto field) {
