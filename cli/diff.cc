@@ -4,10 +4,10 @@
 #include "base/output.h"
 #include "cli/command.h"
 #include "cli/selection.h"
-#include "lab/results/diff.h"
 #include "stats/analysis/difference.h"
 #include "stats/analysis/summarize.h"
 #include "stats/json/difference_json.h"
+#include "stats/summary/diff.h"
 #include "stats/text/difference_text.h"
 
 namespace orderfs::cli {
@@ -46,8 +46,8 @@ std::string diff_of(const DiffArguments& arguments) {
       !chosen.runs.empty() || !chosen.from.empty() || !chosen.to.empty()) {
     return diff_traces(arguments);
   }
-  return lab::diff_results(arguments.a, arguments.b,
-                           arguments.json ? lab::DiffFormat::json : lab::DiffFormat::text);
+  return stats::diff_results(arguments.a, arguments.b,
+                             arguments.json ? stats::DiffFormat::json : stats::DiffFormat::text);
 }
 
 int run_diff(const DiffArguments& arguments) {

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "lab/results/interval.h"
+#include "stats/verdict/interval.h"
 
 namespace orderfs::cli {
 namespace {
@@ -33,7 +33,7 @@ struct IntervalArguments {
 
 void print_ratio(const std::vector<double>& baseline, const std::vector<double>& arm) {
   const stats::Change change =
-      lab::paired_change({.quantity = stats::Quantity::time}, baseline, arm);
+      stats::paired_change({.quantity = stats::Quantity::time}, baseline, arm);
   if (!change.by_ratio) throw UsageError("--ratio needs numbers above 0");
   const bool identical =
       change.identical && change.high - change.low <= kRoundingShare * change.value;
@@ -56,7 +56,7 @@ int print_interval(const IntervalArguments& arguments) {
     print_ratio(baseline, arm);
     return 0;
   }
-  const auto [base, mean, margin, scatter] = lab::paired_difference(baseline, arm);
+  const auto [base, mean, margin, scatter] = stats::paired_difference(baseline, arm);
   const bool identical = margin && scatter <= kRoundingShare * (std::abs(base) + std::abs(mean));
   fmt::print("{{\"baseline\": {}, \"difference\": {}, \"margin\": {}, \"identical\": {}}}\n", base,
              mean, margin && !identical ? fmt::format("{}", *margin) : "null", identical);

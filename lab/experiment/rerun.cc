@@ -266,15 +266,4 @@ std::optional<Definition> load_rerun(const std::filesystem::path& path) {
   return definition;
 }
 
-std::vector<std::string> run_arguments(const stats::Results& results) {
-  const stats::Recipe& recipe = results.recipe;
-  if (recipe.experiment.empty()) return {};
-  std::vector<std::string> words{recipe.experiment};
-  for (const std::string& set : recipe.sets) words.insert(words.end(), {"--set", set});
-  if (recipe.arms_chosen) {
-    words.insert(words.end(), {"--arms", fmt::to_string(fmt::join(results.arms, ","))});
-  }
-  return words;
-}
-
 }  // namespace orderfs::lab

@@ -22,7 +22,4 @@ void keep_named_files(const stats::Results& outline, const std::filesystem::path
 // Nothing for any other file. Throws UsageError if it cannot be repeated faithfully.
 std::optional<Definition> load_rerun(const std::filesystem::path& path);
 
-// The words after `orderfs run` that made the results; none if they have no recipe.
-std::vector<std::string> run_arguments(const stats::Results& results);
-
 }  // namespace orderfs::lab

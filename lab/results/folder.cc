@@ -11,8 +11,8 @@
 #include "lab/experiment/rerun.h"
 #include "lab/host/process.h"
 #include "lab/host/workspace.h"
-#include "lab/results/compare.h"
-#include "lab/results/render.h"
+#include "stats/summary/render.h"
+#include "stats/verdict/compare.h"
 
 namespace orderfs::lab {
 namespace {

@@ -9,8 +9,8 @@
 #include "stats/report/script_json.h"
 #include "stats/report/tables.h"
 #include "stats/report/typical.h"
-#include "stats/results/change_text.h"
 #include "stats/results/full_size.h"
+#include "stats/verdict/change_text.h"
 
 namespace orderfs::stats::report {
 namespace {

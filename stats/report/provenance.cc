@@ -9,7 +9,7 @@
 
 #include "stats/analysis/recorded_settings.h"
 #include "stats/report/tables.h"
-#include "stats/results/change_text.h"
+#include "stats/verdict/change_text.h"
 
 namespace orderfs::stats::report {
 namespace {

@@ -9,8 +9,8 @@
 #include "stats/format/numbers.h"
 #include "stats/report/findings.h"
 #include "stats/report/provenance.h"
-#include "stats/results/change_text.h"
 #include "stats/results/full_size.h"
+#include "stats/verdict/change_text.h"
 #include "trace/names.h"
 
 namespace orderfs::stats::report {

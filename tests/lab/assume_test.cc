@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "lab/experiment/assumptions.h"
 #include "lab/experiment/plan.h"
-#include "lab/results/render.h"
 #include "stats/results/sample.h"
+#include "stats/summary/render.h"
 #include "tests/lab/laboratory.h"
 #include "tests/lab/made_up.h"
 

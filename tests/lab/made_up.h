@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "lab/results/compare.h"
 #include "lab/results/folder.h"
+#include "stats/verdict/compare.h"
 
 namespace orderfs::lab {
 

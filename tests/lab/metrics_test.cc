@@ -8,10 +8,10 @@
 #include "base/error.h"
 #include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/plan.h"
-#include "lab/results/interval.h"
-#include "lab/results/render.h"
 #include "lab/run/io_figures.h"
 #include "lab/run/load_figures.h"
+#include "stats/summary/render.h"
+#include "stats/verdict/interval.h"
 #include "tests/lab/made_up.h"
 #include "tests/support/temp_dir.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "lab/experiment/plan.h"
-#include "lab/results/diff.h"
-#include "lab/results/render.h"
+#include "stats/summary/diff.h"
+#include "stats/summary/render.h"
 #include "tests/lab/made_up.h"
 #include "tests/support/programs.h"
 #include "tests/support/temp_dir.h"
@@ -139,7 +139,7 @@ TEST_CASE("a diff of two results names what differs, and compares each arm with 
   stored(before, dir / "before");
   stored(after, dir / "after");
   const auto json =
-      nlohmann::json::parse(diff_results(dir / "before", dir / "after", DiffFormat::json));
+      nlohmann::json::parse(diff_results(dir / "before", dir / "after", stats::DiffFormat::json));
   CHECK(json.at("setup") ==
         nlohmann::json::parse(R"([{"key": "data.scale", "a": "1", "b": "2"}])"));
   // Both have an sd of 1, so Welch has four degrees of freedom, for which t = 2.776.
@@ -151,7 +151,7 @@ TEST_CASE("a diff of two results names what differs, and compares each arm with 
       unwrapped(test::output_of(test::run_orderfs({"diff", dir / "before", dir / "after"}))),
       Contains("data.scale 1 2") && Contains("TPS 100.0 110.0 +10.0% +7.7% to +12.3% faster"));
   CHECK_THAT(diff_results(dir / "before", test::source_dir() / "tests/samples/results-v1",
-                          DiffFormat::text),
+                          stats::DiffFormat::text),
              Contains("no figure is compared"));
 }
 
@@ -166,7 +166,7 @@ TEST_CASE("a diff pairs the runs of two results if their machines and seeds agre
       run.assumed["machine.device.disks"] = {std::to_string(disks * run.repeat), run.repeat / 4.0};
     }
     stored(results, dir / name);
-    return nlohmann::json::parse(diff_results(dir / "a", dir / name, DiffFormat::json))
+    return nlohmann::json::parse(diff_results(dir / "a", dir / name, stats::DiffFormat::json))
         .at("arms")
         .at(0);
   };

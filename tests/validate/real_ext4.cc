@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "lab/results/compare.h"
 #include "stats/results/sample.h"
+#include "stats/verdict/compare.h"
 #include "tests/validate/validate.h"
 
 namespace orderfs::validate {
@@ -14,8 +14,8 @@ bool real_ext4(const Arguments& results_folders) {
     stats::Results results = stats::read_results(folder);
     std::erase_if(results.runs, [](const stats::RunResult& run) { return !run.flags.empty(); });
     const auto add = [&](const char* figure, const char* label, double limit) {
-      const std::vector<double> real = lab::ArmRuns(results, 0, "ext4").each_figure(figure);
-      const std::vector<double> model = lab::ArmRuns(results, 0, "model").each_figure(figure);
+      const std::vector<double> real = stats::ArmRuns(results, 0, "ext4").each_figure(figure);
+      const std::vector<double> model = stats::ArmRuns(results, 0, "model").each_figure(figure);
       if (real.empty() || model.empty())
         throw Error("'{}' has an arm whose runs all failed or were flagged", results.title);
       table.add(fmt::format("{}: {}", results.title, label), stats::mean_of(real),

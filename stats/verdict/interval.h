@@ -9,13 +9,13 @@
 #include <optional>
 #include <span>
 
-#include "lab/results/fit.h"
 #include "stats/results/metrics.h"
+#include "stats/verdict/fit.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 
 // How much larger one figure is than another.
-struct Difference {
+struct Estimate {
   double baseline = 0;  // the baseline's mean
   double mean = 0;
   std::optional<double> margin;  // half of the interval for `mean`; it needs two runs of each
@@ -25,18 +25,18 @@ struct Difference {
 // For figures that were measured in pairs. If they move in steps of `step`, a few pairs can differ
 // by exactly the same amount by chance, so the spread counts as at least that of rounding.
 // What the `known` columns explain of the differences is not noise, and stays out of the interval.
-Difference paired_difference(std::span<const double> baseline, std::span<const double> other,
-                             double step = 0, const std::vector<Column>& known = {});
+Estimate paired_difference(std::span<const double> baseline, std::span<const double> other,
+                           double step = 0, const std::vector<Column>& known = {});
 
 // Neither list may be empty.
-stats::Change paired_change(const stats::Metric& metric, std::span<const double> baseline,
-                            std::span<const double> other, double step = 0);
+Change paired_change(const Metric& metric, std::span<const double> baseline,
+                     std::span<const double> other, double step = 0);
 // For pairs that each had a machine of their own.
-stats::Change change_over_machines(const stats::Metric& metric, std::span<const double> baseline,
-                                   std::span<const double> other, double step,
-                                   const std::vector<Column>& known);
+Change change_over_machines(const Metric& metric, std::span<const double> baseline,
+                            std::span<const double> other, double step,
+                            const std::vector<Column>& known);
 // For runs that have no partners. The interval is Welch's.
-stats::Change unpaired_change(const stats::Metric& metric, std::span<const double> baseline,
-                              std::span<const double> other, double step = 0);
+Change unpaired_change(const Metric& metric, std::span<const double> baseline,
+                       std::span<const double> other, double step = 0);
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

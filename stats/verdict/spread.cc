@@ -1,9 +1,9 @@
-#include "lab/results/spread.h"
+#include "stats/verdict/spread.h"
 
 #include <algorithm>
 #include <boost/math/distributions/fisher_f.hpp>
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
 // With fewer, Student's factor outgrows what the fit takes out.
@@ -26,24 +26,21 @@ double chance_of_gain(const Fit& narrower, const Fit& wider, const Column& chang
 
 }  // namespace
 
-AssumedMachines::AssumedMachines(const std::vector<stats::Assumption>& assumptions,
-                                 const std::vector<const stats::RunResult*>& runs)
+AssumedMachines::AssumedMachines(const std::vector<Assumption>& assumptions,
+                                 const std::vector<const RunResult*>& runs)
     : pairs_(runs.size()) {
-  for (const stats::Assumption& assumption : assumptions) {
-    const auto lacks = [&](const stats::RunResult* run) {
-      return !run->assumed.contains(assumption.key);
-    };
+  for (const Assumption& assumption : assumptions) {
+    const auto lacks = [&](const RunResult* run) { return !run->assumed.contains(assumption.key); };
     if (std::ranges::any_of(runs, lacks)) continue;
     Factor& factor = factors_.emplace_back(Factor{&assumption});
     if (assumption.range) {
       Column& places = factor.columns.emplace_back();
-      for (const stats::RunResult* run : runs)
-        places.push_back(run->assumed.at(assumption.key).place);
+      for (const RunResult* run : runs) places.push_back(run->assumed.at(assumption.key).place);
       continue;
     }
     for (const std::string& word : assumption.values) {
       Column has;
-      for (const stats::RunResult* run : runs)
+      for (const RunResult* run : runs)
         has.push_back(run->assumed.at(assumption.key).value == word ? 1 : 0);
       if (std::ranges::count(has, 1) == 0) continue;
       if (!factor.words.empty()) factor.columns.push_back(std::move(has));
@@ -68,15 +65,15 @@ std::vector<Column> AssumedMachines::separable() const {
   return columns;
 }
 
-stats::Spread AssumedMachines::spread(const stats::Metric& metric, std::span<const double> baseline,
-                                      std::span<const double> other) const {
+Spread AssumedMachines::spread(const Metric& metric, std::span<const double> baseline,
+                               std::span<const double> other) const {
   if (factors_.empty() || pairs_ < 2) return {};
-  const bool relative = metric.quantity != stats::Quantity::harm && std::ranges::min(baseline) > 0;
+  const bool relative = metric.quantity != Quantity::harm && std::ranges::min(baseline) > 0;
   Column changes;
   for (std::size_t pair = 0; pair < pairs_; ++pair) {
     changes.push_back((other[pair] - baseline[pair]) / (relative ? baseline[pair] : 1));
   }
-  std::vector<stats::Influence> found = influences(changes);
+  std::vector<Influence> found = influences(changes);
   // An effect that would show as 0.0 points is none.
   std::erase_if(found, [&](const auto& one) { return relative && std::abs(one.effect) < 0.0005; });
   return {.machines = static_cast<int>(pairs_),
@@ -89,7 +86,7 @@ stats::Spread AssumedMachines::spread(const stats::Metric& metric, std::span<con
 
 // One at a time, for as long as the best of the rest explains more than chance would. If not even
 // the first does, it is named all the same, as a suspect.
-std::vector<stats::Influence> AssumedMachines::influences(const Column& changes) const {
+std::vector<Influence> AssumedMachines::influences(const Column& changes) const {
   std::vector<const Factor*> chosen;
   bool clear = true;
   while (clear && chosen.size() < std::min(kMostInfluences, factors_.size())) {
@@ -121,7 +118,7 @@ std::vector<stats::Influence> AssumedMachines::influences(const Column& changes)
     chosen.push_back(best);
     clear = beyond_chance;
   }
-  std::vector<stats::Influence> found;
+  std::vector<Influence> found;
   found.reserve(chosen.size());
   for (const Factor* factor : chosen) {
     found.push_back(influence(*factor, chosen, changes));
@@ -130,8 +127,8 @@ std::vector<stats::Influence> AssumedMachines::influences(const Column& changes)
   return found;
 }
 
-stats::Influence AssumedMachines::influence(const Factor& factor, std::vector<const Factor*> others,
-                                            const Column& changes) const {
+Influence AssumedMachines::influence(const Factor& factor, std::vector<const Factor*> others,
+                                     const Column& changes) const {
   std::erase(others, &factor);
   Column levels{0};  // of the words, or of the range's two ends
   for (const Column& column : factor.columns) {
@@ -140,7 +137,7 @@ stats::Influence AssumedMachines::influence(const Factor& factor, std::vector<co
                          [&](const Column& one) { return &one != &column; });
     levels.push_back(Fit(pairs_, held).slope(changes, column));
   }
-  const stats::Assumption& assumption = *factor.assumption;
+  const Assumption& assumption = *factor.assumption;
   if (assumption.range)
     return {assumption.key, assumption.values[0], assumption.values[1], levels[1]};
   const auto [least, most] = std::ranges::minmax_element(levels);
@@ -148,4 +145,4 @@ stats::Influence AssumedMachines::influence(const Factor& factor, std::vector<co
           *most - *least};
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

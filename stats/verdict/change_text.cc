@@ -1,4 +1,4 @@
-#include "stats/results/change_text.h"
+#include "stats/verdict/change_text.h"
 
 #include <fmt/format.h>
 

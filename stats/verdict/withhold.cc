@@ -1,4 +1,4 @@
-#include "lab/results/withhold.h"
+#include "stats/verdict/withhold.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "stats/results/full_size.h"
 #include "stats/results/sample.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
 // A stated cost is that of the user's machine, and the host, which runs all processes on one core
@@ -24,7 +24,7 @@ constexpr double kMarginOfWinner = 0.1;
 // A smaller change than this is no news beside "no detectable difference".
 constexpr double kLeastNews = 0.01;
 
-std::string off_mount_reason(const stats::Metric& metric, const stats::RunResult& run) {
+std::string off_mount_reason(const Metric& metric, const RunResult& run) {
   const bool of_tps = metric.name == "tps_full_size" || metric.name.ends_with("_per_transaction");
   const auto task = run.off_mount.find(of_tps ? "tps" : metric.name);
   if (task == run.off_mount.end()) return "";
@@ -32,23 +32,21 @@ std::string off_mount_reason(const stats::Metric& metric, const stats::RunResult
 }
 
 // Both in the run's own time, which shrinking slows.
-double cpu_used(const stats::RunResult& run) {
+double cpu_used(const RunResult& run) {
   return run.figures.find("cpu_s").value_or(0) * run.slowdown();
 }
-double cpu_charged(const stats::RunResult& run) {
-  return run.figures.find("cpu_charged_s").value_or(0);
-}
+double cpu_charged(const RunResult& run) { return run.figures.find("cpu_charged_s").value_or(0); }
 
 // By what share the metric could move if the run were charged `more` seconds: they lengthen what
 // waits for them, and the whole run once the cores are full.
-double reach_of(double more, const stats::Metric& metric, const stats::RunResult& run) {
+double reach_of(double more, const Metric& metric, const RunResult& run) {
   const double length = run.end_s - run.begin_s;
-  const double figure = stats::figure_of(run, metric.name).value_or(0);
+  const double figure = figure_of(run, metric.name).value_or(0);
   double waiting = length;
   if (!metric.known && metric.unit == "s") {
     waiting = std::min(length, figure);
   } else if (metric.known && run.latency.mean_ms > 0) {
-    const bool latency = metric.unit == "ms" && metric.needs == stats::Needs::transactions;
+    const bool latency = metric.unit == "ms" && metric.needs == Needs::transactions;
     waiting *= run.tps * std::min(run.latency.mean_ms, latency ? figure : HUGE_VAL) / 1000;
   }
   const double busy = run.figures.cpu_busy_share.value_or(0);
@@ -56,21 +54,21 @@ double reach_of(double more, const stats::Metric& metric, const stats::RunResult
 }
 
 // How far the change is from another verdict, as the logarithm of a factor.
-double leeway_of(const stats::Change& change) {
+double leeway_of(const Change& change) {
   if (change.baseline <= 0) return kLeastNews;
   const auto size = [&](double difference) {
     return std::abs(std::log1p(std::max(difference / change.baseline, -0.999)));
   };
-  if (change.verdict == stats::Verdict::too_few_pairs)
+  if (change.verdict == Verdict::too_few_pairs)
     return std::max(size(change.value - change.baseline), kLeastNews);
   const double nearer = std::min(size(change.low), size(change.high));
-  if (change.verdict != stats::Verdict::no_difference) return nearer;
+  if (change.verdict != Verdict::no_difference) return nearer;
   return std::max((size(change.low) + size(change.high)) / 2, kLeastNews);
 }
 
 // How many times as much `side` computes as `rival` for the same charge, or 1 if that may be noise.
 double computes_more(RunList side, RunList rival, bool wins) {
-  const auto cost = [](const stats::RunResult& run) {
+  const auto cost = [](const RunResult& run) {
     const std::string& cpu = run.environment.at("cpu");  // the cores, a comma, and the cost
     return cpu.substr(cpu.find(',') + 1);
   };
@@ -86,23 +84,23 @@ double computes_more(RunList side, RunList rival, bool wins) {
     if (std::isfinite(log)) logs.push_back(log);
   }
   if (logs.empty()) return 1;
-  const double factor = std::exp(stats::mean_of(logs));
+  const double factor = std::exp(mean_of(logs));
   const double margin =
       wins ? kMarginOfWinner
            : std::max(kMarginOfOnePair / static_cast<double>(logs.size()), kLeastMargin);
   return factor > kSurelyMore || std::ranges::min(logs) > std::log1p(margin) ? factor : 1;
 }
 
-std::string stated_cost_reason(const stats::Metric& metric, RunList side, RunList rival, bool wins,
-                               const stats::Change& change) {
-  using enum stats::Quantity;
+std::string stated_cost_reason(const Metric& metric, RunList side, RunList rival, bool wins,
+                               const Change& change) {
+  using enum Quantity;
   const bool timed = metric.quantity == rate || metric.quantity == time || metric.quantity == harm;
   if (metric.name == "wall_s") return "";
   if (metric.known && !timed && metric.name != "measured_s" && metric.name != "cpu_busy_share")
     return "";
   double used = 0;
   double charged = 0;
-  for (const stats::RunResult* run : side) {
+  for (const RunResult* run : side) {
     if (!run->states_cpu_cost()) return "";
     used += cpu_used(*run);
     charged += cpu_charged(*run);
@@ -111,9 +109,9 @@ std::string stated_cost_reason(const stats::Metric& metric, RunList side, RunLis
   const double factor = computes_more(side, rival, wins);
   const double left_out = far_more ? 1 - charged / used : 1 - 1 / factor;  // of what was used
   std::vector<double> reaches;
-  for (const stats::RunResult* run : side)
+  for (const RunResult* run : side)
     reaches.push_back(reach_of(left_out * cpu_used(*run), metric, *run));
-  if (left_out == 0 || std::log1p(stats::mean_of(reaches)) <= leeway_of(change)) return "";
+  if (left_out == 0 || std::log1p(mean_of(reaches)) <= leeway_of(change)) return "";
   return fmt::format(
       "the stated cpu.statement leaves out computing that could change it: {} used {}; set "
       "cpu.statement to measured",
@@ -124,15 +122,15 @@ std::string stated_cost_reason(const stats::Metric& metric, RunList side, RunLis
 
 }  // namespace
 
-std::string why_no_verdict(const stats::Metric& metric, RunList baseline, RunList other,
-                           const stats::Change& change) {
+std::string why_no_verdict(const Metric& metric, RunList baseline, RunList other,
+                           const Change& change) {
   for (const RunList side : {baseline, other}) {
-    for (const stats::RunResult* run : side) {
-      if (!stats::full_size_factor(*run, metric.name)) return stats::kNotAtFullSize;
+    for (const RunResult* run : side) {
+      if (!full_size_factor(*run, metric.name)) return kNotAtFullSize;
       if (std::string reason = off_mount_reason(metric, *run); !reason.empty()) return reason;
     }
   }
-  using enum stats::Verdict;
+  using enum Verdict;
   const bool other_wins = change.verdict == faster || change.verdict == better;
   const bool baseline_wins = change.verdict == slower || change.verdict == worse;
   const std::string reason = stated_cost_reason(metric, other, baseline, other_wins, change);
@@ -140,4 +138,4 @@ std::string why_no_verdict(const stats::Metric& metric, RunList baseline, RunLis
                         : reason;
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

@@ -5,17 +5,16 @@
 
 #include "base/escape.h"
 #include "base/text.h"
-#include "lab/experiment/rerun.h"
-#include "lab/results/summary_parts.h"
+#include "stats/summary/parts.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
 using Statements = std::vector<std::string>;
 
 constexpr std::size_t kLeadWidth = 10;
 
-void state(const char* topic, const Statements& statements, stats::TextLayout& page) {
+void state(const char* topic, const Statements& statements, TextLayout& page) {
   std::string text = fmt::to_string(fmt::join(statements, "; "));
   if (text.empty()) return;
   std::replace(text.begin(), text.end(), '\n', ' ');
@@ -23,15 +22,15 @@ void state(const char* topic, const Statements& statements, stats::TextLayout& p
                  fmt::format("{:<{}}", topic + std::string(":"), kLeadWidth));
 }
 
-std::string fact_of(const stats::TextMap& map, const std::string& key) {
+std::string fact_of(const TextMap& map, const std::string& key) {
   return map.contains(key) ? map.at(key) : "unknown";
 }
 
 // What `say` says of the runs that succeeded, each statement once.
 template <typename Say>
-Statements of_runs(const stats::Results& results, Say say) {
+Statements of_runs(const Results& results, Say say) {
   std::set<std::string> said;
-  for (const stats::RunResult& run : results.runs) {
+  for (const RunResult& run : results.runs) {
     if (run.ok()) said.insert(say(run));
   }
   said.erase("");
@@ -39,7 +38,7 @@ Statements of_runs(const stats::Results& results, Say say) {
 }
 
 // The lines of the setup that are about `topics`. The oldest results have only their keys.
-Statements of_setup(const stats::Results& results, const std::vector<std::string>& topics) {
+Statements of_setup(const Results& results, const std::vector<std::string>& topics) {
   Statements statements;
   for (const std::string& topic : topics) {
     for (const auto& [key, value] : results.setup.empty() ? results.definition : results.setup) {
@@ -53,7 +52,7 @@ Statements of_setup(const stats::Results& results, const std::vector<std::string
   return statements;
 }
 
-std::string what_was_modelled(const stats::RunResult& run) {
+std::string what_was_modelled(const RunResult& run) {
   if (fact_of(run.machine, "policy") == "passthrough") return "nothing; the mount only recorded";
   if (const std::string stack = fact_of(run.environment, "stack");
       stack != "model" && stack != "unknown") {
@@ -68,20 +67,20 @@ std::string what_was_modelled(const stats::RunResult& run) {
          "and sync took";
 }
 
-std::string which_clock(const stats::RunResult& run) {
+std::string which_clock(const RunResult& run) {
   if (!run.virtual_clock) return "the wall clock";
   return run.states_cpu_cost() ? "virtual, so the host's speed is not in the result"
                                : "virtual, with the CPU time that the server used on this host";
 }
 
-std::string which_cpus(const stats::RunResult& run) {
+std::string which_cpus(const RunResult& run) {
   if (!run.virtual_clock) return "";
   const std::string cpus = fact_of(run.environment, "cpu");  // the cores, a comma, and the cost
   if (!run.assumed.contains("cpu.statement")) return "modelled: " + cpus;
   return fmt::format("modelled: {}, at the assumed cost", cpus.substr(0, cpus.find(',')));
 }
 
-std::string how_shrunk(const stats::RunResult& run) {
+std::string how_shrunk(const RunResult& run) {
   if (!run.shrunken()) return "";
   return fmt::format(
       "sizes by {}, periods by {}. The results are converted to full size. Percentiles, maxima, "
@@ -89,9 +88,21 @@ std::string how_shrunk(const stats::RunResult& run) {
       run.shrink_size, run.shrink_time);
 }
 
-std::string which_host(const stats::RunResult& run) {
+std::string which_host(const RunResult& run) {
   return fmt::format("{} with {} CPUs", fact_of(run.environment, "kernel"),
                      fact_of(run.environment, "cpus"));
+}
+
+// The words after `orderfs run` that made the results; none if they have no recipe.
+std::vector<std::string> run_arguments(const Results& results) {
+  const Recipe& recipe = results.recipe;
+  if (recipe.experiment.empty()) return {};
+  std::vector<std::string> words{recipe.experiment};
+  for (const std::string& set : recipe.sets) words.insert(words.end(), {"--set", set});
+  if (recipe.arms_chosen) {
+    words.insert(words.end(), {"--arms", fmt::to_string(fmt::join(results.arms, ","))});
+  }
+  return words;
 }
 
 // The first characters of `word` whose quoted form fits `room`.
@@ -105,7 +116,7 @@ std::string_view fitting_start(std::string_view word, std::size_t room) {
 }
 
 // It can be pasted into a shell: lines end in a backslash, and a long word goes on unindented.
-void show_command(const std::vector<std::string>& words, stats::TextLayout& page) {
+void show_command(const std::vector<std::string>& words, TextLayout& page) {
   constexpr std::size_t kRoom = kMailWidth - 2;
   const std::string indent(kLeadWidth + 1, ' ');
   std::string line = "Command:  orderfs run";
@@ -132,7 +143,7 @@ void show_command(const std::vector<std::string>& words, stats::TextLayout& page
 
 }  // namespace
 
-void show_setup(const stats::Results& results, stats::TextLayout& page) {
+void show_setup(const Results& results, TextLayout& page) {
   state("Subject", {results.name + (results.title.empty() ? "" : ": " + results.title)}, page);
   state("Machine", of_setup(results, {"machine", "memory", "stack"}), page);
   state("Data", of_setup(results, {"data"}), page);
@@ -155,4 +166,4 @@ void show_setup(const stats::Results& results, stats::TextLayout& page) {
   state("Note", {std::string(trim(results.note))}, page);
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

@@ -4,60 +4,55 @@
 #include <map>
 #include <set>
 
-#include "lab/results/compare.h"
-#include "lab/results/summary_parts.h"
 #include "stats/format/numbers.h"
-#include "stats/results/change_text.h"
 #include "stats/results/full_size.h"
 #include "stats/results/sample.h"
+#include "stats/summary/parts.h"
+#include "stats/verdict/change_text.h"
+#include "stats/verdict/compare.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
-using SummaryRows = std::vector<stats::TextLayout::Row>;
-
-using stats::deviation_of;
-using stats::mean_of;
+using SummaryRows = std::vector<TextLayout::Row>;
 
 // An arm that left a setting alone has the server's own value for it.
-std::string setting_of(const stats::RunResult& run, stats::TextMap stats::RunResult::*member,
-                       const std::string& key) {
+std::string setting_of(const RunResult& run, TextMap RunResult::*member, const std::string& key) {
   if ((run.*member).contains(key))
     return (run.*member).at(key).empty() ? "''" : (run.*member).at(key);
-  if (member != &stats::RunResult::server) return "(none)";
+  if (member != &RunResult::server) return "(none)";
   if (!run.server_rest.contains(key)) return "(not set)";
   return run.server_rest.at(key).empty() ? "''" : run.server_rest.at(key);
 }
 
 std::string mean_text(const std::vector<double>& values) {
-  return values.empty() ? "-" : stats::decimal(mean_of(values));
+  return values.empty() ? "-" : decimal(mean_of(values));
 }
 
 std::string mean_percent(const std::vector<double>& shares) {
-  return shares.empty() ? "-" : stats::percent(mean_of(shares));
+  return shares.empty() ? "-" : percent(mean_of(shares));
 }
 
-void show_differences(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+void show_differences(const std::vector<ArmRuns>& arms, TextLayout& page) {
   SummaryRows rows{{"<setting"}};
   for (const ArmRuns& arm : arms) rows.front().push_back("<" + arm.arm);
-  const auto add = [&](stats::TextMap stats::RunResult::*member, const std::string& prefix) {
-    stats::TextMap all;
-    for (const ArmRuns& arm : arms) all.merge(stats::TextMap(arm.runs.front()->*member));
+  const auto add = [&](TextMap RunResult::*member, const std::string& prefix) {
+    TextMap all;
+    for (const ArmRuns& arm : arms) all.merge(TextMap(arm.runs.front()->*member));
     for (const auto& entry : all) {
-      if (member == &stats::RunResult::environment && entry.first != "pg_bin" &&
-          entry.first != "server" && entry.first != "clock" && entry.first != "cpu" &&
-          entry.first != "stack") {
+      if (member == &RunResult::environment && entry.first != "pg_bin" && entry.first != "server" &&
+          entry.first != "clock" && entry.first != "cpu" && entry.first != "stack") {
         continue;
       }
-      stats::TextLayout::Row row{prefix + entry.first};
+      TextLayout::Row row{prefix + entry.first};
       for (const ArmRuns& arm : arms)
         row.push_back(setting_of(*arm.runs.front(), member, entry.first));
       if (std::set(row.begin() + 1, row.end()).size() > 1) rows.push_back(std::move(row));
     }
   };
-  add(&stats::RunResult::environment, "");
-  add(&stats::RunResult::server, "server.");
-  add(&stats::RunResult::machine, "machine.");
+  add(&RunResult::environment, "");
+  add(&RunResult::server, "server.");
+  add(&RunResult::machine, "machine.");
   page.heading("Settings that differ", "read back from the server and the mount");
   if (rows.size() == 1) {
     page.paragraph("None.");
@@ -66,7 +61,7 @@ void show_differences(const std::vector<ArmRuns>& arms, stats::TextLayout& page)
   }
 }
 
-void show_bins(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+void show_bins(const std::vector<ArmRuns>& arms, TextLayout& page) {
   const double width_s = arms.front().runs.front()->bins.width_s;
   const auto shrunken = [](const ArmRuns& arm) { return arm.runs.front()->shrunken(); };
   if (width_s == 0 || std::ranges::any_of(arms, shrunken)) return;
@@ -75,14 +70,13 @@ void show_bins(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
   for (const ArmRuns& arm : arms) {
     const std::vector<double> tps = arm.bin_tps();
     page.paragraph(arm.arm);
-    page.paragraph(stats::distribution_line(tps), "    ");
-    page.paragraph(
-        fmt::format("percent of values below 10.0: {:.1f}%", stats::percent_below(tps, 10)),
-        "    ");
+    page.paragraph(distribution_line(tps), "    ");
+    page.paragraph(fmt::format("percent of values below 10.0: {:.1f}%", percent_below(tps, 10)),
+                   "    ");
   }
 }
 
-void show_checkpoints(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+void show_checkpoints(const std::vector<ArmRuns>& arms, TextLayout& page) {
   SummaryRows rows{{"<arm", "count", "spacing s", "buffers", "write s", "sync s", "ascending",
                     "adjacent", "of all writes", "by backends"}};
   for (const ArmRuns& arm : arms) {
@@ -102,15 +96,15 @@ void show_checkpoints(const std::vector<ArmRuns>& arms, stats::TextLayout& page)
   page.whole_table(rows);
 }
 
-void show_groups(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+void show_groups(const std::vector<ArmRuns>& arms, TextLayout& page) {
   SummaryRows rows{{"<arm", "<clients", "TPS", "sd", "mean ms", "p90 ms", "p99 ms"}};
   for (const ArmRuns& arm : arms) {
-    for (const stats::ClientGroupResult& group : arm.runs.front()->groups) {
+    for (const ClientGroupResult& group : arm.runs.front()->groups) {
       const auto each = [&](const char* name) {
-        return arm.each_figure(stats::group_column(group.name, name));
+        return arm.each_figure(group_column(group.name, name));
       };
       rows.push_back({arm.arm, group.name, mean_text(each("tps")),
-                      arm.runs.size() < 2 ? "-" : stats::decimal(deviation_of(each("tps"))),
+                      arm.runs.size() < 2 ? "-" : decimal(deviation_of(each("tps"))),
                       mean_text(each("latency_mean_ms")), mean_text(each("latency_p90_ms")),
                       mean_text(each("latency_p99_ms"))});
     }
@@ -120,18 +114,17 @@ void show_groups(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
   page.whole_table(rows, 2);
 }
 
-void show_cpu_time(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+void show_cpu_time(const std::vector<ArmRuns>& arms, TextLayout& page) {
   std::map<std::string, std::string> columns;  // by role
   for (const ArmRuns& arm : arms) {
     for (const auto& [name, seconds] : arm.runs.front()->figures.named) {
-      if (seconds > 0 && !stats::cpu_role_in(name).empty())
-        columns[stats::cpu_role_in(name)] = name;
+      if (seconds > 0 && !cpu_role_in(name).empty()) columns[cpu_role_in(name)] = name;
     }
   }
   SummaryRows rows{{"<role"}};
   for (const ArmRuns& arm : arms) rows.front().push_back(arm.arm);
   const auto add = [&](const std::string& role, const std::string& name) {
-    stats::TextLayout::Row& row = rows.emplace_back(1, role);
+    TextLayout::Row& row = rows.emplace_back(1, role);
     for (const ArmRuns& arm : arms) {
       const std::vector<double> seconds = arm.each_figure(name);
       row.push_back(seconds.empty() ? "-" : fmt::format("{:.3f} s", mean_of(seconds)));
@@ -146,31 +139,30 @@ void show_cpu_time(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
 }
 
 // A heading has no room for a long name.
-std::string short_label(const stats::Metric& metric) {
+std::string short_label(const Metric& metric) {
   constexpr std::size_t kLongestLabel = 40;
   return metric.label.size() <= kLongestLabel ? metric.label : "The first metric";
 }
 
-void show_repeats(const stats::Results& results, const std::vector<ArmRuns>& arms,
-                  stats::TextLayout& page) {
-  const stats::Metric metric = stats::metric_named(results.metrics.front());
+void show_repeats(const Results& results, const std::vector<ArmRuns>& arms, TextLayout& page) {
+  const Metric metric = metric_named(results.metrics.front());
   const auto lacks = [&](const ArmRuns& arm) { return arm.each_figure(metric.name).empty(); };
   if (std::ranges::all_of(arms, lacks)) return;
   SummaryRows rows{{"repeat"}};
   for (const ArmRuns& arm : arms) rows.front().push_back(arm.arm);
   for (int repeat = 1; repeat <= results.repeats; ++repeat) {
-    stats::TextLayout::Row& row = rows.emplace_back(1, std::to_string(repeat));
+    TextLayout::Row& row = rows.emplace_back(1, std::to_string(repeat));
     for (const ArmRuns& arm : arms) {
-      const stats::RunResult* run = arm.repeat(repeat);
-      const auto value = run == nullptr ? std::nullopt : stats::full_size_figure(*run, metric.name);
-      row.push_back(value ? stats::value_text(metric, *value) : "-");
+      const RunResult* run = arm.repeat(repeat);
+      const auto value = run == nullptr ? std::nullopt : full_size_figure(*run, metric.name);
+      row.push_back(value ? value_text(metric, *value) : "-");
     }
   }
-  page.heading(short_label(metric) + " of each run", stats::basis_of(metric));
+  page.heading(short_label(metric) + " of each run", basis_of(metric));
   page.whole_table(rows);
 }
 
-void show_arms(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
+void show_arms(const std::vector<ArmRuns>& arms, TextLayout& page) {
   SummaryRows load{
       {"<arm", "runs", "TPS", "sd", "mean ms", "p90 ms", "p99 ms", "p99.9 ms", "max ms"}};
   SummaryRows io{{"<arm", "commit p99 ms", "ascending", "device busy", "CPU busy"}};
@@ -184,8 +176,7 @@ void show_arms(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
          tps.empty() ? "-" : fmt::format("{:.1f}", mean_of(tps)),
          tps.size() < 2 ? "-" : fmt::format("{:.1f}", deviation_of(tps)), mean("latency_mean_ms"),
          mean("latency_p90_ms"), mean("latency_p99_ms"), mean("latency_p999_ms"),
-         slowest.empty() ? "-"
-                         : stats::decimal(*std::max_element(slowest.begin(), slowest.end()))});
+         slowest.empty() ? "-" : decimal(*std::max_element(slowest.begin(), slowest.end()))});
     io.push_back({arm.arm, mean("commit_p99_ms"), percent("ascending_share"),
                   percent("device_busy_share"), percent("cpu_busy_share")});
   }
@@ -195,15 +186,14 @@ void show_arms(const std::vector<ArmRuns>& arms, stats::TextLayout& page) {
   page.whole_table(io);
 }
 
-void show_machines(const stats::Results& results, stats::TextLayout& page) {
-  std::map<int, const stats::Guesses*> by_repeat;
-  for (const stats::RunResult& run : results.runs) by_repeat[run.repeat] = &run.assumed;
+void show_machines(const Results& results, TextLayout& page) {
+  std::map<int, const Guesses*> by_repeat;
+  for (const RunResult& run : results.runs) by_repeat[run.repeat] = &run.assumed;
   SummaryRows rows{{"repeat"}};
-  for (const stats::Assumption& assumption : results.assumptions)
-    rows.front().push_back(assumption.key);
+  for (const Assumption& assumption : results.assumptions) rows.front().push_back(assumption.key);
   for (const auto& [repeat, guesses] : by_repeat) {
-    stats::TextLayout::Row& row = rows.emplace_back(1, std::to_string(repeat));
-    for (const stats::Assumption& assumption : results.assumptions) {
+    TextLayout::Row& row = rows.emplace_back(1, std::to_string(repeat));
+    for (const Assumption& assumption : results.assumptions) {
       row.push_back(guesses->contains(assumption.key) ? guesses->at(assumption.key).value : "-");
     }
   }
@@ -211,8 +201,8 @@ void show_machines(const stats::Results& results, stats::TextLayout& page) {
   page.whole_table(rows);
 }
 
-void show_sweep(const stats::Results& results, stats::TextLayout& page) {
-  const stats::Metric metric = stats::metric_named(results.metrics.front());
+void show_sweep(const Results& results, TextLayout& page) {
+  const Metric metric = metric_named(results.metrics.front());
   const std::string& baseline = results.arms.front();
   for (const std::string& arm : results.arms) {
     if (arm == baseline && results.arms.size() > 1) continue;
@@ -220,33 +210,30 @@ void show_sweep(const stats::Results& results, stats::TextLayout& page) {
     rows.front().push_back(baseline);
     if (arm != baseline) rows.front().insert(rows.front().end(), {arm, "%diff", "95% interval"});
     for (int point = 0; point < std::ssize(results.points); ++point) {
-      stats::TextLayout::Row& row = rows.emplace_back(results.points[point]);
-      const stats::MetricComparison* pair = results.verdict(point, arm, metric.name);
+      TextLayout::Row& row = rows.emplace_back(results.points[point]);
+      const MetricComparison* pair = results.verdict(point, arm, metric.name);
       if (pair == nullptr) {
         row.push_back(mean_text(ArmRuns(results, point, baseline).each_figure(metric.name)));
         continue;
       }
-      const stats::Change change = stats::at_full_size(results, *pair).change;
+      const Change change = at_full_size(results, *pair).change;
       if (change.withheld()) {
         row.insert(row.end(), {"-", "-", "-", word_for(change.verdict)});
         continue;
       }
-      row.insert(
-          row.end(),
-          {stats::value_text(metric, change.baseline), stats::value_text(metric, change.value),
-           stats::change_text(metric, change), stats::interval_text(metric, change)});
+      row.insert(row.end(), {value_text(metric, change.baseline), value_text(metric, change.value),
+                             change_text(metric, change), interval_text(metric, change)});
     }
     page.blank_line();
-    page.paragraph(
-        fmt::format("{} of {} over the sweep ({})", metric.label, arm, stats::basis_of(metric)),
-        "==== ");
+    page.paragraph(fmt::format("{} of {} over the sweep ({})", metric.label, arm, basis_of(metric)),
+                   "==== ");
     page.whole_table(rows, results.swept.size());
   }
 }
 
 }  // namespace
 
-void show_tables(const stats::Results& results, stats::TextLayout& page) {
+void show_tables(const Results& results, TextLayout& page) {
   for (int point = 0; point < std::ssize(results.points); ++point) {
     std::vector<ArmRuns> arms;
     for (const std::string& arm : results.arms) {
@@ -269,4 +256,4 @@ void show_tables(const stats::Results& results, stats::TextLayout& page) {
   if (!results.swept.empty()) show_sweep(results, page);
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "lab/results/summary_parts.h"
+#include "stats/summary/parts.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
 using CaveatLines = std::vector<std::string>;
@@ -18,9 +18,9 @@ std::string some_of(const RunIds& ids) {
                      ids.size() - kMostNamed);
 }
 
-void add_failures(const stats::Results& results, CaveatLines& lines) {
+void add_failures(const Results& results, CaveatLines& lines) {
   std::map<std::string, RunIds> by_cause;
-  for (const stats::RunResult& run : results.runs) {
+  for (const RunResult& run : results.runs) {
     if (!run.ok()) by_cause[run.failure].push_back(run.id);
   }
   for (const auto& [cause, ids] : by_cause) {
@@ -30,14 +30,14 @@ void add_failures(const stats::Results& results, CaveatLines& lines) {
   }
 }
 
-void add_flags(const stats::Results& results, CaveatLines& lines) {
+void add_flags(const Results& results, CaveatLines& lines) {
   struct Flagged {
     std::string first_text;
     RunIds ids;
   };
-  std::map<stats::RunFlag::Kind, Flagged> by_kind;
-  for (const stats::RunResult& run : results.runs) {
-    for (const stats::RunFlag& flag : run.flags) {
+  std::map<RunFlag::Kind, Flagged> by_kind;
+  for (const RunResult& run : results.runs) {
+    for (const RunFlag& flag : run.flags) {
       by_kind.try_emplace(flag.kind, Flagged{flag.text}).first->second.ids.push_back(run.id);
     }
   }
@@ -55,7 +55,7 @@ void add_flags(const stats::Results& results, CaveatLines& lines) {
 }
 
 // A warning about a comparison reads "WHAT at POINT: FIGURES", and may hold for many of them.
-void add_warnings(const stats::Results& results, CaveatLines& lines) {
+void add_comparison_warnings(const Results& results, CaveatLines& lines) {
   const auto subject = [](const std::string& warning) {
     return warning.substr(0, std::min(warning.find(" at "), warning.find(':')));
   };
@@ -70,13 +70,13 @@ void add_warnings(const stats::Results& results, CaveatLines& lines) {
   }
 }
 
-bool has_short_bins(const stats::RunResult& run) {
+bool has_short_bins(const RunResult& run) {
   return !run.shrunken() && !run.bins.tps.empty() && run.latency.mean_ms > 1000 * run.bins.width_s;
 }
 
 }  // namespace
 
-void show_caveats(const stats::Results& results, stats::TextLayout& page) {
+void show_caveats(const Results& results, TextLayout& page) {
   CaveatLines lines;
   const std::size_t planned = results.points.size() * results.arms.size() * results.repeats;
   if (results.runs.size() < planned) {
@@ -84,14 +84,14 @@ void show_caveats(const stats::Results& results, stats::TextLayout& page) {
   }
   add_failures(results, lines);
   add_flags(results, lines);
-  add_warnings(results, lines);
+  add_comparison_warnings(results, lines);
   const auto on_linux = std::ranges::find_if(
       results.runs, [](const auto& run) { return run.environment.contains("unhonoured"); });
   if (on_linux != results.runs.end()) {
     lines.push_back(fmt::format("in {}, the real kernel could not honour {}", on_linux->id,
                                 on_linux->environment.at("unhonoured")));
   }
-  const auto mixed = [](const stats::MetricComparison& pair) {
+  const auto mixed = [](const MetricComparison& pair) {
     return pair.spread.machines > 0 && !pair.spread.apart_from_noise;
   };
   if (std::ranges::any_of(results.verdicts, mixed)) {
@@ -112,4 +112,4 @@ void show_caveats(const stats::Results& results, stats::TextLayout& page) {
   for (const std::string& line : lines) page.paragraph(line, "  - ");
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

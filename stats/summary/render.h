@@ -5,12 +5,12 @@
 
 #include "stats/results/results.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 
 // Plain text that stands alone in a mail: 72 columns, with the verdicts first.
-std::string summary_text(const stats::Results& results);
+std::string summary_text(const Results& results);
 
 // A row a run. A failed run has no figures.
-std::string runs_csv(const stats::Results& results);
+std::string runs_csv(const Results& results);
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

@@ -4,14 +4,14 @@
 #include "stats/format/text_layout.h"
 #include "stats/results/results.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 
 inline constexpr std::size_t kMailWidth = 72;
 
 // The machine, the data, the load, the versions and the command.
-void show_setup(const stats::Results& results, stats::TextLayout& page);
+void show_setup(const Results& results, TextLayout& page);
 // Each once, however many runs it concerns.
-void show_caveats(const stats::Results& results, stats::TextLayout& page);
-void show_tables(const stats::Results& results, stats::TextLayout& page);
+void show_caveats(const Results& results, TextLayout& page);
+void show_tables(const Results& results, TextLayout& page);
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

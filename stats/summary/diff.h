@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 
 enum class DiffFormat : bool { text, json };
 
@@ -13,4 +13,4 @@ enum class DiffFormat : bool { text, json };
 std::string diff_results(const std::filesystem::path& a, const std::filesystem::path& b,
                          DiffFormat format);
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 
 using Column = std::vector<double>;
 
@@ -27,4 +27,4 @@ class Fit {
   std::vector<Column> basis_;  // orthonormal
 };
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

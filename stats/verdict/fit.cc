@@ -1,10 +1,10 @@
-#include "lab/results/fit.h"
+#include "stats/verdict/fit.h"
 
 #include <cassert>
 #include <cmath>
 #include <numeric>
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
 // Columns hold places from 0 to 1, so less than this is rounding.
@@ -47,4 +47,4 @@ double Fit::slope(const Column& figures, const Column& further) const {
   return squared < kNothingLeft ? 0 : dot(figures, rest) / squared;
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

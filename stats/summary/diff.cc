@@ -1,4 +1,4 @@
-#include "lab/results/diff.h"
+#include "stats/summary/diff.h"
 
 #include <fmt/format.h>
 
@@ -7,11 +7,11 @@
 #include <optional>
 #include <set>
 
-#include "lab/results/compare.h"
 #include "stats/format/text_layout.h"
-#include "stats/results/change_text.h"
+#include "stats/verdict/change_text.h"
+#include "stats/verdict/compare.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
 
 struct SetupDifference {
@@ -21,10 +21,10 @@ struct SetupDifference {
 };
 
 struct MetricDifference {
-  stats::Metric metric;
+  Metric metric;
   std::size_t runs_a = 0;
   std::size_t runs_b = 0;
-  stats::Change change;
+  Change change;
 };
 
 struct ArmDifference {
@@ -43,13 +43,13 @@ struct ResultsDifference {
 };
 
 // The keys, the files, and what the runs say of their hosts and programs.
-stats::TextMap setup_facts(const stats::Results& results) {
-  stats::TextMap facts = results.definition;
+TextMap setup_facts(const Results& results) {
+  TextMap facts = results.definition;
   facts.insert(results.identity.begin(), results.identity.end());
   facts["arms"] = fmt::to_string(fmt::join(results.arms, ","));
   for (const char* key : {"orderfs", "server", "host", "kernel", "cpus"}) {
     std::set<std::string> values;
-    for (const stats::RunResult& run : results.runs) {
+    for (const RunResult& run : results.runs) {
       if (run.environment.contains(key)) values.insert(run.environment.at(key));
     }
     if (values.empty()) continue;
@@ -58,12 +58,12 @@ stats::TextMap setup_facts(const stats::Results& results) {
   return facts;
 }
 
-std::vector<SetupDifference> setup_differences(const stats::TextMap& a, const stats::TextMap& b) {
-  stats::TextMap all = a;
+std::vector<SetupDifference> setup_differences(const TextMap& a, const TextMap& b) {
+  TextMap all = a;
   all.insert(b.begin(), b.end());
   std::vector<SetupDifference> differences;
   for (const auto& entry : all) {
-    const auto in = [&](const stats::TextMap& facts) {
+    const auto in = [&](const TextMap& facts) {
       return facts.contains(entry.first) ? std::optional(facts.at(entry.first)) : std::nullopt;
     };
     if (in(a) != in(b)) differences.push_back({entry.first, in(a), in(b)});
@@ -72,7 +72,7 @@ std::vector<SetupDifference> setup_differences(const stats::TextMap& a, const st
 }
 
 // Those that either asked for, and then a few that say where a difference comes from.
-std::vector<std::string> metrics_to_diff(const stats::Results& a, const stats::Results& b) {
+std::vector<std::string> metrics_to_diff(const Results& a, const Results& b) {
   const std::vector<std::string> usual{"tps",
                                        "latency_mean_ms",
                                        "latency_p99_ms",
@@ -93,8 +93,8 @@ std::vector<std::string> metrics_to_diff(const stats::Results& a, const stats::R
 // not decide a run, so there only assumed machines make runs partners.
 bool are_partners(const ArmRuns& a, const ArmRuns& b) {
   std::size_t shared = 0;
-  for (const stats::RunResult* run : a.runs) {
-    const stats::RunResult* twin = b.repeat(run->repeat);
+  for (const RunResult* run : a.runs) {
+    const RunResult* twin = b.repeat(run->repeat);
     if (twin == nullptr) continue;
     if (run->seed != twin->seed || run->assumed != twin->assumed) return false;
     if (run->assumed.empty() && !(run->virtual_clock && twin->virtual_clock)) return false;
@@ -105,26 +105,26 @@ bool are_partners(const ArmRuns& a, const ArmRuns& b) {
 
 ArmDifference diff_arm(const std::string& point, const ArmRuns& a, const ArmRuns& b,
                        const std::vector<std::string>& metrics,
-                       const std::vector<stats::Assumption>& assumptions) {
+                       const std::vector<Assumption>& assumptions) {
   ArmDifference difference{point, a.arm, b.arm, are_partners(a, b)};
   for (const ArmRuns* arm : {&a, &b}) {
-    for (const stats::RunResult* run : arm->runs) {
-      for (const stats::RunFlag& flag : run->flags) difference.flags.insert(word_for(flag.kind));
+    for (const RunResult* run : arm->runs) {
+      for (const RunFlag& flag : run->flags) difference.flags.insert(word_for(flag.kind));
     }
   }
   for (const std::string& name : metrics) {
-    const stats::MetricComparison found = compare_runs(a, b, name, difference.paired, assumptions);
+    const MetricComparison found = compare_runs(a, b, name, difference.paired, assumptions);
     if (found.pairs == 0) continue;
     const auto count = [&](const ArmRuns& arm) -> std::size_t {
-      const auto has = [&](const auto* run) { return stats::figure_of(*run, name).has_value(); };
+      const auto has = [&](const auto* run) { return figure_of(*run, name).has_value(); };
       return difference.paired ? found.pairs : std::ranges::count_if(arm.runs, has);
     };
-    difference.metrics.push_back({stats::metric_named(name), count(a), count(b), found.change});
+    difference.metrics.push_back({metric_named(name), count(a), count(b), found.change});
   }
   return difference;
 }
 
-ResultsDifference compare_results(const stats::Results& a, const stats::Results& b) {
+ResultsDifference compare_results(const Results& a, const Results& b) {
   ResultsDifference difference{setup_differences(setup_facts(a), setup_facts(b))};
   const std::vector<std::string> metrics = metrics_to_diff(a, b);
   std::map<std::string, int> points_of_b;
@@ -152,7 +152,7 @@ ResultsDifference compare_results(const stats::Results& a, const stats::Results&
     difference.warnings.emplace_back(
         "Some runs were shrunken. Their figures are converted to full size, or left out.");
   }
-  for (const stats::Results* results : {&a, &b}) {
+  for (const Results* results : {&a, &b}) {
     const auto failed = std::count_if(results->runs.begin(), results->runs.end(),
                                       [](const auto& run) { return !run.ok(); });
     if (failed == 0) continue;
@@ -162,14 +162,14 @@ ResultsDifference compare_results(const stats::Results& a, const stats::Results&
   return difference;
 }
 
-std::string unpaired_verdict(const stats::Change& change) {
-  return change.verdict == stats::Verdict::too_few_pairs ? "one run is too few to tell"
-                                                         : word_for(change.verdict);
+std::string unpaired_verdict(const Change& change) {
+  return change.verdict == Verdict::too_few_pairs ? "one run is too few to tell"
+                                                  : word_for(change.verdict);
 }
 
-void show_setup_differences(const std::vector<SetupDifference>& setup, stats::TextLayout& page) {
+void show_setup_differences(const std::vector<SetupDifference>& setup, TextLayout& page) {
   page.heading("What differs in the experiments");
-  std::vector<stats::TextLayout::Row> rows{{"<key", "<A", "<B"}};
+  std::vector<TextLayout::Row> rows{{"<key", "<A", "<B"}};
   for (const auto& [key, a, b] : setup) {
     const bool file = key.starts_with("file ");
     const auto cell = [file](const std::optional<std::string>& value) -> std::string {
@@ -187,30 +187,29 @@ void show_setup_differences(const std::vector<SetupDifference>& setup, stats::Te
   }
 }
 
-void show_arm_difference(const ArmDifference& arm, stats::TextLayout& page) {
+void show_arm_difference(const ArmDifference& arm, TextLayout& page) {
   std::string title = arm.arm_a == arm.arm_b ? arm.arm_a : arm.arm_b + " against " + arm.arm_a;
   if (!arm.point.empty()) title += " at " + arm.point;
   title += arm.paired ? ", paired by machine and seed" : ", not paired";
   for (const std::string& flag : arm.flags) title += " [" + flag + "]";
   page.blank_line();
   page.paragraph(title, "==== ");
-  std::vector<stats::TextLayout::Row> rows{
-      {"<metric", "A", "B", "change", "95% interval", "<in B"}};
+  std::vector<TextLayout::Row> rows{{"<metric", "A", "B", "change", "95% interval", "<in B"}};
   for (const auto& [metric, runs_a, runs_b, change] : arm.metrics) {
     if (change.withheld()) continue;
-    rows.push_back({metric.label, stats::value_text(metric, change.baseline),
-                    stats::value_text(metric, change.value), stats::change_text(metric, change),
-                    stats::interval_text(metric, change), unpaired_verdict(change)});
+    rows.push_back({metric.label, value_text(metric, change.baseline),
+                    value_text(metric, change.value), change_text(metric, change),
+                    interval_text(metric, change), unpaired_verdict(change)});
   }
   if (rows.size() > 1) page.whole_table(rows);
   for (const MetricDifference& one : arm.metrics) {
-    if (one.change.withheld()) page.paragraph(stats::withheld_text(one.metric, one.change));
+    if (one.change.withheld()) page.paragraph(withheld_text(one.metric, one.change));
   }
 }
 
-std::string difference_text(const ResultsDifference& difference, const std::string& a,
-                            const std::string& b) {
-  stats::TextLayout page;
+std::string diff_text(const ResultsDifference& difference, const std::string& a,
+                      const std::string& b) {
+  TextLayout page;
   page.paragraph(a, "A: ");
   page.paragraph(b, "B: ");
   page.paragraph("Figures at the device are modelled, and the others measured.", "");
@@ -223,7 +222,7 @@ std::string difference_text(const ResultsDifference& difference, const std::stri
 nlohmann::json metric_json(const MetricDifference& difference) {
   const auto& [metric, runs_a, runs_b, change] = difference;
   nlohmann::json json{{"metric", metric.name},
-                      {"basis", stats::basis_of(metric)},
+                      {"basis", basis_of(metric)},
                       {"runs_a", runs_a},
                       {"runs_b", runs_b},
                       {"by_ratio", change.by_ratio},
@@ -236,7 +235,7 @@ nlohmann::json metric_json(const MetricDifference& difference) {
                       {"reason", change.reason}};
   if (change.withheld()) {
     json.update({{"a", nullptr}, {"b", nullptr}});
-  } else if (change.verdict != stats::Verdict::too_few_pairs) {
+  } else if (change.verdict != Verdict::too_few_pairs) {
     json.update({{"low", change.low}, {"high", change.high}});
   }
   return json;
@@ -275,9 +274,8 @@ std::string difference_json(const ResultsDifference& difference, const std::stri
 
 std::string diff_results(const std::filesystem::path& a, const std::filesystem::path& b,
                          DiffFormat format) {
-  const ResultsDifference difference =
-      compare_results(stats::read_results(a), stats::read_results(b));
-  return (format == DiffFormat::json ? difference_json : difference_text)(difference, a, b);
+  const ResultsDifference difference = compare_results(read_results(a), read_results(b));
+  return (format == DiffFormat::json ? difference_json : diff_text)(difference, a, b);
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats

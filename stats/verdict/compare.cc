@@ -1,4 +1,4 @@
-#include "lab/results/compare.h"
+#include "stats/verdict/compare.h"
 
 #include <fmt/format.h>
 
@@ -6,16 +6,14 @@
 #include <cmath>
 #include <set>
 
-#include "lab/results/interval.h"
-#include "lab/results/spread.h"
-#include "lab/results/withhold.h"
 #include "stats/results/full_size.h"
 #include "stats/results/sample.h"
+#include "stats/verdict/interval.h"
+#include "stats/verdict/spread.h"
+#include "stats/verdict/withhold.h"
 
-namespace orderfs::lab {
+namespace orderfs::stats {
 namespace {
-
-using stats::mean_of;
 
 // With fewer transactions above it, a percentile is little more than the run's slowest one.
 constexpr double kLeastInTail = 5;
@@ -28,31 +26,30 @@ constexpr double kSpacingTolerance = 0.02;
 struct ComparedRuns {
   // Those of `arm` that have the metric, and whose partners do, if they have to have any.
   ComparedRuns(const ArmRuns& arm, const ArmRuns* partners, const std::string& metric) {
-    for (const stats::RunResult* run : arm.runs) {
-      const stats::RunResult* partner = partners == nullptr ? run : partners->repeat(run->repeat);
-      const std::optional<double> figure = stats::figure_of(*run, metric);
-      if (!figure || partner == nullptr || !stats::figure_of(*partner, metric)) continue;
+    for (const RunResult* run : arm.runs) {
+      const RunResult* partner = partners == nullptr ? run : partners->repeat(run->repeat);
+      const std::optional<double> figure = figure_of(*run, metric);
+      if (!figure || partner == nullptr || !figure_of(*partner, metric)) continue;
       runs.push_back(run);
-      figures.push_back(*figure * stats::full_size_factor(*run, metric).value_or(1));
+      figures.push_back(*figure * full_size_factor(*run, metric).value_or(1));
     }
   }
 
-  std::vector<const stats::RunResult*> runs;
+  std::vector<const RunResult*> runs;
   std::vector<double> figures;
 };
 
-void warn_of_metric(const stats::Results& results, const std::string& name,
+void warn_of_metric(const Results& results, const std::string& name,
                     std::vector<std::string>& warnings) {
-  const stats::Metric metric = stats::metric_named(name);
-  const std::string prefix = metric.group.empty() ? "" : stats::group_column(metric.group, "");
-  const std::optional<int> permille = stats::permille_in(name.substr(prefix.size()), "latency");
+  const Metric metric = metric_named(name);
+  const std::string prefix = metric.group.empty() ? "" : group_column(metric.group, "");
+  const std::optional<int> permille = permille_in(name.substr(prefix.size()), "latency");
   int lacking = 0;
   int thin = 0;
-  for (const stats::RunResult& run : results.runs) {
+  for (const RunResult& run : results.runs) {
     if (!run.ok()) continue;
-    const double count =
-        stats::figure_of(run, prefix + "tps").value_or(0) * (run.end_s - run.begin_s);
-    if (!stats::figure_of(run, name)) {
+    const double count = figure_of(run, prefix + "tps").value_or(0) * (run.end_s - run.begin_s);
+    if (!figure_of(run, name)) {
       ++lacking;
     } else if (permille && !run.shrunken() && count * (1000 - *permille) < 1000 * kLeastInTail) {
       ++thin;
@@ -69,7 +66,7 @@ void warn_of_metric(const stats::Results& results, const std::string& name,
   }
 }
 
-void warn_of_rerun(const stats::Results& results, std::vector<std::string>& warnings) {
+void warn_of_rerun(const Results& results, std::vector<std::string>& warnings) {
   const std::vector<std::string>& before = results.recipe.versions_before;
   for (const std::string& version : results.versions()) {
     if (before.empty() || std::count(before.begin(), before.end(), version) > 0) continue;
@@ -78,8 +75,8 @@ void warn_of_rerun(const stats::Results& results, std::vector<std::string>& warn
   }
 }
 
-void warn_of_checkpoints(const ArmRuns& baseline, const ArmRuns& other, const std::string& place,
-                         std::vector<std::string>& warnings) {
+void warn_of_unequal_checkpoints(const ArmRuns& baseline, const ArmRuns& other,
+                                 const std::string& place, std::vector<std::string>& warnings) {
   const auto count = [](const ArmRuns& arm) {
     return mean_of(arm.each([](const auto& run) { return run.checkpoints.size(); }));
   };
@@ -104,7 +101,7 @@ void warn_of_mixed_builds(const ArmRuns& arm, const std::string& place,
                           std::vector<std::string>& warnings) {
   for (const char* program : {"server", "orderfs"}) {
     std::set<std::string> versions;
-    for (const stats::RunResult* run : arm.runs) {
+    for (const RunResult* run : arm.runs) {
       if (run->environment.contains(program)) versions.insert(run->environment.at(program));
     }
     if (versions.size() < 2) continue;
@@ -115,46 +112,43 @@ void warn_of_mixed_builds(const ArmRuns& arm, const std::string& place,
 
 }  // namespace
 
-ArmRuns::ArmRuns(const stats::Results& results, int point, std::string name)
-    : arm(std::move(name)) {
-  for (const stats::RunResult& run : results.runs) {
+ArmRuns::ArmRuns(const Results& results, int point, std::string name) : arm(std::move(name)) {
+  for (const RunResult& run : results.runs) {
     if (run.ok() && run.point == point && run.arm == arm) runs.push_back(&run);
   }
 }
 
-const stats::RunResult* ArmRuns::repeat(int number) const {
-  const auto found = std::find_if(
-      runs.begin(), runs.end(), [&](const stats::RunResult* run) { return run->repeat == number; });
+const RunResult* ArmRuns::repeat(int number) const {
+  const auto found = std::find_if(runs.begin(), runs.end(),
+                                  [&](const RunResult* run) { return run->repeat == number; });
   return found == runs.end() ? nullptr : *found;
 }
 
-std::vector<double> ArmRuns::each(
-    const std::function<double(const stats::RunResult&)>& figure) const {
+std::vector<double> ArmRuns::each(const std::function<double(const RunResult&)>& figure) const {
   std::vector<double> values;
   values.reserve(runs.size());
-  for (const stats::RunResult* run : runs) values.push_back(figure(*run));
+  for (const RunResult* run : runs) values.push_back(figure(*run));
   return values;
 }
 
 std::vector<double> ArmRuns::each_figure(const std::string& name) const {
   std::vector<double> values;
-  for (const stats::RunResult* run : runs) {
-    if (const std::optional<double> value = stats::full_size_figure(*run, name))
-      values.push_back(*value);
+  for (const RunResult* run : runs) {
+    if (const std::optional<double> value = full_size_figure(*run, name)) values.push_back(*value);
   }
   return values;
 }
 
 double ArmRuns::step(const std::string& name) const {
   double largest = 0;
-  for (const stats::RunResult* run : runs) largest = std::max(largest, stats::step_of(*run, name));
+  for (const RunResult* run : runs) largest = std::max(largest, step_of(*run, name));
   return largest;
 }
 
 std::vector<double> ArmRuns::each_checkpoint(
-    const std::function<double(const stats::LoggedCheckpoint&)>& figure) const {
+    const std::function<double(const LoggedCheckpoint&)>& figure) const {
   std::vector<double> values;
-  for (const stats::RunResult* run : runs) {
+  for (const RunResult* run : runs) {
     for (const auto& checkpoint : run->checkpoints) values.push_back(figure(checkpoint));
   }
   return values;
@@ -168,25 +162,25 @@ std::vector<double> ArmRuns::checkpoint_spacings() const {
 
 std::vector<double> ArmRuns::bin_tps() const {
   std::vector<double> values;
-  for (const stats::RunResult* run : runs) {
+  for (const RunResult* run : runs) {
     values.insert(values.end(), run->bins.tps.begin(), run->bins.tps.end());
   }
   return values;
 }
 
-stats::MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
-                                     const std::string& metric, bool paired,
-                                     const std::vector<stats::Assumption>& assumptions) {
+MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
+                              const std::string& metric, bool paired,
+                              const std::vector<Assumption>& assumptions) {
   const ComparedRuns theirs(baseline, paired ? &other : nullptr, metric);
   const ComparedRuns ours(other, paired ? &baseline : nullptr, metric);
-  stats::MetricComparison comparison{
+  MetricComparison comparison{
       .arm = other.arm,
       .metric = metric,
       .pairs = static_cast<int>(std::min(theirs.runs.size(), ours.runs.size()))};
   if (comparison.pairs == 0) return comparison;
-  const stats::Metric measured = stats::metric_named(metric);
+  const Metric measured = metric_named(metric);
   const double step = std::max(baseline.step(metric), other.step(metric));
-  stats::Change& change = comparison.change;
+  Change& change = comparison.change;
   if (!paired) {
     change = unpaired_change(measured, theirs.figures, ours.figures, step);
   } else if (assumptions.empty()) {
@@ -203,18 +197,18 @@ stats::MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& oth
   return comparison;
 }
 
-std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,
-                                                  const std::vector<std::string>& metrics) {
-  std::vector<stats::MetricComparison> comparisons;
+std::vector<MetricComparison> compare_arms(const Results& results,
+                                           const std::vector<std::string>& metrics) {
+  std::vector<MetricComparison> comparisons;
   for (int point = 0; point < std::ssize(results.points); ++point) {
     const ArmRuns baseline(results, point, results.arms.front());
     for (std::size_t arm = 1; arm < results.arms.size(); ++arm) {
       const ArmRuns other(results, point, results.arms[arm]);
       for (const std::string& metric : metrics) {
-        stats::MetricComparison comparison =
+        MetricComparison comparison =
             compare_runs(baseline, other, metric, true, results.assumptions);
         comparison.point = point;
-        stats::multiply(comparison, 1 / stats::stored_factor(results, comparison));
+        multiply(comparison, 1 / stored_factor(results, comparison));
         if (comparison.pairs > 0) comparisons.push_back(std::move(comparison));
       }
     }
@@ -222,7 +216,7 @@ std::vector<stats::MetricComparison> compare_arms(const stats::Results& results,
   return comparisons;
 }
 
-void judge_results(stats::Results& results) {
+void judge_results(Results& results) {
   results.verdicts = compare_arms(results, results.metrics);
   results.comparisons.clear();
   for (const auto& [point, arm, metric, pairs, change, spread] : compare_arms(results, {"tps"})) {
@@ -239,10 +233,10 @@ void judge_results(stats::Results& results) {
       const ArmRuns arm(results, point, name);
       warn_of_mixed_builds(arm, place, warnings);
       if (!baseline.runs.empty() && !arm.runs.empty())
-        warn_of_checkpoints(baseline, arm, place, warnings);
+        warn_of_unequal_checkpoints(baseline, arm, place, warnings);
     }
   }
   results.warnings = std::move(warnings);
 }
 
-}  // namespace orderfs::lab
+}  // namespace orderfs::stats
