@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "control/shim_path.h"
+#include "lab/results/folder.h"
 #include "lab/run/shrink_check.h"
 #include "lab/server/source_copy.h"
 #include "lab/server/task.h"
