@@ -13,10 +13,6 @@ namespace {
 constexpr std::string_view kMetricsKey = "measure.metrics";
 constexpr std::size_t kMostMetrics = 50;
 
-bool is_cpu_time(const stats::Metric& metric) {
-  return metric.known && metric.name.starts_with("cpu_") && metric.unit == "s";
-}
-
 bool group_gives(const ClientGroup& group, const stats::Metric& metric) {
   if (!metric.group.empty() && metric.group != group.name) return false;
   if (metric.needs == stats::Needs::rate) return group.rate > 0;
@@ -28,7 +24,7 @@ bool run_gives(const RunSpec& spec, const stats::Metric& metric) {
   if (std::count(spec.named_figures.begin(), spec.named_figures.end(), metric.name) > 0)
     return true;
   if (!metric.known) return false;
-  if (is_cpu_time(metric)) return spec.clock == ClockKind::virtual_time;
+  if (metric.needs == stats::Needs::clock) return spec.clock == ClockKind::virtual_time;
   const auto reports_tps = [](const TaskSpec& task) { return task.figures.contains(kTpsFigure); };
   if ((metric.name == "tps" || metric.name == "tps_full_size") &&
       std::any_of(spec.commands.begin(), spec.commands.end(), reports_tps)) {
@@ -51,15 +47,8 @@ bool plan_gives(const Plan& plan, const std::string& name) {
 std::string why_not_given(const Plan& plan, const std::string& name) {
   const RunSpec& spec = plan.specs.front().front();
   const stats::Metric metric = stats::metric_named(name);
-  if (is_cpu_time(metric)) return "which needs the virtual clock";
-  if (metric.known && metric.group.empty()) {
-    if (metric.needs == stats::Needs::rate) return "which needs a workload.rate";
-    if (metric.needs == stats::Needs::latency_limit) return "which needs a workload.latency_limit";
-    if (metric.needs == stats::Needs::requests) return "which needs a profile in [machine]";
-    return "which only pgbench's clients give";
-  }
-  std::vector<std::string> names = stats::standard_columns();
-  names.emplace_back("tps");
+  if (metric.known && metric.group.empty()) return fmt::format("which needs {}", metric.need());
+  std::vector<std::string> names = stats::metric_names();
   for (const std::string& column : std::vector(names)) {
     for (const ClientGroup& group : spec.groups) {
       names.push_back(stats::group_column(group.name, column));
@@ -73,7 +62,7 @@ std::string why_not_given(const Plan& plan, const std::string& name) {
   const std::string hint =
       plan_gives(plan, spoken) ? "; did you mean '" + spoken + "'?" : suggestion(name, names);
   return "which no run of this experiment has" +
-         (hint.empty() ? "; see docs/guide/results.md" : hint);
+         (hint.empty() ? "; `orderfs figures` lists them" : hint);
 }
 
 // A command may report what pgbench would have, such as a latency, but no other column.

@@ -12,8 +12,9 @@ std::string outcome_line(const stats::RunResult& result) {
     return fmt::format("FAILED: {} (logs in {})", result.failure, result.folder.string());
   }
   std::string line =
-      fmt::format("{:.1f} TPS over {:.1f} s", result.tps, result.end_s - result.begin_s);
-  if (result.virtual_clock) line += fmt::format(" of modelled time, in {:.1f} s", result.wall_s);
+      fmt::format("{:.1f} TPS over {:.1f} s", result.figure("tps"), result.end_s - result.begin_s);
+  if (result.virtual_clock)
+    line += fmt::format(" of modelled time, in {:.1f} s", result.figure("wall_s"));
   for (const stats::RunFlag& flag : result.flags) line += ", " + word_for(flag.kind);
   return line;
 }
@@ -107,7 +108,7 @@ void Crew::work(const RunSpec& spec, const RunKit& kit, Job& job, bool learning)
     result.server = std::move(partial.server);
     result.machine = std::move(partial.machine);
   }
-  result.wall_s = to_seconds(std::chrono::steady_clock::now() - began);
+  result.figures["wall_s"] = to_seconds(std::chrono::steady_clock::now() - began);
   folder_.add(result);
 }
 

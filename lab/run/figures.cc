@@ -20,19 +20,18 @@ void add_transactions(const RunSpec& spec, const Window& window, stats::RunResul
       all.read_log(log, group);
       own.read_log(log, group);
     }
-    result.groups.push_back({group.name, own.tps(), own.latency()});
-    if (group.think_time > Duration::zero())
-      result.figures.thinking_clients = result.figures.thinking_clients.value_or(0) + group.clients;
-    if (spec.groups.size() > 1) add_load_figures(spec, &group, own, result);
+    result.groups.push_back(group.name);
+    if (group.think_time > Duration::zero()) result.figures["thinking_clients"] += group.clients;
+    add_load_figures(spec, &group, own, result);
   }
   if (all.tps() == 0) throw Error("no transaction ended in the measured window");
-  result.tps = all.tps();
-  result.latency = all.latency();
   result.bins = all.bins(0);
   result.ten_second = all.bins(1);
   result.bins.start_s = result.ten_second.start_s = result.begin_s;
-  result.figures.failed_transactions = static_cast<double>(all.failed());
+  result.figures["failed_transactions"] = static_cast<double>(all.failed());
+  const double of_commands = result.figure("tps");
   add_load_figures(spec, nullptr, all, result);
+  result.figures["tps"] = all.tps() + of_commands;
 }
 
 void add_checkpoints(const Window& window, double trace_start, stats::RunResult& result) {
@@ -41,8 +40,9 @@ void add_checkpoints(const Window& window, double trace_start, stats::RunResult&
     result.checkpoints.push_back(checkpoint);
     result.checkpoints.back().begin_s -= trace_start;
   }
+  result.figures["checkpoint_spacing_s"] = 0;
   if (window.checkpoints.size() > 1) {
-    result.checkpoint_spacing_s =
+    result.figures["checkpoint_spacing_s"] =
         (window.checkpoints.back().begin_s - window.checkpoints.front().begin_s) /
         static_cast<double>(window.checkpoints.size() - 1);
   }
@@ -134,24 +134,26 @@ void add_trace(const RunSpec& spec, stats::RunResult& result) {
                          tasks.add(event, summarizer.catalog());
                        });
   tasks.describe(result);
-  stats::RunFigures& figures = result.figures;
-  figures.ascending_share = summary.checkpoint_order().ascending_share();
-  figures.adjacent_share = summary.checkpoint_order().adjacent_share();
+  const auto keep = [&result](const char* name, std::optional<double> value) {
+    if (value) result.figures[name] = *value;
+  };
+  keep("ascending_share", summary.checkpoint_order().ascending_share());
+  keep("adjacent_share", summary.checkpoint_order().adjacent_share());
   const auto write_share = [&](stats::Actor actor) {
     return stats::share(tally.relation_bytes_by[actor], tally.relation_bytes);
   };
-  figures.checkpointer_write_share = write_share(stats::Actor::checkpointer);
-  figures.backend_write_share = write_share(stats::Actor::backends);
-  figures.relation_write_bytes = tally.relation_bytes;
-  figures.late_share = tally.lateness.late_share();
-  figures.lost_events = summary.lost_events;
-  figures.shim_missing = summary.shim_missing ? 1 : 0;
+  keep("checkpointer_write_share", write_share(stats::Actor::checkpointer));
+  keep("backend_write_share", write_share(stats::Actor::backends));
+  keep("relation_write_bytes", tally.relation_bytes);
+  keep("late_share", tally.lateness.late_share());
+  keep("lost_events", summary.lost_events);
+  keep("shim_missing", summary.shim_missing ? 1 : 0);
   tally.io.describe(spec, result);
   if (!spec.modelled()) return;
   const double length = result.end_s - result.begin_s;
-  figures.device_busy_share = to_seconds(tally.at_end.busy - tally.at_begin.busy) / length;
-  figures.other_devices_busy_share =
-      to_seconds(tally.at_end.others_busy - tally.at_begin.others_busy) / length;
+  keep("device_busy_share", to_seconds(tally.at_end.busy - tally.at_begin.busy) / length);
+  keep("other_devices_busy_share",
+       to_seconds(tally.at_end.others_busy - tally.at_begin.others_busy) / length);
 }
 
 }  // namespace
@@ -162,21 +164,19 @@ void add_figures(const RunSpec& spec, const Window& window, stats::RunResult& re
   assert(window.begin < window.end);
   result.begin_s = window.begin - trace_start;
   result.end_s = window.end - trace_start;
-  result.figures.cpu_busy_share = window.cpu_busy_share;
-  result.figures.cpu_saturated_share = window.cpu_saturated_share;
-  result.figures.named.insert(window.figures.begin(), window.figures.end());
+  result.figures["cpu_busy_share"] = window.cpu_busy_share;
+  result.figures["cpu_saturated_share"] = window.cpu_saturated_share;
+  result.figures.insert(window.figures.begin(), window.figures.end());
   if (!spec.groups.empty()) add_transactions(spec, window, result);
-  if (const auto reported = result.figures.named.extract(kTpsFigure))
-    result.tps += reported.mapped();
   add_checkpoints(window, trace_start, result);
   add_trace(spec, result);
 }
 
 void add_clock_figures(const ClockAccount& account, stats::RunResult& result) {
-  result.figures.clock_audits = account.audits;
-  result.figures.clock_late_waits = account.late_waits;
-  result.figures.clock_outside_calls = account.outside_calls;
-  result.figures.clock_unseen_s = to_seconds(account.unseen_waits);
+  result.figures["clock_audits"] = account.audits;
+  result.figures["clock_late_waits"] = account.late_waits;
+  result.figures["clock_outside_calls"] = account.outside_calls;
+  result.figures["clock_unseen_s"] = to_seconds(account.unseen_waits);
 }
 
 }  // namespace orderfs::lab

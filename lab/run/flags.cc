@@ -24,18 +24,17 @@ constexpr double kLeastSortedPagesPerPlace = 2;
 constexpr double kMetadataReads = 20;
 constexpr double kMostStrayReadShare = 0.002;
 
-bool host_evicted(const RunSpec& spec, const stats::RunFigures& figures) {
+bool host_evicted(const RunSpec& spec, const stats::RunResult& result) {
   if (spec.stack == Stack::model || spec.machine.cache.size != 0) return false;
   if (spec.server.contains("debug_io_direct")) return false;
-  return figures.find("device_reads").value_or(0) >
-         std::max(kMetadataReads,
-                  kMostStrayReadShare * figures.find("device_requests").value_or(0));
+  return result.figure("device_reads") >
+         std::max(kMetadataReads, kMostStrayReadShare * result.figure("device_requests"));
 }
 
 // The pages that the page cache, or else a battery-backed cache, gathers before it writes them.
 double sorted_pages(const RunSpec& spec, const stats::RunResult& result) {
   const scheduler::Settings& machine = spec.machine;
-  const double written = result.figures.relation_write_bytes.value_or(0);
+  const double written = result.figure("relation_write_bytes");
   double bytes = written / (result.end_s - result.begin_s) * to_seconds(machine.cache.expire);
   if (machine.controller_mode() == scheduler::ControllerMode::battery) {
     bytes = std::max(bytes, static_cast<double>(machine.controller.cache));
@@ -46,14 +45,15 @@ double sorted_pages(const RunSpec& spec, const stats::RunResult& result) {
 // Empty unless the run was shrunk too far.
 std::string shrinking_fault(const RunSpec& spec, const stats::RunResult& result) {
   if (!spec.data.shrunken) return "";
-  const double per_client = result.tps * result.checkpoint_spacing_s / spec.clients();
+  const double per_client =
+      result.figure("tps") * result.figure("checkpoint_spacing_s") / spec.clients();
   if (per_client > 0 && per_client < kLeastTransactionsPerClientCycle) {
     return fmt::format("a client made only {:.0f} transactions in a checkpoint cycle", per_client);
   }
   const scheduler::DeviceSettings& device = spec.machine.device;
   if (device.medium() != scheduler::DeviceKind::disk ||
-      result.figures.device_busy_share.value_or(0) < kLeastDeviceBusy ||
-      result.figures.relation_write_bytes.value_or(0) == 0) {
+      result.figure("device_busy_share") < kLeastDeviceBusy ||
+      result.figure("relation_write_bytes") == 0) {
     return "";
   }
   const double pages = sorted_pages(spec, result);
@@ -65,14 +65,13 @@ std::string shrinking_fault(const RunSpec& spec, const stats::RunResult& result)
 }  // namespace
 
 std::vector<stats::RunFlag> judge_run(const RunSpec& spec, const stats::RunResult& result) {
-  const stats::RunFigures& figures = result.figures;
-  const double cpu_busy = figures.cpu_busy_share.value_or(0);
-  const double cpu_saturated = figures.cpu_saturated_share.value_or(0);
+  const double cpu_busy = result.figure("cpu_busy_share");
+  const double cpu_saturated = result.figure("cpu_saturated_share");
   const bool full_speed = std::any_of(
       spec.groups.begin(), spec.groups.end(),
       [](const auto& group) { return group.rate == 0 && group.think_time == Duration::zero(); });
   const double device_busy =
-      std::max(figures.device_busy_share.value_or(0), figures.other_devices_busy_share.value_or(0));
+      std::max(result.figure("device_busy_share"), result.figure("other_devices_busy_share"));
 
   std::vector<stats::RunFlag> flags;
   // Modelled cores may well be saturated between checkpoints, and a modelled device idle. On the
@@ -94,37 +93,37 @@ std::vector<stats::RunFlag> judge_run(const RunSpec& spec, const stats::RunResul
     flags.push_back({stats::RunFlag::over_shrunk, fault + "; use a smaller shrink.size"});
   }
   if (const auto missed = judge_rates(spec, result)) flags.push_back(*missed);
-  if (stats::Lateness::too_late(figures.late_share.value_or(0), spec.modelled())) {
+  if (stats::Lateness::too_late(result.figure("late_share"), spec.modelled())) {
     flags.push_back({stats::RunFlag::late_replies,
                      fmt::format("{:.0f}% of the time that calls waited was the daemon replying "
                                  "later than the model said",
-                                 100 * figures.late_share.value_or(0))});
+                                 100 * result.figure("late_share"))});
   }
-  if (figures.clock_outside_calls.value_or(0) > 0 || figures.clock_unseen_s.value_or(0) > 0) {
+  if (result.figure("clock_outside_calls") > 0 || result.figure("clock_unseen_s") > 0) {
     flags.push_back(
         {stats::RunFlag::clock_error,
          fmt::format("the virtual clock missed about {:.2f} s of waits, and {} calls on "
                      "the mount came from programs that were not on it",
-                     figures.clock_unseen_s.value_or(0), figures.clock_outside_calls.value_or(0))});
+                     result.figure("clock_unseen_s"), result.figure("clock_outside_calls"))});
   }
-  if (host_evicted(spec, figures)) {
+  if (host_evicted(spec, result)) {
     flags.push_back({stats::RunFlag::evicted,
                      fmt::format("the host dropped cached pages, which cost {:.0f} reads that an "
                                  "unlimited cache would not make",
-                                 figures.find("device_reads").value_or(0))});
+                                 result.figure("device_reads"))});
   }
-  if (figures.lost_events.value_or(0) > 0) {
+  if (result.figure("lost_events") > 0) {
     flags.push_back({stats::RunFlag::lost_events,
-                     fmt::format("the trace lacks {} events", figures.lost_events.value_or(0))});
+                     fmt::format("the trace lacks {} events", result.figure("lost_events"))});
   }
-  if (figures.shim_missing.value_or(0) > 0) {
+  if (result.figure("shim_missing") > 0) {
     flags.push_back(
         {stats::RunFlag::no_shim, "the server ran without the shim, so its flush hints were lost"});
   }
-  if (figures.failed_transactions.value_or(0) > 0) {
+  if (result.figure("failed_transactions") > 0) {
     flags.push_back({stats::RunFlag::failed_transactions,
                      fmt::format("{} transactions failed, and are not counted",
-                                 figures.failed_transactions.value_or(0))});
+                                 result.figure("failed_transactions"))});
   }
   return flags;
 }

@@ -51,13 +51,13 @@ void IoFigures::describe(const RunSpec& spec, stats::RunResult& result) const {
                     {"device_reads", reads_},
                     {"device_writes", writes_},
                     {"device_flushes", flushes_}});
-    if (const double transactions = result.tps * (result.end_s - result.begin_s);
+    if (const double transactions = result.figure("tps") * (result.end_s - result.begin_s);
         transactions > 0) {
       figures["device_bytes_per_transaction"] = bytes / transactions;
       figures["device_requests_per_transaction"] = requests / transactions;
     }
   }
-  result.figures.named.merge(figures);
+  result.figures.merge(figures);
 }
 
 }  // namespace orderfs::lab

@@ -20,15 +20,15 @@ constexpr double kMostSkippedPercent = 1;
 constexpr double kMostBehindShare = 0.01;  // of the window
 constexpr double kMostBehindSeconds = 0.1;
 
-std::string prefix_of(const RunSpec& spec, const ClientGroup* group) {
-  return group == nullptr || spec.groups.size() < 2 ? "" : stats::group_column(group->name, "");
+std::string prefix_of(const ClientGroup* group) {
+  return group == nullptr ? "" : stats::group_column(group->name, "");
 }
 
 // What is wrong with the group's rate, or "".
 std::string rate_complaint(const RunSpec& spec, const ClientGroup& group,
                            const stats::RunResult& result) {
   const auto figure = [&](const char* name, double otherwise) {
-    return result.figures.find(prefix_of(spec, &group) + name).value_or(otherwise);
+    return stats::figure_of(result, prefix_of(&group) + name).value_or(otherwise);
   };
   const double length = result.end_s - result.begin_s;
   const double reached = figure("rate_reached_share", 1);
@@ -69,13 +69,20 @@ void add_load_figures(const RunSpec& spec, const ClientGroup* group,
                       const Transactions& transactions, stats::RunResult& result) {
   // A workload's own figure of the same name stays.
   const auto add = [&](const std::string& name, double value) {
-    result.figures.named.try_emplace(prefix_of(spec, group) + name, value);
+    result.figures.try_emplace(prefix_of(group) + name, value);
   };
-  if (transactions.latencies().count() > 0) {
-    for (const int permille : wanted_permilles(spec, "latency", {950, 999})) {
-      add(percentile_name("latency", permille), transactions.latencies().permille_ms(permille));
+  add("tps", transactions.tps());
+  const bool lone_group = group != nullptr && spec.groups.size() < 2;  // the rest is the run's
+  if (const Latencies& latencies = transactions.latencies(); latencies.count() > 0) {
+    add("latency_mean_ms", latencies.mean_ms());
+    add("latency_max_ms", latencies.max_ms());
+    const std::set<int> usual{500, 900, 990};
+    for (const int permille :
+         lone_group ? usual : wanted_permilles(spec, "latency", {500, 900, 950, 990, 999})) {
+      add(percentile_name("latency", permille), latencies.permille_ms(permille));
     }
   }
+  if (lone_group) return;
   add("longest_stall_ms", transactions.longest_stall_ms());
   if (const std::vector<double> tps = transactions.bins(0).tps; group != nullptr && !tps.empty()) {
     add("bin_tps_sd", stats::deviation_of(tps));

@@ -92,7 +92,7 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
   Tasks tasks(kit.installation, server, mount, spec, result.seed, result.folder);
   Window window = await_window(spec, server, load, tasks, mount, progress);
   progress.show("stopping", 1);
-  result.figures.named.merge(tasks.finish(limit));
+  result.figures.merge(tasks.finish(limit));
   load.finish(limit);
   if (spec.data.shrunken && (!spec.commands.empty() || needs_shrink_check(spec)))
     check_rows_were_hit(server);

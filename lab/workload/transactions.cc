@@ -86,14 +86,6 @@ void Transactions::add_scheduled(double ended, Duration latency, Duration backlo
   schedule_.behind_s = std::min(schedule_.behind_s.value_or(HUGE_VAL), to_seconds(backlog));
 }
 
-stats::LatencyFigures Transactions::latency() const {
-  return {.mean_ms = latencies_.mean_ms(),
-          .p50_ms = latencies_.permille_ms(500),
-          .p90_ms = latencies_.permille_ms(900),
-          .p99_ms = latencies_.permille_ms(990),
-          .max_ms = latencies_.max_ms()};
-}
-
 stats::TransactionBins Transactions::bins(std::size_t index) const {
   stats::TransactionBins series{.width_s = to_seconds(widths_[index])};
   for (const Bin& bin : bins_[index]) {

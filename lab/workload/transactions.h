@@ -27,7 +27,6 @@ class Transactions {
   // Those that met a serialization failure or a deadlock. They count for nothing else.
   std::uint64_t failed() const { return failed_; }
   const Latencies& latencies() const { return latencies_; }
-  stats::LatencyFigures latency() const;
   // The whole bins of the `index`th width, from 0 at the window's start.
   stats::TransactionBins bins(std::size_t index) const;
   // The longest time in which none ended. It is exact if it is over a 100,000th of the window.

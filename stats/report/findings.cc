@@ -96,12 +96,13 @@ Finding lowest_throughput(const Subject& subject) {
   if (!worst) return {};
   const Time begin = edge(*worst);
   const Time end = edge(*worst + length);
-  return {begin, end,
-          fmt::format(
-              "Throughput {} from {:.1f} to {:.1f} s{}: {:.0f} tps against a mean of {:.0f}.{}",
-              tps >= kDipBelow * subject.run->tps ? "had no deep dip. It was lowest" : "was lowest",
-              subject.seconds(begin), subject.seconds(end), phase_during(recording, begin, end),
-              tps, subject.run->tps, device_during(recording, begin, end))};
+  return {
+      begin, end,
+      fmt::format("Throughput {} from {:.1f} to {:.1f} s{}: {:.0f} tps against a mean of {:.0f}.{}",
+                  tps >= kDipBelow * subject.run->figure("tps") ? "had no deep dip. It was lowest"
+                                                                : "was lowest",
+                  subject.seconds(begin), subject.seconds(end), phase_during(recording, begin, end),
+                  tps, subject.run->figure("tps"), device_during(recording, begin, end))};
 }
 
 Finding slowest_sync(const Subject& subject) {
@@ -132,17 +133,17 @@ std::optional<std::string> odd_throughput(const Results& results, const RunResul
   for (const RunResult& other : results.runs) {
     if (other.ok() && other.arm == run.arm && other.point == run.point &&
         other.assumed == run.assumed)
-      peers.push_back(other.tps);
+      peers.push_back(other.figure("tps"));
   }
   if (!run.ok() || peers.size() < 3) return std::nullopt;
   const double median = median_of(peers);
   for (double& tps : peers) tps = std::abs(tps - median);
-  const double distance = std::abs(run.tps - median);
+  const double distance = std::abs(run.figure("tps") - median);
   if (distance <= kOddShare * median || distance <= kOddDeviations * median_of(peers)) {
     return std::nullopt;
   }
   return fmt::format("Its {:.0f} tps are far from the median of its arm, {:.0f}.",
-                     run.tps * run.slowdown(), median * run.slowdown());
+                     run.figure("tps") * run.slowdown(), median * run.slowdown());
 }
 
 std::string time_shares(const ByActor<double>& seconds, const ActorNames& names) {

@@ -126,8 +126,8 @@ std::vector<Cells> headline_rows(const Subject& subject) {
   const RunResult* run = subject.run != nullptr && subject.run->ok() ? subject.run : nullptr;
   const char* basis = transaction_basis(run != nullptr && run->virtual_clock);
   if (run != nullptr) {
-    rows.push_back(
-        {"transactions a second", fmt::format("{:.0f}", run->tps * run->slowdown()), basis});
+    rows.push_back({"transactions a second",
+                    fmt::format("{:.0f}", run->figure("tps") * run->slowdown()), basis});
   }
   if (subject.recording) add_trace_rows(subject, rows);
   if (run != nullptr) {

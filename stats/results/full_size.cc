@@ -1,7 +1,6 @@
 #include "stats/results/full_size.h"
 
 #include <algorithm>
-#include <set>
 
 #include "stats/results/metrics.h"
 
@@ -11,43 +10,28 @@ namespace {
 // Clients that start each transaction as the last one ends are always in one, so their mean latency
 // is their number over their TPS. Any others may sleep through a short burst, and not a long one.
 bool always_in_transaction(const RunResult& run) {
-  return !run.groups.empty() && !run.figures.find("rate_reached_share") &&
-         run.figures.thinking_clients.value_or(0) == 0;
+  return !run.groups.empty() && !run.find("rate_reached_share") &&
+         run.figure("thinking_clients") == 0;
 }
 
 }  // namespace
 
 std::optional<double> full_size_factor(const RunResult& run, const std::string& name) {
-  using Names = std::set<std::string_view>;
-  static const Names unchanged{"tps_full_size",
-                               "rate_reached_share",
-                               "checkpoints",
-                               "ascending_share",
-                               "checkpointer_write_share",
-                               "backend_write_share",
-                               "device_busy_share",
-                               "cpu_busy_share",
-                               "device_bytes_per_transaction",
-                               "device_requests_per_transaction",
-                               "shrink_size",
-                               "shrink_time",
-                               "wall_s",
-                               "late_share",
-                               "lost_events"};
-  static const Names periods{"measured_s", "checkpoint_spacing_s", "checkpoint_write_s",
-                             "cpu_charged_s"};
-  static const Names totals{"checkpoint_buffers", "device_bytes",    "device_read_bytes",
-                            "device_write_bytes", "device_requests", "device_reads",
-                            "device_writes",      "device_flushes",  "cpu_s"};
   if (!run.shrunken()) return 1;
-  const std::string group = metric_named(name).group;
-  const std::string figure = name.substr(group.empty() ? 0 : group_column(group, "").size());
-  if (unchanged.contains(figure)) return 1;
-  if (periods.contains(figure)) return run.shrink_time;
-  if (totals.contains(figure) || !cpu_role_in(figure).empty()) return run.shrink_size;
-  if (figure == "tps") return run.slowdown();
-  if (figure == "latency_mean_ms" && always_in_transaction(run)) return 1 / run.slowdown();
-  return std::nullopt;
+  switch (metric_named(name).full_size) {
+    case FullSize::same:
+      return 1;
+    case FullSize::by_size:
+      return run.shrink_size;
+    case FullSize::by_time:
+      return run.shrink_time;
+    case FullSize::by_slowdown:
+      return run.slowdown();
+    case FullSize::over_slowdown:
+      return always_in_transaction(run) ? std::optional(1 / run.slowdown()) : std::nullopt;
+    default:
+      return std::nullopt;
+  }
 }
 
 std::optional<double> full_size_figure(const RunResult& run, const std::string& name) {

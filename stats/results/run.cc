@@ -8,46 +8,34 @@
 namespace orderfs::stats {
 namespace {
 
-constexpr std::pair<RunFigure, const char*> kRunFigureWords[] = {
-    {&RunFigures::ascending_share, "ascending_share"},
-    {&RunFigures::adjacent_share, "adjacent_share"},
-    {&RunFigures::relation_write_bytes, "relation_write_bytes"},
-    {&RunFigures::checkpointer_write_share, "checkpointer_write_share"},
-    {&RunFigures::backend_write_share, "backend_write_share"},
-    {&RunFigures::device_busy_share, "device_busy_share"},
-    {&RunFigures::other_devices_busy_share, "other_devices_busy_share"},
-    {&RunFigures::cpu_busy_share, "cpu_busy_share"},
-    {&RunFigures::cpu_saturated_share, "cpu_saturated_share"},
-    {&RunFigures::late_share, "late_share"},
-    {&RunFigures::lost_events, "lost_events"},
-    {&RunFigures::shim_missing, "shim_missing"},
-    {&RunFigures::failed_transactions, "failed_transactions"},
-    {&RunFigures::thinking_clients, "thinking_clients"},
-    {&RunFigures::clock_audits, "clock_audits"},
-    {&RunFigures::clock_late_waits, "clock_late_waits"},
-    {&RunFigures::clock_outside_calls, "clock_outside_calls"},
-    {&RunFigures::clock_unseen_s, "clock_unseen_s"},
-};
-
 constexpr std::array kRunFlagWords{
     "other",   "cpu-bound",           "over-shrunk", "late-replies", "lost-events",
     "no-shim", "failed-transactions", "clock-error", "missed-rate",  "evicted"};
 
+// Version 1 of run.json keeps a few figures outside `figures`, where 0 stands for none.
+struct OwnField {
+  nlohmann::json::json_pointer place;
+  std::string figure;
+  bool may_be_zero = false;
+};
+
+std::vector<OwnField> own_fields(const std::vector<std::string>& groups) {
+  using Place = nlohmann::json::json_pointer;
+  std::vector<OwnField> fields{{Place("/wall_s"), "wall_s"},
+                               {Place("/checkpoint_spacing_s"), "checkpoint_spacing_s", true}};
+  const auto add_load = [&](const Place& home, const std::string& prefix) {
+    fields.push_back({home / "tps", prefix + "tps", !prefix.empty()});
+    for (const std::string part : {"mean_ms", "p50_ms", "p90_ms", "p99_ms", "max_ms"}) {
+      fields.push_back({home / "latency" / part, fmt::format("{}latency_{}", prefix, part)});
+    }
+  };
+  add_load(Place(), "");
+  for (std::size_t i = 0; i < groups.size(); ++i)
+    add_load(Place("/groups") / i, group_column(groups[i], ""));
+  return fields;
+}
+
 }  // namespace
-
-void to_json(nlohmann::json& json, const RunFigures& figures) {
-  json = figures.named;
-  for (const auto& [figure, word] : kRunFigureWords) {
-    if (const std::optional<double> value = figures.*figure) json[word] = *value;
-  }
-}
-
-void from_json(const nlohmann::json& json, RunFigures& figures) {
-  json.get_to(figures.named);
-  for (const auto& [figure, word] : kRunFigureWords) {
-    if (const auto entry = figures.named.extract(word)) figures.*figure = entry.mapped();
-  }
-}
 
 void to_json(nlohmann::json& json, const RunFlag& flag) {
   json = {{"name", word_for(flag.kind)}, {"text", flag.text}};
@@ -58,26 +46,32 @@ void from_json(const nlohmann::json& json, RunFlag& flag) {
           json.value("text", "")};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LatencyFigures, mean_ms, p50_ms, p90_ms, p99_ms,
-                                                max_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TransactionBins, start_s, width_s, tps,
                                                 mean_latency_ms, max_latency_ms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ClientGroupResult, name, tps, latency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LoggedCheckpoint, begin_s, cause, buffers,
                                                 files_synced, write_s, sync_s)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Guess, value, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunResult, arm, point, repeat, seed, assumed,
                                                 failure, shrink_size, shrink_time, virtual_clock,
-                                                wall_s, begin_s, end_s, tps, latency, groups, bins,
-                                                ten_second, checkpoints, checkpoint_spacing_s,
+                                                begin_s, end_s, bins, ten_second, checkpoints,
                                                 figures, flags, off_mount, environment, server,
                                                 server_rest, machine)
 
-std::optional<double> RunFigures::find(const std::string& name) const {
-  for (const auto& [figure, word] : kRunFigureWords) {
-    if (word == name) return this->*figure;
+struct StoredRun : RunResult {};
+
+// The one place that knows what older files lack: any field may be missing.
+void from_json(const nlohmann::json& json, StoredRun& run) {
+  json.get_to<RunResult>(run);
+  for (const auto& group : json.value("groups", nlohmann::json::array()))
+    run.groups.push_back(group.value("name", ""));
+  for (const OwnField& field : own_fields(run.groups)) {
+    const double value = json.contains(field.place) ? json.at(field.place).get<double>() : 0;
+    if (value != 0 || field.may_be_zero) run.figures.try_emplace(field.figure, value);
   }
-  return named.contains(name) ? std::optional(named.at(name)) : std::nullopt;
+}
+
+std::optional<double> RunResult::find(const std::string& name) const {
+  return figures.contains(name) ? std::optional(figures.at(name)) : std::nullopt;
 }
 
 std::string word_for(RunFlag::Kind kind) { return kRunFlagWords.at(kind); }
@@ -87,12 +81,23 @@ bool is_blank(const std::filesystem::path& path) { return std::ifstream(path).pe
 bool is_finished_run(const std::filesystem::path& folder) { return !is_blank(folder / "run.json"); }
 
 RunResult read_run(const std::filesystem::path& folder) {
-  auto run = read_versioned<RunResult>(folder / "run.json");
+  RunResult run = read_versioned<StoredRun>(folder / "run.json");
   run.id = folder.filename();
   run.folder = folder;
   return run;
 }
 
-std::string run_json(const RunResult& run) { return dump_versioned(run); }
+std::string run_json(const RunResult& run) {
+  nlohmann::json json = run;
+  json["groups"] = nlohmann::json::array();
+  for (const std::string& group : run.groups) json["groups"].push_back({{"name", group}});
+  for (const OwnField& field : own_fields(run.groups)) {
+    json[field.place] = run.figure(field.figure);
+    // A latency that a command reports is among its other figures too.
+    if (!run.groups.empty() || !field.figure.starts_with("latency"))
+      json["figures"].erase(field.figure);
+  }
+  return dump_versioned(json);
+}
 
 }  // namespace orderfs::stats

@@ -12,14 +12,6 @@ namespace orderfs::stats {
 
 using TextMap = std::map<std::string, std::string>;
 
-struct LatencyFigures {
-  double mean_ms = 0;
-  double p50_ms = 0;
-  double p90_ms = 0;
-  double p99_ms = 0;
-  double max_ms = 0;
-};
-
 // Transactions by the time at which they ended. Bin i starts at start_s + i * width_s.
 struct TransactionBins {
   double start_s = 0;
@@ -27,12 +19,6 @@ struct TransactionBins {
   std::vector<double> tps;
   std::vector<double> mean_latency_ms;  // 0 in an empty bin
   std::vector<double> max_latency_ms;
-};
-
-struct ClientGroupResult {
-  std::string name;
-  double tps = 0;
-  LatencyFigures latency;
 };
 
 // A checkpoint that began in the measured window and ended, as the server logged it.
@@ -45,31 +31,10 @@ struct LoggedCheckpoint {
   double sync_s = 0;
 };
 
-// From the trace and the host, in the measured window. A figure that does not apply is absent.
-struct RunFigures {
-  // Any further figures, such as those of a workload's command. Each becomes a column of runs.csv,
-  // and a metric. A name that ends in _s, _ms or _us is a time, of which less is better; one that
-  // ends in tps or _per_s is a rate, of which more is. The values are finite.
-  std::map<std::string, double> named;
-
-  // Of the checkpointer's writes to tables and indexes, those at a higher address than the one
-  // before, and those right after it.
-  std::optional<double> ascending_share, adjacent_share;
-  std::optional<double> relation_write_bytes;  // to tables and indexes
-  // Of those bytes.
-  std::optional<double> checkpointer_write_share, backend_write_share;
-  std::optional<double> device_busy_share, other_devices_busy_share;  // modelled
-  std::optional<double> cpu_busy_share, cpu_saturated_share;
-  std::optional<double> late_share;  // of the time that calls waited
-  std::optional<double> lost_events, shim_missing, failed_transactions;
-  std::optional<double> thinking_clients;  // that sleep between transactions
-  // The virtual clock's account of itself, over the whole run (clock/host.h).
-  std::optional<double> clock_audits, clock_late_waits, clock_outside_calls, clock_unseen_s;
-
-  // Any of the above, by its name in run.json.
-  std::optional<double> find(const std::string& name) const;
-};
-using RunFigure = std::optional<double> RunFigures::*;
+// The name of a figure for one group of clients: "group_GROUP_NAME".
+inline std::string group_column(const std::string& group, const std::string& name) {
+  return "group_" + group + "_" + name;
+}
 
 // A reason to doubt a run's figures.
 struct RunFlag {
@@ -110,19 +75,17 @@ struct RunResult {
   double shrink_size = 1;
   double shrink_time = 1;
   bool virtual_clock = false;
-  double wall_s = 0;  // the whole run, by the host's clock; 0 in results from before it was kept
 
   double begin_s = 0;  // the measured window
   double end_s = 0;
-  double tps = 0;
-  LatencyFigures latency;
-  std::vector<ClientGroupResult> groups;
-  TransactionBins bins;        // the window, in bins of measure.bin (1 s), shrunk
-  TransactionBins ten_second;  // the window, in bins of 10 s, shrunk
+  // By their names in metrics.h, and a workload's own. All are finite, and one that does not apply
+  // is absent.
+  std::map<std::string, double> figures;
+  std::vector<std::string> groups;  // of pgbench's clients
+  TransactionBins bins;             // the window, in bins of measure.bin (1 s), shrunk
+  TransactionBins ten_second;       // the window, in bins of 10 s, shrunk
   std::vector<LoggedCheckpoint> checkpoints;
-  double checkpoint_spacing_s = 0;  // from begin to begin; 0 with fewer than two begins
 
-  RunFigures figures;
   std::vector<RunFlag> flags;
   // The figures of each command or action that never touched the mount, with its name.
   TextMap off_mount;
@@ -134,6 +97,8 @@ struct RunResult {
 
   std::filesystem::path folder;  // set by the reader; it holds `trace`
 
+  std::optional<double> find(const std::string& name) const;
+  double figure(const std::string& name) const { return find(name).value_or(0); }
   const char* clock() const { return virtual_clock ? "virtual" : "wall"; }
   bool ok() const { return failure.empty(); }
   bool shrunken() const { return shrink_size != 1 || shrink_time != 1; }

@@ -71,7 +71,8 @@ void add_comparison_warnings(const Results& results, CaveatLines& lines) {
 }
 
 bool has_short_bins(const RunResult& run) {
-  return !run.shrunken() && !run.bins.tps.empty() && run.latency.mean_ms > 1000 * run.bins.width_s;
+  return !run.shrunken() && !run.bins.tps.empty() &&
+         run.figure("latency_mean_ms") > 1000 * run.bins.width_s;
 }
 
 }  // namespace

@@ -99,11 +99,11 @@ void show_checkpoints(const std::vector<ArmRuns>& arms, TextLayout& page) {
 void show_groups(const std::vector<ArmRuns>& arms, TextLayout& page) {
   SummaryRows rows{{"<arm", "<clients", "TPS", "sd", "mean ms", "p90 ms", "p99 ms"}};
   for (const ArmRuns& arm : arms) {
-    for (const ClientGroupResult& group : arm.runs.front()->groups) {
+    for (const std::string& group : arm.runs.front()->groups) {
       const auto each = [&](const char* name) {
-        return arm.each_figure(group_column(group.name, name));
+        return arm.each_figure(group_column(group, name));
       };
-      rows.push_back({arm.arm, group.name, mean_text(each("tps")),
+      rows.push_back({arm.arm, group, mean_text(each("tps")),
                       arm.runs.size() < 2 ? "-" : decimal(deviation_of(each("tps"))),
                       mean_text(each("latency_mean_ms")), mean_text(each("latency_p90_ms")),
                       mean_text(each("latency_p99_ms"))});
@@ -117,7 +117,7 @@ void show_groups(const std::vector<ArmRuns>& arms, TextLayout& page) {
 void show_cpu_time(const std::vector<ArmRuns>& arms, TextLayout& page) {
   std::map<std::string, std::string> columns;  // by role
   for (const ArmRuns& arm : arms) {
-    for (const auto& [name, seconds] : arm.runs.front()->figures.named) {
+    for (const auto& [name, seconds] : arm.runs.front()->figures) {
       if (seconds > 0 && !cpu_role_in(name).empty()) columns[cpu_role_in(name)] = name;
     }
   }

@@ -32,10 +32,8 @@ std::string off_mount_reason(const Metric& metric, const RunResult& run) {
 }
 
 // Both in the run's own time, which shrinking slows.
-double cpu_used(const RunResult& run) {
-  return run.figures.find("cpu_s").value_or(0) * run.slowdown();
-}
-double cpu_charged(const RunResult& run) { return run.figures.find("cpu_charged_s").value_or(0); }
+double cpu_used(const RunResult& run) { return run.figure("cpu_s") * run.slowdown(); }
+double cpu_charged(const RunResult& run) { return run.figure("cpu_charged_s"); }
 
 // By what share the metric could move if the run were charged `more` seconds: they lengthen what
 // waits for them, and the whole run once the cores are full.
@@ -45,11 +43,12 @@ double reach_of(double more, const Metric& metric, const RunResult& run) {
   double waiting = length;
   if (!metric.known && metric.unit == "s") {
     waiting = std::min(length, figure);
-  } else if (metric.known && run.latency.mean_ms > 0) {
+  } else if (metric.known && run.figure("latency_mean_ms") > 0) {
     const bool latency = metric.unit == "ms" && metric.needs == Needs::transactions;
-    waiting *= run.tps * std::min(run.latency.mean_ms, latency ? figure : HUGE_VAL) / 1000;
+    waiting *= run.figure("tps") *
+               std::min(run.figure("latency_mean_ms"), latency ? figure : HUGE_VAL) / 1000;
   }
-  const double busy = run.figures.cpu_busy_share.value_or(0);
+  const double busy = run.figure("cpu_busy_share");
   return std::max(more / waiting, busy > 0 ? busy * (1 + more / cpu_charged(run)) - 1 : 0);
 }
 

@@ -32,9 +32,12 @@ stats::Results answered(const Plan& plan,
   stats::Results results = plan.outline;
   for (int repeat = 1; repeat <= results.repeats; ++repeat) {
     const stats::Guesses& machine = plan.machines[repeat - 1];
-    results.runs.push_back({.arm = "a", .repeat = repeat, .assumed = machine, .tps = 100});
     results.runs.push_back(
-        {.arm = "b", .repeat = repeat, .assumed = machine, .tps = 100 * (1 + gain(machine))});
+        {.arm = "a", .repeat = repeat, .assumed = machine, .figures = {{"tps", 100}}});
+    results.runs.push_back({.arm = "b",
+                            .repeat = repeat,
+                            .assumed = machine,
+                            .figures = {{"tps", 100 * (1 + gain(machine))}}});
   }
   judge_results(results);
   return results;
@@ -194,8 +197,8 @@ TEST_CASE("with few repeats, the summary says that it cannot tell the assumption
 TEST_CASE("the same gain in TPS on a slow and a fast machine is not one sure percentage") {
   const Plan plan = assuming("workload.clients = [2, 64]", {"repeats=2"});
   stats::Results results = answered(plan, [](const auto&) { return 1; });
-  results.runs.at(2).tps = 800;
-  results.runs.at(3).tps = 900;
+  results.runs.at(2).figures["tps"] = 800;
+  results.runs.at(3).figures["tps"] = 900;
   judge_results(results);
   const stats::Change& change = results.verdicts.at(0).change;
   CHECK(change.value / change.baseline == Approx(1.5));  // the root of 2 x 1.125
@@ -237,7 +240,7 @@ TEST_CASE("each repeat runs on its own assumed machine, also when the results ar
   CHECK(runs.at(0).machine.at("device.rpm") == "10000");
   CHECK(runs.at(1).machine.at("device.rpm") == "10000");
   CHECK(runs.at(2).machine.at("device.rpm") == runs.at(3).assumed.at("machine.device.rpm").value);
-  CHECK((runs.at(2).tps < runs.at(0).tps) ==
+  CHECK((runs.at(2).figure("tps") < runs.at(0).figure("tps")) ==
         (std::stoi(runs.at(2).machine.at("device.rpm")) < 10000));
 }
 

@@ -29,7 +29,7 @@ std::vector<stats::RunResult> runs_of(const std::string& arms) {
   return stats::read_results(lab.folder()).runs;
 }
 
-double figure(const stats::RunResult& run, const char* name) { return run.figures.named.at(name); }
+double figure(const stats::RunResult& run, const char* name) { return run.figures.at(name); }
 
 TEST_CASE("cpu: a scan costs more than a look-up, and a stated cost shows what it hides") {
   const auto runs = runs_of(R"toml(
@@ -40,15 +40,15 @@ TEST_CASE("cpu: a scan costs more than a look-up, and a stated cost shows what i
       arms.scan.workload.sql = "SELECT note FROM t WHERE n + 0 = 7"
       arms.stated.workload.sql = "SELECT note FROM t WHERE n + 0 = 7"
       arms.stated.cpu.statement = "10ms")toml");
-  CHECK(runs.at(0).tps > 20 * runs.at(1).tps);
+  CHECK(runs.at(0).figure("tps") > 20 * runs.at(1).figure("tps"));
   // One client, who never thinks, keeps one core busy.
   for (const stats::RunResult& run : runs) {
     CHECK(figure(run, "cpu_charged_s") == Approx(0.2).epsilon(0.25));
     CHECK(figure(run, "cpu_backend_s") == Approx(figure(run, "cpu_s")).epsilon(0.1));
   }
   CHECK(figure(runs.at(1), "cpu_s") == Approx(figure(runs.at(1), "cpu_charged_s")).epsilon(0.1));
-  CHECK(runs.at(2).tps == Approx(100).margin(5));
-  const double scan = 1 / runs.at(1).tps;
+  CHECK(runs.at(2).figure("tps") == Approx(100).margin(5));
+  const double scan = 1 / runs.at(1).figure("tps");
   CHECK(figure(runs.at(2), "cpu_s") > 20 * scan / 3);
   CHECK(figure(runs.at(2), "cpu_s") < 20 * scan * 3);
 }

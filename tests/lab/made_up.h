@@ -23,7 +23,7 @@ inline stats::Results two_arms(const std::vector<double>& a, const std::vector<d
                               .arm = arm,
                               .repeat = i + 1,
                               .failure = tps == 0 ? "it broke" : "",
-                              .tps = tps});
+                              .figures = {{"tps", tps}}});
     }
   }
   judge_results(results);
@@ -47,7 +47,7 @@ inline stats::Results two_arms_on(const std::string& metric, const std::vector<d
   results.metrics = {metric, "tps"};
   for (stats::RunResult& run : results.runs) {
     run.end_s = 100;
-    run.figures.named[metric] = (run.arm == "a" ? a : b)[run.repeat - 1];
+    run.figures[metric] = (run.arm == "a" ? a : b)[run.repeat - 1];
   }
   judge_results(results);
   return results;

@@ -13,6 +13,7 @@
 #include "stats/summary/render.h"
 #include "stats/verdict/interval.h"
 #include "tests/lab/made_up.h"
+#include "tests/support/programs.h"
 #include "tests/support/temp_dir.h"
 
 namespace orderfs::lab {
@@ -75,7 +76,7 @@ Plan plan_with(const std::string& keys) {
 
 struct ScheduledRun {
   RunSpec spec;
-  stats::RunResult result{.end_s = 30};
+  stats::RunResult result{.end_s = 30, .groups = {"c"}};
 };
 
 // One client of pgbench at 200 TPS for 30 s, whose transactions take `service_s` each.
@@ -95,7 +96,8 @@ ScheduledRun run_on_schedule(double service_s, int seed, double limit_s = 0) {
   }
   const test::TempDir dir;
   write_file(dir / "log", log);
-  ScheduledRun run{{.groups = {{.rate = 200, .latency_limit = from_seconds(limit_s)}}}};
+  ScheduledRun run{
+      {.groups = {{.name = "c", .rate = 200, .latency_limit = from_seconds(limit_s)}}}};
   Transactions transactions(1000, 1030, {std::chrono::seconds(1)});
   transactions.read_log(dir / "log", run.spec.groups.front());
   add_load_figures(run.spec, nullptr, transactions, run.result);
@@ -163,6 +165,20 @@ TEST_CASE("each metric knows which way is better") {
         Verdict::faster);
 }
 
+TEST_CASE("docs/reference/figures.md is what `orderfs figures --markdown` prints") {
+  CHECK(read_file(test::source_dir() / "docs/reference/figures.md") ==
+        stats::describe_metrics(true));
+}
+
+TEST_CASE("a run of the first release has its load's figures by name") {
+  const auto run = stats::read_run(test::source_dir() / "tests/samples/results-v1/runs/sorted-1");
+  CHECK(stats::figure_of(run, "latency_p99_ms") == 64.42);
+  CHECK(stats::figure_of(run, "group_clients_latency_max_ms") == 75.8);
+  CHECK(stats::figure_of(run, "checkpoint_spacing_s") == Approx(5.682));
+  CHECK(stats::figure_of(run, "ascending_share") == 1);
+  CHECK_FALSE(stats::figure_of(run, "wall_s").has_value());
+}
+
 TEST_CASE("the verdict is about p99 with a rate, and otherwise about TPS") {
   using Names = std::vector<std::string>;
   CHECK(plan_with("").outline.metrics == Names{"tps"});
@@ -211,7 +227,7 @@ TEST_CASE("a metric that is missing or rests on a few transactions comes with a 
   stats::Results results = two_arms_on("latency_p999_ms", {1, 2, 3}, {2, 3, 4});
   CHECK(results.warnings.empty());
   results.runs[0].end_s = 10;  // 2,000 transactions, of which 2 lie above p99.9
-  results.runs[1].figures.named.clear();
+  results.runs[1].figures.erase("latency_p999_ms");
   judge_results(results);
   CHECK(results.verdicts.at(0).pairs == 2);
   REQUIRE(results.warnings.size() == 2);
@@ -236,9 +252,9 @@ TEST_CASE("a rate that was not reached is flagged, and one that chance fell shor
 
 TEST_CASE("transactions that a latency limit skips are counted, and miss the rate") {
   const ScheduledRun run = run_on_schedule(0.010, 1, 0.050);  // it can serve half of them
-  CHECK(run.result.figures.named.at("skipped_percent") == Approx(50).margin(2));
-  CHECK(run.result.figures.named.at("over_limit_percent") > 70);
-  CHECK(run.result.figures.named.at("latency_p999_ms") <= 60);
+  CHECK(run.result.figures.at("skipped_percent") == Approx(50).margin(2));
+  CHECK(run.result.figures.at("over_limit_percent") > 70);
+  CHECK(run.result.figures.at("latency_p999_ms") <= 60);
   CHECK_THAT(judge_rates(run.spec, run.result).value_or(stats::RunFlag()).text,
              Contains("made 100 of 200 TPS, skipped"));
 }
@@ -259,7 +275,8 @@ TEST_CASE("each group has its own percentiles and its own longest stall") {
   }
   stats::Results results = two_arms({400}, {400});
   stats::RunResult& run = results.runs.front();
-  run.groups = {{"my_readers", transactions.tps(), transactions.latency()}, {"writers"}};
+  run.groups = {"my_readers", "writers"};
+  run.figures["group_writers_tps"] = 0;
   add_load_figures(spec, &spec.groups.front(), transactions, run);
   const auto figure = [&](const char* name) {
     return stats::figure_of(run, stats::group_column("my_readers", name));
@@ -304,9 +321,9 @@ TEST_CASE("commit flushes are the WAL's, data syncs the tables', and destages no
 
   RunSpec spec;
   spec.machine.policy = scheduler::PolicyKind::noop;
-  stats::RunResult run{.end_s = 2, .tps = 5};
+  stats::RunResult run{.end_s = 2, .figures = {{"tps", 5}}};
   io.describe(spec, run);
-  const auto& figures = run.figures.named;
+  const auto& figures = run.figures;
   CHECK(figures.at("commit_p99_ms") == 99);
   CHECK(figures.at("commit_max_ms") == 100);
   CHECK(figures.at("sync_total_s") == 1);

@@ -168,7 +168,8 @@ TEST_CASE("the measurement opens when the clients have connected") {
       measure = { prewarm = "none", duration = "500ms" }
       [arms.a])toml");
   test::output_of(lab.run());
-  CHECK(stats::read_results(lab.folder()).runs.at(0).tps == Approx(150 / 0.010).epsilon(0.05));
+  CHECK(stats::read_results(lab.folder()).runs.at(0).figure("tps") ==
+        Approx(150 / 0.010).epsilon(0.05));
 }
 
 TEST_CASE("a commit, a checkpoint or a setup that never ends meets a limit") {

@@ -105,7 +105,7 @@ void try_cluster(const std::vector<Oddity>& chosen) {
   CHECK(lab.left_nothing());
   if (finished.status == 0) {
     const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
-    CHECK(run.tps > 0);
+    CHECK(run.figure("tps") > 0);
     CHECK_THAT(read_file(run.folder / "trace.names"), Contains(" s.t\n"));
   } else {
     CHECK(std::ranges::any_of(refusals, [&](const std::string& refusal) {

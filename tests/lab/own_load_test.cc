@@ -50,12 +50,12 @@ TEST_CASE("commands and actions run on time, with their files and their figures"
   CHECK(lab.left_nothing());
 
   const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
-  CHECK(run.tps > 0);
-  CHECK(run.figures.named.at("seed_plus_one") == 42);
-  CHECK(run.figures.named.at("more_s") > 0);
-  CHECK(run.figures.named.at("waiter_s") >= 0.8);
-  CHECK(run.end_s - run.begin_s >= run.figures.named.at("waiter_s") - 0.001);
-  if (clock == "virtual") CHECK(run.figures.named.at("waiter_s") < 1.2);
+  CHECK(run.figure("tps") > 0);
+  CHECK(run.figures.at("seed_plus_one") == 42);
+  CHECK(run.figures.at("more_s") > 0);
+  CHECK(run.figures.at("waiter_s") >= 0.8);
+  CHECK(run.end_s - run.begin_s >= run.figures.at("waiter_s") - 0.001);
+  if (clock == "virtual") CHECK(run.figures.at("waiter_s") < 1.2);
   CHECK_THAT(read_file(run.folder / "output-more.log"), Contains("COPY 3"));
 }
 
@@ -76,7 +76,7 @@ TEST_CASE("a command that fails, lacks its figure or outlasts the measurement is
   CHECK(lab.left_nothing());
   const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
   CHECK(runs.at(0).failure.empty());
-  CHECK(!runs.at(0).figures.named.contains("command_s"));
+  CHECK(!runs.at(0).figures.contains("command_s"));
   CHECK_THAT(runs.at(1).failure, Contains("status 1") && Contains("division by zero"));
   CHECK_THAT(runs.at(2).failure, Contains("lacks the figure n"));
   CHECK_THAT(runs.at(3).failure, Contains("before the action never was due"));
@@ -143,16 +143,17 @@ TEST_CASE("sysbench runs on a copy of a base backup, which is not written, and r
   test::output_of(lab.run());
   const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
   // One thread waits for one write of 1 ms at each commit.
-  CHECK(run.tps > 200);
-  CHECK(run.tps < 1000);
-  CHECK(run.figures.named.at("command_s") >= 50 / run.tps);
+  CHECK(run.figure("tps") > 200);
+  CHECK(run.figure("tps") < 1000);
+  CHECK(run.figures.at("command_s") >= 50 / run.figure("tps"));
 
   const test::TempDir elsewhere;
   std::filesystem::rename(lab.folder(), elsewhere / "moved");
   std::filesystem::remove(lab.work().parent_path() / "sysbench.conf");
   test::output_of(test::run_orderfs(
       {"run", elsewhere / "moved", "-o", elsewhere / "again", "--work-dir", lab.work()}, 200));
-  CHECK(stats::read_results(elsewhere / "again").runs.at(0).tps == Approx(run.tps).epsilon(0.1));
+  CHECK(stats::read_results(elsewhere / "again").runs.at(0).figure("tps") ==
+        Approx(run.figure("tps")).epsilon(0.1));
   CHECK(state_of(top.path()) == before);
   CHECK(lab.left_nothing());
 

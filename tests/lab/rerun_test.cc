@@ -130,7 +130,7 @@ TEST_CASE("results of 0.1.0 report, merge and rerun, and take no run of a later 
   const stats::Results again = stats::read_results(lab.folder());
   REQUIRE(again.runs.size() == 4);
   CHECK(again.runs[0].server.at("shared_buffers") == "16MB");
-  CHECK(again.runs[1].tps > again.runs[0].tps);
+  CHECK(again.runs[1].figure("tps") > again.runs[0].figure("tps"));
 }
 
 TEST_CASE("a rerun on another server says so") {
@@ -150,7 +150,7 @@ TEST_CASE("a real server that misses its rate is flagged, and its results rerun"
                                      Contains("of 5000 TPS, skipped") &&
                                      Contains("server.wal_compression off pglz"));
   const stats::Results results = stats::read_results(lab.folder());
-  const auto& figures = results.runs.at(0).figures.named;
+  const auto& figures = results.runs.at(0).figures;
   // A commit waits for a 15,000 rpm disk, which turns once in 4 ms.
   CHECK(figures.at("commit_p50_ms") == Approx(4).margin(2));
   CHECK(figures.at("device_writes") > 0);

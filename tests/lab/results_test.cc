@@ -36,7 +36,7 @@ TEST_CASE("bins that are shorter than a transaction come with a warning") {
     for (stats::RunResult& run : results.runs) {
       run.bins.width_s = 0.05;
       run.bins.tps = {0, 200};
-      run.latency.mean_ms = latency_ms;
+      run.figures["latency_mean_ms"] = latency_ms;
     }
     return summary_text(results);
   };
@@ -97,14 +97,14 @@ TEST_CASE("unequal checkpoint counts and spacing are flagged") {
   stats::Results results = two_arms({100}, {106});
   for (stats::RunResult& run : results.runs) {
     run.checkpoints.resize(2);
-    run.checkpoint_spacing_s = 900;
+    run.figures["checkpoint_spacing_s"] = 900;
   }
   const auto warnings = [&] {
     judge_results(results);
     return results.warnings;
   };
   CHECK(warnings().empty());
-  results.runs[1].checkpoint_spacing_s = 935;
+  results.runs[1].figures["checkpoint_spacing_s"] = 935;
   CHECK_THAT(warnings().at(0), Contains("spacing: 935.0 s in b, 900.0 s in a"));
   results.runs[1].checkpoints.resize(1);
   CHECK_THAT(warnings().at(0), Contains("counts: 1 a run in b, 2 in a"));
@@ -113,9 +113,9 @@ TEST_CASE("unequal checkpoint counts and spacing are flagged") {
 TEST_CASE("a run on a real stack is flagged when the host has emptied an unlimited cache") {
   RunSpec spec{.stack = Stack::ext4};
   stats::RunResult run;
-  run.figures.named = {{"device_requests", 1000}, {"device_reads", 5}};
+  run.figures = {{"device_requests", 1000}, {"device_reads", 5}};
   CHECK(judge_run(spec, run).empty());
-  run.figures.named["device_reads"] = 200;
+  run.figures["device_reads"] = 200;
   CHECK(word_for(judge_run(spec, run).at(0).kind) == "evicted");
   spec.machine.cache.size = kGiB;
   CHECK(judge_run(spec, run).empty());
@@ -125,31 +125,31 @@ TEST_CASE("a run is flagged when the host and not the model set its pace") {
   RunSpec spec{.groups = {{}}};
   spec.machine.policy = scheduler::PolicyKind::noop;
   spec.machine.device.kind = scheduler::DeviceKind::disk;
-  const auto flag = [&](stats::RunFigure figure, double value) {
-    stats::RunResult run{.figures = {.device_busy_share = 0.99, .cpu_busy_share = 0.2}};
-    run.figures.*figure = value;
+  const auto flag = [&](const char* figure, double value) {
+    stats::RunResult run{.figures = {{"device_busy_share", 0.99}, {"cpu_busy_share", 0.2}}};
+    run.figures[figure] = value;
     const auto flags = judge_run(spec, run);
     return flags.empty() ? "" : word_for(flags.front().kind);
   };
-  CHECK(flag(&stats::RunFigures::late_share, 0.01).empty());
-  CHECK(flag(&stats::RunFigures::late_share, 0.3) == "late-replies");
-  CHECK(flag(&stats::RunFigures::cpu_busy_share, 0.95) == "cpu-bound");
-  CHECK(flag(&stats::RunFigures::cpu_saturated_share, 0.5) == "cpu-bound");
-  CHECK(flag(&stats::RunFigures::device_busy_share, 0.2) == "cpu-bound");
-  CHECK(flag(&stats::RunFigures::lost_events, 1) == "lost-events");
-  CHECK(flag(&stats::RunFigures::shim_missing, 1) == "no-shim");
+  CHECK(flag("late_share", 0.01).empty());
+  CHECK(flag("late_share", 0.3) == "late-replies");
+  CHECK(flag("cpu_busy_share", 0.95) == "cpu-bound");
+  CHECK(flag("cpu_saturated_share", 0.5) == "cpu-bound");
+  CHECK(flag("device_busy_share", 0.2) == "cpu-bound");
+  CHECK(flag("lost_events", 1) == "lost-events");
+  CHECK(flag("shim_missing", 1) == "no-shim");
   spec.clock = ClockKind::virtual_time;
-  CHECK(flag(&stats::RunFigures::cpu_busy_share, 0.95) == "cpu-bound");
-  CHECK(flag(&stats::RunFigures::cpu_saturated_share, 0.5).empty());
-  CHECK(flag(&stats::RunFigures::device_busy_share, 0.2).empty());
+  CHECK(flag("cpu_busy_share", 0.95) == "cpu-bound");
+  CHECK(flag("cpu_saturated_share", 0.5).empty());
+  CHECK(flag("device_busy_share", 0.2).empty());
   spec.clock = ClockKind::wall;
   spec.groups.front().rate = 10;
-  CHECK(flag(&stats::RunFigures::device_busy_share, 0.2).empty());
+  CHECK(flag("device_busy_share", 0.2).empty());
 
   spec.data.shrunken = true;
   spec.groups.front().clients = 100;
-  CHECK(judge_run(spec, {.tps = 300, .checkpoint_spacing_s = 10}).empty());
-  CHECK(judge_run(spec, {.tps = 300, .checkpoint_spacing_s = 5}).at(0).kind ==
+  CHECK(judge_run(spec, {.figures = {{"tps", 300}, {"checkpoint_spacing_s", 10}}}).empty());
+  CHECK(judge_run(spec, {.figures = {{"tps", 300}, {"checkpoint_spacing_s", 5}}}).at(0).kind ==
         stats::RunFlag::over_shrunk);
 
   stats::Results results = two_arms({100, 100}, {200, 201});
@@ -166,8 +166,8 @@ TEST_CASE("a run is flagged when shrinking leaves busy disks too few pages to so
   spec.machine.cache.expire = std::chrono::seconds(30);
   const auto flagged = [&](double pages_a_second, double busy = 0.9) {
     stats::RunResult run{.begin_s = 50, .end_s = 150};
-    run.figures.relation_write_bytes = 100 * pages_a_second * 8192;
-    run.figures.device_busy_share = busy;
+    run.figures["relation_write_bytes"] = 100 * pages_a_second * 8192;
+    run.figures["device_busy_share"] = busy;
     const auto flags = judge_run(spec, run);
     return !flags.empty() && flags.front().kind == stats::RunFlag::over_shrunk;
   };
@@ -198,9 +198,9 @@ TEST_CASE("transactions count where they end, without their thinking time") {
   transactions.read_log(dir / "log", {.think_time = std::chrono::milliseconds(1)});
   CHECK(transactions.tps() == Approx(3 / 2.5));
   CHECK(transactions.failed() == 1);
-  CHECK(transactions.latency().mean_ms == Approx(10.0 / 3));
-  CHECK(transactions.latency().p50_ms == 3);
-  CHECK(transactions.latency().p90_ms == 6);
+  CHECK(transactions.latencies().mean_ms() == Approx(10.0 / 3));
+  CHECK(transactions.latencies().permille_ms(500) == 3);
+  CHECK(transactions.latencies().permille_ms(900) == 6);
   CHECK(transactions.bins(0).tps == std::vector<double>{2, 0});
   CHECK(transactions.bins(0).max_latency_ms == std::vector<double>{3, 0});
 }
@@ -208,10 +208,11 @@ TEST_CASE("transactions count where they end, without their thinking time") {
 TEST_CASE("a run's named figures are stored, and become columns") {
   const test::TempDir dir;
   stats::Results results = two_arms({100}, {110});
-  results.runs[1].figures = {.named = {{"rows_per_s", 1234.5}}, .late_share = 0.25};
+  results.runs[1].figures = {
+      {"rows_per_s", 1234.5}, {"late_share", 0.25}, {"checkpoint_spacing_s", 0}};
   const stats::Results read = stats::read_results(stored(results, dir / "results"));
-  CHECK(read.runs.at(1).figures.named == results.runs[1].figures.named);
-  CHECK(read.runs.at(1).figures.late_share == 0.25);
+  CHECK(read.runs.at(1).figures == results.runs[1].figures);
+  CHECK(read.runs.at(1).find("late_share") == 0.25);
   CHECK_THAT(read_file(dir / "results/runs.csv"), Contains(",rows_per_s") && Contains(",1234.5,"));
 }
 
@@ -245,7 +246,7 @@ TEST_CASE("results of version 1 still open, and give their comparison again") {
   const auto results = stats::read_results(test::source_dir() / "tests/samples/results-v1");
   REQUIRE(results.runs.size() == 2);
   CHECK(results.runs[0].id == "unsorted-1");
-  CHECK(results.runs[0].tps == Approx(295.346));
+  CHECK(results.runs[0].figure("tps") == Approx(295.346));
   CHECK(results.runs[0].server.at("checkpoint_sort") == "off");
   CHECK(results.runs[0].checkpoints.size() == 2);
   CHECK(results.runs[0].bins.tps.size() == 13);

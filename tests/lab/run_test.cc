@@ -37,10 +37,10 @@ TEST_CASE("sorted checkpoints ascend, unsorted ones do not, and the trace agrees
   REQUIRE(results.runs.size() == 2);
   CHECK(results.runs[0].server.at("checkpoint_sort") == "off");
   CHECK(results.runs[0].server.at("max_wal_size") == "12MB");
-  CHECK(results.runs[0].figures.ascending_share.value_or(-1) == Approx(0.525).margin(0.125));
-  CHECK(results.runs[1].figures.ascending_share.value_or(-1) >= 0.99);
+  CHECK(results.runs[0].find("ascending_share").value_or(-1) == Approx(0.525).margin(0.125));
+  CHECK(results.runs[1].find("ascending_share").value_or(-1) >= 0.99);
   for (const stats::RunResult& run : results.runs) {
-    CHECK(run.figures.shim_missing.value_or(-1) == 0);
+    CHECK(run.find("shim_missing").value_or(-1) == 0);
     const auto seen =
         stats::summarize(run.trace(), {"warm-up ends", "measurement ends"}).checkpoints;
     REQUIRE(run.checkpoints.size() == 2);
@@ -73,10 +73,11 @@ TEST_CASE("shrunken workloads of both kinds keep their books, with several group
   REQUIRE(results.runs.size() == 2);
   for (const stats::RunResult& run : results.runs) {
     REQUIRE(run.groups.size() == 2);
-    CHECK(run.groups[0].tps > 0);
-    CHECK(run.groups[1].tps > 0);
-    CHECK(run.tps == Approx(run.groups[0].tps + run.groups[1].tps));
-    CHECK(run.figures.failed_transactions.value_or(-1) == 0);
+    CHECK(run.figure(stats::group_column(run.groups[0], "tps")) > 0);
+    CHECK(run.figure(stats::group_column(run.groups[1], "tps")) > 0);
+    CHECK(run.figure("tps") == Approx(run.figure(stats::group_column(run.groups[0], "tps")) +
+                                      run.figure(stats::group_column(run.groups[1], "tps"))));
+    CHECK(run.find("failed_transactions").value_or(-1) == 0);
     CHECK(run.server.at("checkpoint_timeout") == "1s");
     CHECK(std::filesystem::exists(run.folder / "recovery.log"));
   }
@@ -95,7 +96,7 @@ TEST_CASE("a stock server runs on the real device, and failed runs are reported 
   CHECK(finished.status == 1);
   const stats::Results results = stats::read_results(lab.folder());
   REQUIRE(results.runs.size() == 3);
-  CHECK(results.runs[0].tps > 0);
+  CHECK(results.runs[0].figure("tps") > 0);
   CHECK(results.runs[0].machine.at("durability") == "host");
   CHECK_THAT(results.runs[1].failure, Contains("division by zero"));
   CHECK_THAT(results.runs[2].failure, Contains("data.check answers 'f'"));

@@ -91,9 +91,9 @@ TEST_CASE("on a real filesystem, commits wait for the modelled disk, and nothing
 
   // A commit rewrites the sector that the last one wrote, and so takes a rotation.
   const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
-  CHECK(runs.at(0).latency.p50_ms == Approx(60'000.0 / 7200).epsilon(0.15));
-  CHECK(runs.at(1).latency.p50_ms == Approx(60'000.0 / 3600).epsilon(0.15));
-  CHECK(!runs.at(0).figures.find("sync_total_s"));
+  CHECK(runs.at(0).figure("latency_p50_ms") == Approx(60'000.0 / 7200).epsilon(0.15));
+  CHECK(runs.at(1).figure("latency_p50_ms") == Approx(60'000.0 / 3600).epsilon(0.15));
+  CHECK(!runs.at(0).find("sync_total_s"));
 }
 
 TEST_CASE("an interrupted or killed run on a real filesystem leaves no mount or loop device") {

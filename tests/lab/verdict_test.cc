@@ -57,15 +57,15 @@ stats::Results with_stated_cost(const ComputingLoad& load, std::mt19937& random)
     run.virtual_clock = true;
     run.environment["cpu"] = "8 cores, 50.0 us a statement";
     run.end_s = kSeconds;
-    run.tps = arm.tps / load.slowdown * std::lognormal_distribution(0.0, 0.003)(random);
-    run.latency.mean_ms = 1000 * load.clients / run.tps;
-    const double transactions = run.tps * kSeconds;
+    run.figures["tps"] = arm.tps / load.slowdown * std::lognormal_distribution(0.0, 0.003)(random);
+    run.figures["latency_mean_ms"] = 1000 * load.clients / run.figure("tps");
+    const double transactions = run.figure("tps") * kSeconds;
     const double charged = transactions * load.charged_us * load.slowdown / 1e6;
     const double noise = std::lognormal_distribution(0.0, load.noise)(random);
-    run.figures.named = {{"cpu_s", transactions * arm.used_us / 1e6 * noise},
-                         {"cpu_charged_s", charged},
-                         {"device_bytes_per_transaction", 1e7 / arm.tps}};
-    run.figures.cpu_busy_share = charged / load.cores / kSeconds;
+    run.figures.insert({{"cpu_s", transactions * arm.used_us / 1e6 * noise},
+                        {"cpu_charged_s", charged},
+                        {"device_bytes_per_transaction", 1e7 / arm.tps}});
+    run.figures["cpu_busy_share"] = charged / load.cores / kSeconds;
   }
   results.metrics = {"tps", "device_bytes_per_transaction"};
   judge_results(results);
@@ -125,10 +125,10 @@ TEST_CASE("the summary gives the CPU time of each role") {
   stats::Results results = two_arms({100}, {110});
   for (stats::RunResult& run : results.runs) {
     const double backends = run.arm == "a" ? 2 : 7;
-    run.figures.named = {{"cpu_backend_s", backends},
-                         {"cpu_checkpointer_s", 0.5},
-                         {"cpu_s", backends + 0.5},
-                         {"cpu_charged_s", 1.25}};
+    run.figures.insert({{"cpu_backend_s", backends},
+                        {"cpu_checkpointer_s", 0.5},
+                        {"cpu_s", backends + 0.5},
+                        {"cpu_charged_s", 1.25}});
   }
   CHECK_THAT(
       unwrapped(summary_text(results)),
@@ -198,11 +198,14 @@ TEST_CASE("a shrunken run shows a figure at full size or not at all") {
     run.shrink_size = 30;
     run.shrink_time = 3;
     run.end_s = 100;
-    run.groups = {{}};
-    run.latency = {.mean_ms = 440, .p90_ms = 7770, .p99_ms = 7770, .max_ms = 7770};
+    run.groups = {"clients"};
+    run.figures.insert({{"latency_mean_ms", 440},
+                        {"latency_p90_ms", 7770},
+                        {"latency_p99_ms", 7770},
+                        {"latency_max_ms", 7770}});
     run.bins = {.width_s = 1, .tps = {0, 777}};
     run.checkpoints = {{.buffers = 1000, .write_s = 20, .sync_s = 7.77}};
-    run.figures.named = {{"device_bytes", 1 << 20}, {"commit_p99_ms", 7770}};
+    run.figures.insert({{"device_bytes", 1 << 20}, {"commit_p99_ms", 7770}});
   }
   for (const std::string& text : outputs_of(results)) {
     CHECK_THAT(text, Contains("no verdict on p99 latency, as it does not convert") &&
@@ -217,7 +220,7 @@ TEST_CASE("a shrunken run shows a figure at full size or not at all") {
   CHECK(results.comparisons.at(0).baseline_tps == Approx(101));
 
   SECTION("the mean latency of clients that wait between transactions does not convert") {
-    for (stats::RunResult& run : results.runs) run.figures.named["rate_reached_share"] = 1;
+    for (stats::RunResult& run : results.runs) run.figures["rate_reached_share"] = 1;
     judge_results(results);
     CHECK(verdict_on(results, "latency_mean_ms") == "no verdict");
   }
@@ -266,8 +269,9 @@ TEST_CASE("what converts from a shrunken run agrees at three sizes, and its tail
     CHECK(converted > 20);
   }
   // A factor that is right for the mean makes the longest wait far too short.
-  CHECK(results.runs.at(2).latency.mean_ms / 4 == Approx(full.latency.mean_ms).epsilon(0.05));
-  CHECK(results.runs.at(2).latency.max_ms / 4 < full.latency.max_ms / 2);
+  CHECK(results.runs.at(2).figure("latency_mean_ms") / 4 ==
+        Approx(full.latency.mean_ms).epsilon(0.05));
+  CHECK(results.runs.at(2).figure("latency_max_ms") / 4 < full.latency.max_ms / 2);
 }
 
 }  // namespace

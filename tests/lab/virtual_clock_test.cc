@@ -38,12 +38,12 @@ TEST_CASE("virtual: one seed gives one result, and the log and the trace agree o
   test::output_of(lab.run({"--parallel", "2"}));
   const stats::Results results = stats::read_results(lab.folder());
   const stats::RunResult& run = results.runs.at(0);
-  CHECK(run.tps > 10);
+  CHECK(run.figure("tps") > 10);
   CHECK(run.bins.tps == results.runs.at(1).bins.tps);
   CHECK(run.bins.mean_latency_ms == results.runs.at(1).bins.mean_latency_ms);
   CHECK(run.flags.empty());
-  CHECK(run.figures.clock_audits > 0);
-  CHECK(run.wall_s > 0);
+  CHECK(run.find("clock_audits") > 0);
+  CHECK(run.figure("wall_s") > 0);
   CHECK_THAT(results.summary, Contains("virtual"));
   CHECK_THAT(read_file(lab.folder() / "runs.csv"), Contains(",clock") && Contains(",virtual"));
 
@@ -65,9 +65,9 @@ TEST_CASE("virtual: one client commits on nvme at the rate that the profile impl
   // The statement, the latency for 4 kB, and the other half of a WAL page at the drive's rate.
   const double commit = 100e-6 + 30e-6 + 4096.0 / (2575 * kMiB);
   const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
-  CHECK(run.tps == Approx(1 / commit).epsilon(0.02));
+  CHECK(run.figure("tps") == Approx(1 / commit).epsilon(0.02));
   // Of eight cores, also in a measurement that is over before the meter's first sample.
-  CHECK(run.figures.cpu_busy_share.value_or(0) == Approx(100e-6 / commit / 8).epsilon(0.02));
+  CHECK(run.figure("cpu_busy_share") == Approx(100e-6 / commit / 8).epsilon(0.02));
 }
 
 TEST_CASE("virtual: with a lead, the load starts that long before the first timed checkpoint") {
@@ -115,9 +115,9 @@ TEST_CASE("virtual: pipes into psql and out of the server's own programs are on 
       [arms.a])toml");
   test::output_of(lab.run());
   const stats::RunResult run = stats::read_results(lab.folder()).runs.at(0);
-  CHECK(run.figures.named.at("sum") == 5050);
-  CHECK(run.figures.named.at("command_s") == Approx(30).margin(0.1));
-  CHECK(run.figures.clock_unseen_s == 0);
+  CHECK(run.figures.at("sum") == 5050);
+  CHECK(run.figures.at("command_s") == Approx(30).margin(0.1));
+  CHECK(run.find("clock_unseen_s") == 0);
 }
 
 TEST_CASE("virtual: clients on loopback TCP repeat exactly") {
@@ -143,9 +143,9 @@ TEST_CASE("virtual: clients on loopback TCP repeat exactly") {
   test::output_of(lab.run());
   const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
   // A transaction has twenty statements.
-  CHECK(runs.at(0).figures.named.at("sum_ms") > 200 * 20 * 0.05);
+  CHECK(runs.at(0).figures.at("sum_ms") > 200 * 20 * 0.05);
   for (const char* name : {"sum_ms", "copy_ms", "cpu_charged_s"}) {
-    CHECK(runs.at(0).figures.named.at(name) == runs.at(1).figures.named.at(name));
+    CHECK(runs.at(0).figures.at(name) == runs.at(1).figures.at(name));
   }
 }
 

@@ -62,8 +62,8 @@ TEST_CASE(
     for (stats::RunResult& run : results.runs) {
       run.bins.start_s = run.begin_s = 0;
       run.end_s = 20;
-      run.bins.tps[5] = run.tps;
-      run.bins.tps[11] = 0.9 * run.tps;
+      run.bins.tps[5] = run.figure("tps");
+      run.bins.tps[11] = 0.9 * run.figure("tps");
     }
   });
   page.show({"results"});

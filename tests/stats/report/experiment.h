@@ -64,10 +64,11 @@ inline void write_experiment(const std::filesystem::path& folder, int repeats, i
                            .repeat = repeat,
                            .begin_s = 10,
                            .end_s = 30};
-      run.tps = arm == "unsorted" ? 100 : repeat < repeats ? 200 : 50;
-      run.bins = {10, 1, std::vector(20, run.tps), std::vector(20, 5.0), std::vector(20, 9.0)};
+      run.figures["tps"] = arm == "unsorted" ? 100 : repeat < repeats ? 200 : 50;
+      run.bins = {10, 1, std::vector(20, run.figure("tps")), std::vector(20, 5.0),
+                  std::vector(20, 9.0)};
       run.bins.tps[5] = 0;
-      run.ten_second = {10, 10, {run.tps * 0.9, run.tps}, {5, 5}, {9, 9}};
+      run.ten_second = {10, 10, {run.figure("tps") * 0.9, run.figure("tps")}, {5, 5}, {9, 9}};
       const std::filesystem::path home = folder / "runs" / run.id;
       std::filesystem::create_directories(home);
       std::filesystem::create_hard_link(folder / arm, home / "trace");
@@ -120,8 +121,8 @@ inline void write_sweep(const std::filesystem::path& folder) {
     for (stats::RunResult& run : results.runs) {
       run.point = (run.repeat - 1) / 2;
       run.repeat = (run.repeat - 1) % 2 + 1;
-      run.tps = run.arm == "sorted" ? 100 + (10 << run.point) : 100;
-      run.latency.p99_ms = run.arm == "sorted" ? 322 : 230;
+      run.figures["tps"] = run.arm == "sorted" ? 100 + (10 << run.point) : 100;
+      run.figures["latency_p99_ms"] = run.arm == "sorted" ? 322 : 230;
       if (run.id == "sorted-4") run.failure = "the server died";
     }
   });
