@@ -1,18 +1,57 @@
 #include "base/processes.h"
 
-#include <cstdlib>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <filesystem>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/text.h"
 
 namespace orderfs {
+namespace {
+
+std::vector<char*> as_pointers(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+pid_t start_program(const std::vector<std::string>& argv, const std::function<bool()>& prepare,
+                    const std::vector<std::string>& environment) {
+  const std::vector<char*> words = as_pointers(argv);
+  std::vector<char*> variables = as_pointers(environment);
+  int ends[2];
+  if (::pipe2(ends, O_CLOEXEC) != 0) return -errno;
+  const Fd failures(ends[0]);
+  Fd report(ends[1]);
+  const pid_t child = ::fork();
+  if (child < 0) return -errno;
+  if (child == 0) {
+    if (prepare())
+      ::execvpe(words[0], words.data(), environment.empty() ? environ : variables.data());
+    const int error = errno;
+    write_all(report.get(), {reinterpret_cast<const char*>(&error), sizeof error});
+    ::_exit(127);
+  }
+  report.reset();
+  int error = 0;
+  if (::read(failures.get(), &error, sizeof error) <= 0) return child;
+  ::waitpid(child, nullptr, 0);
+  return error == 0 ? -ECHILD : -error;
+}
 
 std::vector<ListedProcess> list_processes() {
   std::vector<ListedProcess> processes;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    ListedProcess process{.pid = std::atoi(entry.path().filename().c_str())};
+    ListedProcess process{.pid = number_in<pid_t>(entry.path().filename().native()).value_or(0)};
     if (process.pid <= 0) continue;
     std::string stat;
     try {

@@ -1,12 +1,18 @@
-// What /proc says of other processes. Any of them may end at any moment.
+// Starting other processes, and what /proc says of them. Any of them may end at any moment.
 #pragma once
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace orderfs {
+
+// Returns the child's pid, or a negated errno value. `prepare` runs between fork and exec, and sets
+// errno if it fails. Without an environment, the child has ours.
+pid_t start_program(const std::vector<std::string>& argv, const std::function<bool()>& prepare,
+                    const std::vector<std::string>& environment = {});
 
 struct ListedProcess {
   pid_t pid = 0;

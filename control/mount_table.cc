@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <mntent.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/fd.h"
+#include "base/processes.h"
 #include "base/text.h"
 
 namespace orderfs::control {
@@ -27,15 +27,9 @@ std::string unmount_as_root(const std::filesystem::path& mountpoint, bool lazy) 
 
 std::string unmount_as_user(const std::filesystem::path& mountpoint, bool lazy) {
   const Fd errors(::memfd_create("errors", MFD_CLOEXEC));
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
-  const char* arguments[] = {"fusermount3", lazy ? "-uz" : "-u", "--", mountpoint.c_str(), nullptr};
-  pid_t child = 0;
-  const int error = ::posix_spawnp(&child, arguments[0], &actions, nullptr,
-                                   const_cast<char**>(arguments), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return "cannot run fusermount3 (package fuse3): " + errno_text(error);
+  const pid_t child = start_program({"fusermount3", lazy ? "-uz" : "-u", "--", mountpoint},
+                                    [&] { return ::dup2(errors.get(), STDERR_FILENO) >= 0; });
+  if (child < 0) return "cannot run fusermount3 (package fuse3): " + errno_text(-child);
   int status = 0;
   ::waitpid(child, &status, 0);
   if (status == 0) return "";

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "control/protocol.h"
-#include "postgres/whole_number.h"
 
 namespace orderfs::postgres {
 namespace {
@@ -24,7 +23,7 @@ std::string_view mark_value(std::string_view fields, std::string_view key) {
 }
 
 std::optional<std::uint64_t> mark_number(std::string_view fields, std::string_view key) {
-  return whole_number<std::uint64_t>(mark_value(fields, key));
+  return number_in<std::uint64_t>(mark_value(fields, key));
 }
 
 }  // namespace

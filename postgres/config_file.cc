@@ -134,12 +134,16 @@ Config read_config(const std::filesystem::path& path) {
   return config;
 }
 
-std::string config_line(std::string_view name, std::string_view value) {
-  std::string line = fmt::format("{} = '", name);
+std::string quoted_value(std::string_view value) {
+  std::string quoted = "'";
   for (const unsigned char c : value) {
-    line += c == '\'' || c == '\\' || c < ' ' ? fmt::format("\\{:03o}", c) : std::string(1, c);
+    quoted += c == '\'' || c == '\\' || c < ' ' ? fmt::format("\\{:03o}", c) : std::string(1, c);
   }
-  return line + "'\n";
+  return quoted + "'";
+}
+
+std::string config_line(std::string_view name, std::string_view value) {
+  return fmt::format("{} = {}\n", name, quoted_value(value));
 }
 
 // A bare number of an application's own may be a PIN.

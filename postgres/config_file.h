@@ -22,6 +22,8 @@ Config read_config(const std::filesystem::path& path);
 
 // "NAME = 'VALUE'", and a newline.
 std::string config_line(std::string_view name, std::string_view value);
+// As such a line has it, and as psql takes an argument.
+std::string quoted_value(std::string_view value);
 
 // Whether it is known to be no secret, by its name or by its value.
 bool is_harmless(const std::string& name, const std::string& value);

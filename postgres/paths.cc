@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "postgres/whole_number.h"
+#include "base/text.h"
 
 namespace orderfs::postgres {
 namespace {
@@ -42,12 +42,12 @@ bool is_wal_segment(std::string_view name) {
 // FILENODE[_FORK][.SEGMENT]
 PathInfo classify_in_database(std::string_view name, RelationId relation) {
   const bool temporary =
-      name.size() > 1 && name[0] == 't' && whole_number<std::uint32_t>(name.substr(1, 1));
+      name.size() > 1 && name[0] == 't' && number_in<std::uint32_t>(name.substr(1, 1));
   if (temporary || name.starts_with("pg_internal.init")) return {FileKind::scratch};
 
   PathInfo info{.kind = FileKind::relation, .relation = relation};
   if (const std::size_t dot = name.find('.'); dot != std::string_view::npos) {
-    const std::optional<std::uint32_t> segment = whole_number<std::uint32_t>(name.substr(dot + 1));
+    const std::optional<std::uint32_t> segment = number_in<std::uint32_t>(name.substr(dot + 1));
     if (!segment) return {};
     info.segment = *segment;
     name = name.substr(0, dot);
@@ -58,7 +58,7 @@ PathInfo classify_in_database(std::string_view name, RelationId relation) {
     info.fork = static_cast<Fork>(fork - kForkNames.begin());
     name = name.substr(0, mark);
   }
-  const std::optional<std::uint32_t> filenode = whole_number<std::uint32_t>(name);
+  const std::optional<std::uint32_t> filenode = number_in<std::uint32_t>(name);
   if (!filenode) return {};
   info.relation.filenode = *filenode;
   return info;
@@ -79,11 +79,11 @@ PathInfo classify(std::string_view path) {
         name == "pg_control" ? PathInfo{FileKind::control} : classify_in_database(name, {}),
         parent);
   }
-  if (const auto database = whole_number<std::uint32_t>(parent)) {
+  if (const auto database = number_in<std::uint32_t>(parent)) {
     if (grandparent == "base") return at_home(classify_in_database(name, {*database}), grandparent);
     if (grandparent.starts_with("PG_")) {
-      PathInfo info = classify_in_database(
-          name, {*database, 0, whole_number<std::uint32_t>(above).value_or(0)});
+      PathInfo info =
+          classify_in_database(name, {*database, 0, number_in<std::uint32_t>(above).value_or(0)});
       info.in_tablespace = true;
       return at_home(info, parent);
     }

@@ -14,14 +14,6 @@
 namespace orderfs::lab {
 namespace {
 
-std::string psql_argument(std::string_view text) {
-  std::string quoted = "'";
-  for (const unsigned char c : text) {
-    quoted += c == '\'' || c == '\\' || c < ' ' ? fmt::format("\\{:03o}", c) : std::string(1, c);
-  }
-  return quoted + "'";
-}
-
 // The first argument in `text`, with or without quotes.
 std::string first_argument(std::string_view text) {
   std::istringstream words{std::string(text)};
@@ -71,7 +63,7 @@ std::string script_in(const std::filesystem::path& folder, const std::string& sc
   std::set<std::filesystem::path> seen;
   mention_inputs(script, folder, folder, files, seen);
   if (unreachable || script.find('\\') == std::string::npos) return script;
-  return fmt::format(R"(\cd {} \\ {})", psql_argument(place.native()), script);
+  return fmt::format(R"(\cd {} \\ {})", postgres::quoted_value(place.native()), script);
 }
 
 std::string_view as_written(std::string_view script) {

@@ -1,4 +1,4 @@
-// Child processes that cannot outlive the runner, and the runner's own interruption.
+// Child processes that cannot outlive the runner.
 #pragma once
 
 #include <sys/types.h>
@@ -10,39 +10,12 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "base/fd.h"
 #include "base/units.h"
 #include "lab/host/child_output.h"
+#include "lab/host/clock.h"
 
 namespace orderfs::lab {
-
-class Interrupted : public Error {
- public:
-  Interrupted() : Error("interrupted; the same command resumes the experiment") {}
-};
-
-// From now on SIGINT, SIGTERM and SIGHUP make the next wait throw Interrupted.
-void catch_interrupts();
-
-// The limit for what a program answers at once on an idle host. Every wait has some limit.
-inline constexpr Duration kQuickAnswer = std::chrono::seconds(60);
-
-class TimedOut : public Error {
- public:
-  TimedOut(std::string_view what, Duration limit)
-      : Error("{} did not finish in {}", what, human_duration(limit)) {}
-};
-
-// Polls until `done`. Returns false if `limit` passes first, on the runner's clock (run_clock.h).
-// Throws Interrupted, and Error if a virtual clock fails.
-bool wait_until(const std::function<bool()>& done, Duration limit);
-
-// The same by the host's clock, for what takes no modelled time. A virtual clock stands still.
-bool wait_for_host(const std::function<bool()>& done, Duration limit);
-
-// The same for cleaning up, which an interruption must not cut short.
-bool wait_uninterrupted(const std::function<bool()>& done, Duration limit);
 
 struct Account {
   std::string name;
@@ -65,17 +38,20 @@ struct Launch {
   std::filesystem::path log;  // takes both outputs
   int stop_signal = SIGKILL;  // sent by the destructor, or by the kernel if the runner dies
   Part part = Part::client;
-  std::filesystem::path preload;
+  std::string preload;
   std::filesystem::path directory;   // where it starts; by default, where the runner is
   std::function<bool()> enter;       // between fork and exec (isolation.h)
   std::vector<std::string> secrets;  // kept out of the log and of its complaint
+  Clock* clock = &wall_clock();      // that it lives by
+
+  std::string name() const { return std::filesystem::path(argv.front()).filename(); }
 };
 
 // Runs in a session of its own, so that the terminal's Ctrl-C reaches only the runner.
 class Process {
  public:
   // Throws Error.
-  explicit Process(const Launch& launch);
+  explicit Process(Launch launch);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -102,6 +78,7 @@ class Process {
   // Collects its status, if it has ended.
   bool reap();
 
+  Clock& clock_;
   std::string name_;
   int stop_signal_;
   ChildOutput output_;

@@ -1,7 +1,6 @@
 #include "lab/host/workspace.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,9 +19,9 @@ namespace {
 constexpr const char* kJanitorScript = R"(
 trap '' HUP INT TERM
 read -r _
-for station in "$1"/run-*; do
-  if [ -d "$station/linux" ]; then umount -l "$station/linux"; fi
-  fusermount3 -u -z "$station/mount" || umount -l "$station/mount"
+for run in "$1"/run-*; do
+  if [ -d "$run/linux" ]; then umount -l "$run/linux"; fi
+  fusermount3 -u -z "$run/mount" || umount -l "$run/mount"
 done
 rm -rf --one-file-system "$1" "$2"
 )";
@@ -48,7 +47,7 @@ void end_orphans(pid_t spared) {
     }
     return none;
   };
-  wait_uninterrupted(none_left, kQuickAnswer);
+  wall_clock().wait_uninterrupted(none_left, kQuickAnswer);
 }
 
 }  // namespace
@@ -103,21 +102,13 @@ void Workspace::start_janitor() {
   watched_.reset(ends[0]);
   lifeline_.reset(ends[1]);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, watched_.get(), 0);
-  posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, 1, 2);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  const char* argv[] = {
-      "sh", "-c", kJanitorScript, "janitor", path_.c_str(), socket_directory_.c_str(), nullptr};
-  const int error =
-      ::posix_spawn(&janitor_, "/bin/sh", &actions, &attributes, const_cast<char**>(argv), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Error("cannot run /bin/sh: {}", errno_text(error));
+  const Fd null(::open("/dev/null", O_WRONLY | O_CLOEXEC));
+  janitor_ =
+      start_program({"/bin/sh", "-c", kJanitorScript, "janitor", path_, socket_directory_}, [&] {
+        return ::setsid() >= 0 && ::dup2(watched_.get(), 0) >= 0 && ::dup2(null.get(), 1) >= 0 &&
+               ::dup2(null.get(), 2) >= 0;
+      });
+  if (janitor_ < 0) throw Error("cannot run /bin/sh: {}", errno_text(-janitor_));
   ::fcntl(lifeline_.get(), F_SETFD, 0);
 }
 
@@ -130,8 +121,8 @@ Workspace::~Workspace() {
   }
   write_all(lifeline_.get(), "\n");
   // Past the limit, the janitor finishes on its own.
-  wait_uninterrupted([this] { return ::waitpid(janitor_, nullptr, WNOHANG) != 0; },
-                     std::chrono::minutes(10));
+  wall_clock().wait_uninterrupted([this] { return ::waitpid(janitor_, nullptr, WNOHANG) != 0; },
+                                  std::chrono::minutes(10));
 }
 
 Station::Station(const Workspace& workspace, int number)

@@ -1,4 +1,4 @@
-// The scratch space of one `orderfs run`: clusters, and a station for each run.
+// The scratch space of one `orderfs run`: clusters, and a directory for each run.
 //
 // A janitor process removes it, and any mount left in it, once the runner and all the runner's
 // children are gone. That holds after SIGKILL too.

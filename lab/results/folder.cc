@@ -32,7 +32,7 @@ Fd lock_bytes(const std::filesystem::path& folder, int start, int length, Durati
     if (file && errno == EAGAIN) return false;
     throw Error("cannot write in {}: {}", folder.string(), errno_text(errno));
   };
-  if (locked() || wait_for_host(locked, limit)) return file;
+  if (locked() || wall_clock().wait_until(locked, limit)) return file;
   throw Error("another orderfs run is at work in {}; wait for it", folder.string());
 }
 

@@ -83,7 +83,7 @@ void Bench::identify(const RunSpec& spec) {
     named_files_.insert(library);
   }
   for (const TaskSpec* task : programs_of(spec)) {
-    identity_.add_files("program " + task->words.front(), {Task::program(*task, server)});
+    identity_.add_files("program " + task->words.front(), {program_of(*task, server)});
   }
   if (!spec.data.from.empty() && sources_.insert(spec.data.from).second) {
     identity_.add_files("data " + spec.data.from.string(), telling_files(spec.data.from));

@@ -1,39 +1,39 @@
-// How busy the CPUs that this process may use are, with anyone's work; or on a virtual clock, how
-// busy the modelled cores are, and what the server has used of the host's.
+// How busy a clock's CPUs have been since the meter was made.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <string>
+#include "lab/host/clock.h"
 
 namespace orderfs::lab {
 
 class CpuMeter {
  public:
-  explicit CpuMeter(int modelled_cores)
-      : modelled_cores_(modelled_cores), first_(read()), last_(first_) {}
+  explicit CpuMeter(const Clock& clock) : clock_(&clock) {}
 
-  // Call often; it takes a sample when enough time has passed.
-  void poll();
+  // Call at each poll. The kernel counts in ticks as long as those, so only some are samples.
+  void poll() {
+    constexpr int kPollsPerSample = 25;
+    if (++polls_ % kPollsPerSample != 0) return;
+    const CpuLoad now = clock_->cpu_load();
+    ++samples_;
+    if (busy_between(last_, now) >= 0.9) ++saturated_;
+    last_ = now;
+  }
 
-  double busy_share() const;
+  double busy_share() const { return busy_between(first_, clock_->cpu_load()); }
   // The share of the samples in which the CPUs were nine tenths busy.
-  double saturated_share() const;
-  // Seconds of CPU time, by their columns' names. None on the wall clock.
-  std::map<std::string, double> figures() const;
+  double saturated_share() const {
+    return samples_ == 0 ? 0 : static_cast<double>(saturated_) / samples_;
+  }
 
  private:
-  struct Ticks {
-    std::uint64_t busy = 0;
-    std::uint64_t all = 0;
-  };
-  Ticks read() const;
-  static std::map<std::string, double> read_figures();
+  static double busy_between(CpuLoad from, CpuLoad to) {
+    if (to.all <= from.all) return 0;
+    return static_cast<double>(to.busy - from.busy) / static_cast<double>(to.all - from.all);
+  }
 
-  int modelled_cores_;
-  Ticks first_;
-  Ticks last_;
-  std::map<std::string, double> first_figures_ = read_figures();
+  const Clock* clock_;
+  CpuLoad first_ = clock_->cpu_load();
+  CpuLoad last_ = first_;
   int polls_ = 0;
   int samples_ = 0;
   int saturated_ = 0;

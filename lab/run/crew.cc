@@ -123,12 +123,12 @@ void Crew::wait_until_jobs(const std::function<bool()>& allow) {
     draw("");
     return allow();
   };
-  wait_for_host(allowed, Duration::max());
+  wall_clock().wait_until(allowed, Duration::max());
 }
 
 void Crew::conclude(Job& job) {
-  // Ctrl-C reaches the workers too, and is no failure of theirs. This throws if it was that.
-  wait_for_host([] { return true; }, Duration::zero());
+  // Ctrl-C reaches the workers too, and is no failure of theirs.
+  throw_if_interrupted();
   stats::RunResult result = job.blank;
   if (stats::is_finished_run(result.folder)) {
     result = stats::read_run(result.folder);

@@ -5,6 +5,7 @@
 
 #include "lab/run/io_figures.h"
 #include "lab/run/load_figures.h"
+#include "lab/workload/load.h"
 #include "stats/analysis/lateness.h"
 #include "stats/analysis/summarize.h"
 

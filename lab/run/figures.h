@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clock/host.h"
+#include "lab/experiment/spec.h"
 #include "lab/run/window.h"
 #include "stats/results/results.h"
 

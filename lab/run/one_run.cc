@@ -11,10 +11,10 @@
 #include "lab/experiment/plan.h"
 #include "lab/experiment/read_spec.h"
 #include "lab/experiment/server_settings.h"
-#include "lab/host/run_clock.h"
 #include "lab/run/figures.h"
 #include "lab/run/flags.h"
 #include "lab/run/identity.h"
+#include "lab/run/live_subject.h"
 #include "lab/run/settings_in_force.h"
 #include "lab/run/shrink_check.h"
 #include "lab/server/cluster_copy.h"
@@ -53,13 +53,14 @@ void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
        fmt::format("prewarm={}", word_for(spec.measure.prewarm)), fmt::format("seed={}", seed)});
 }
 
-// From the server's start on `data` to its stop. `clock` is null on the wall clock.
+// From the server's start on `data` to its stop. `modelled` is null on the wall clock.
 Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station,
-                  const std::filesystem::path& data, RunMount& mount, VirtualClock* clock,
+                  const std::filesystem::path& data, RunMount& mount, VirtualClock* modelled,
                   stats::RunResult& result, Progress& progress) {
   const Duration limit = spec.measure.step_limit;
+  Clock& clock = modelled != nullptr ? *modelled : wall_clock();
   result.machine = mount.settings();
-  Duration started = steady_now();
+  Duration started = clock.now();
   Server server(kit.installation, spec.data,
                 {.data = data,
                  .socket_directory = station.socket_directory(),
@@ -67,9 +68,10 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
                  .settings = spec.server,
                  .shim = kit.shim,
                  .limit = limit,
-                 .reach = kit.reach});
+                 .reach = kit.reach,
+                 .clock = &clock});
   settle_settings(server, spec, result);
-  if (clock != nullptr && result.server.contains("io_method") &&
+  if (modelled != nullptr && result.server.contains("io_method") &&
       result.server["io_method"] == "io_uring") {
     throw Error("the cluster sets io_method to io_uring, whose waits the virtual clock cannot see");
   }
@@ -79,26 +81,24 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
   fill_caches(spec, server, result.seed, progress);
   // checkpoint_timeout counts from the server's start. If filling the caches took over 2% of it, a
   // CHECKPOINT restarts the timer, so that a whole cycle of load precedes the first timed one.
-  if (50 * (steady_now() - started) > checkpoint_timeout(spec.server)) {
-    started = steady_now();
+  if (50 * (clock.now() - started) > checkpoint_timeout(spec.server)) {
+    started = clock.now();
     server.sql("CHECKPOINT");
   }
   if (spec.measure.lead > Duration::zero()) {
     const Duration due = started + checkpoint_timeout(spec.server) - spec.measure.lead;
-    wait_until([&] { return steady_now() >= due; }, checkpoint_timeout(spec.server));
+    clock.wait_until([&] { return clock.now() >= due; }, checkpoint_timeout(spec.server));
   }
 
-  Load load(kit.installation, server, spec, result.seed, result.folder);
-  Tasks tasks(kit.installation, server, mount, spec, result.seed, result.folder);
-  Window window = await_window(spec, server, load, tasks, mount, progress);
-  progress.show("stopping", 1);
-  result.figures.merge(tasks.finish(limit));
+  Load load(server, spec, result.seed, result.folder);
+  LiveSubject subject(mount, server, load, modelled, result);
+  Window window = Sequence(spec, clock, subject, progress).measure();
   load.finish(limit);
   if (spec.data.shrunken && (!spec.commands.empty() || needs_shrink_check(spec)))
     check_rows_were_hit(server);
-  if (clock != nullptr) add_clock_figures(clock->host.account(), result);
+  if (modelled != nullptr) add_clock_figures(modelled->host.account(), result);
   server.stop_immediately();
-  if (clock != nullptr) clock->host.finish();
+  if (modelled != nullptr) modelled->host.finish();
   return window;
 }
 
@@ -131,11 +131,10 @@ Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& stati
   {
     std::optional<VirtualClock> clock;
     if (spec.clock == ClockKind::virtual_time) {
-      ClockHost::Options options{.cpu = spec.cpu, .seed = result.seed};
-      if (const auto account = server_account()) options.shared = account->uid;
-      clock.emplace(options, kit.clock_library, spec.shrink.slowdown());
+      clock.emplace(ClockHost::Options{.cpu = spec.cpu, .seed = result.seed}, kit.clock_library);
     }
-    RunMount mount(spec, station.data(), station.mountpoint(), result.folder);
+    RunMount mount(spec, station.data(), station.mountpoint(), result.folder,
+                   clock ? *clock : wall_clock());
     window = serve_load(spec, kit, station, station.mountpoint(), mount, clock ? &*clock : nullptr,
                         result, progress);
     mount.unmount(spec.measure.step_limit);

@@ -6,7 +6,6 @@
 #include <atomic>
 
 #include "base/error.h"
-#include "lab/host/run_clock.h"
 
 namespace orderfs::lab {
 
@@ -28,8 +27,9 @@ Progress::~Progress() { ::munmap(shared_, sizeof(Shared)); }
 void Progress::show(const std::string& activity, double share) {
   shared_->activity[activity.copy(shared_->activity, sizeof shared_->activity - 1)] = '\0';
   shared_->share = std::clamp(share, 0.0, 1.0);
-  if (VirtualClock::current() != nullptr) shared_->modelled = steady_now();
 }
+
+void Progress::show_modelled(Duration passed) { shared_->modelled = passed; }
 
 std::string Progress::activity() const { return shared_->activity; }
 

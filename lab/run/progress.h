@@ -18,6 +18,7 @@ class Progress {
 
   // `share` of the run is done. Cheap enough to call in a polling loop.
   void show(const std::string& activity, double share);
+  void show_modelled(Duration passed);
 
   std::string activity() const;
   double share() const;

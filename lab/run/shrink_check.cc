@@ -66,9 +66,9 @@ Footprint rehearse(const RunSpec& spec, const DataSpec& data, const Foundry& fou
   {
     const Server server(foundry.installation, data, place);
     server.sql("SELECT pg_stat_reset()");
-    Load::try_own_scripts(foundry.installation, server, data, spec.groups, place.socket_directory);
+    Load::try_own_scripts(server, data, spec.groups, place.socket_directory);
     // A backend hands in its counts as it ends.
-    wait_until(
+    wall_clock().wait_until(
         [&] {
           return server.sql(
                      "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'") ==

@@ -1,14 +1,11 @@
-// Waits out a run's warm-up and its measurement.
+// The measured part of a run.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "lab/run/progress.h"
-#include "lab/server/mount.h"
-#include "lab/workload/load.h"
-#include "lab/workload/tasks.h"
+#include "lab/server/server_log.h"
 
 namespace orderfs::lab {
 
@@ -25,11 +22,5 @@ struct Window {
   double cpu_saturated_share = 0;
   std::map<std::string, double> figures;  // further ones, by their columns' names
 };
-
-// Whole cycles run from the first checkpoint that begins after the warm-up to the beginning of a
-// later one. Without cycles or a duration, it lasts until the commands end. Throws Error if the
-// server or the load ends, or the run outlasts its limit.
-Window await_window(const RunSpec& spec, Server& server, Load& load, Tasks& tasks, RunMount& mount,
-                    Progress& progress);
 
 }  // namespace orderfs::lab

@@ -30,7 +30,7 @@ Worker::Worker(const std::function<void()>& work)
 Worker::~Worker() {
   interrupt();
   // Its server and its daemon may each take the time that Process::stop() allows.
-  if (wait_uninterrupted([this] { return !running(); }, 5 * kQuickAnswer)) return;
+  if (wall_clock().wait_uninterrupted([this] { return !running(); }, 5 * kQuickAnswer)) return;
   ::kill(pid_, SIGKILL);
 }
 

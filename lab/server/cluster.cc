@@ -2,8 +2,9 @@
 
 #include <regex>
 
+#include "base/text.h"
 #include "lab/experiment/read_spec.h"
-#include "lab/host/run_clock.h"
+#include "lab/host/virtual_clock.h"
 #include "lab/host/workspace.h"
 #include "lab/server/source_copy.h"
 #include "lab/server/task.h"
@@ -43,8 +44,7 @@ void load_tables(const Server& server, const DataSpec& data, Duration limit) {
   }
 }
 
-void run_setup(const Installation& installation, const Server& server, const DataSpec& data,
-               std::uint64_t seed, Duration limit) {
+void run_setup(const Server& server, const DataSpec& data, std::uint64_t seed, Duration limit) {
   try {
     // On the script's first line, so that messages keep their line numbers.
     server.users_sql(
@@ -58,9 +58,9 @@ void run_setup(const Installation& installation, const Server& server, const Dat
     throw Error("data.setup: {}", error.what());
   }
   if (data.setup_command) {
-    Task command(*data.setup_command, installation, server, seed, "");
-    if (!wait_until([&] { return command.ended(); }, limit))
-      throw TimedOut(command.spec().name, limit);
+    const auto command = start_task(*data.setup_command, server, seed, "");
+    if (!server.clock().wait_until([&] { return command->ended(); }, limit))
+      throw TimedOut(data.setup_command->name, limit);
   }
   server.sql(R"(SELECT 'CREATE EXTENSION IF NOT EXISTS pg_prewarm SCHEMA pg_catalog'
                   FROM pg_available_extensions WHERE name = 'pg_prewarm' \gexec)");
@@ -92,8 +92,7 @@ void with_server(const DataSpec& data, const Foundry& foundry, const char* log, 
     ClockHost::Options options{.cpu = {.statement = std::chrono::microseconds(1)},
                                .seed = foundry.seed};
     options.limits.turn = options.limits.instant = place.limit;
-    if (const auto account = server_account()) options.shared = account->uid;
-    clock.emplace(options, foundry.clock_library, 1);
+    place.clock = &clock.emplace(options, foundry.clock_library);
   }
   Server server(foundry.installation, data, place);
   work(server);
@@ -109,8 +108,10 @@ void reserve_wal(const std::filesystem::path& wal, const std::string& current,
     if (name.size() == current.size() && name > current) std::filesystem::remove(entry);
   }
   const std::uint64_t in_each_log = 4 * kGiB / data.wal_segment;
-  const std::uint64_t first = std::stoull(current.substr(8, 8), nullptr, 16) * in_each_log +
-                              std::stoull(current.substr(16), nullptr, 16);
+  const auto part = [&](std::size_t at) {
+    return number_in<std::uint64_t>(current.substr(at, 8), 16).value_or(0);
+  };
+  const std::uint64_t first = part(8) * in_each_log + part(16);
   const std::uint64_t count = std::max<Bytes>(2, data.wal_reserve / data.wal_segment);
   for (std::uint64_t number = first + 1; number < first + count; ++number) {
     const std::filesystem::path spare =
@@ -150,7 +151,7 @@ void make_cluster(const DataSpec& data, const Foundry& foundry) {
 
   with_server(data, foundry, ".load.log", !setup_runs_programs(data), [&](const Server& server) {
     load_tables(server, data, place.limit);
-    run_setup(installation, server, data, foundry.seed, place.limit);
+    run_setup(server, data, foundry.seed, place.limit);
   });
   with_server(data, foundry, ".analyze.log", true, [&](const Server& server) {
     // A user's cluster keeps its dead rows and its statistics, which may be the very question.

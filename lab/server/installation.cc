@@ -116,10 +116,7 @@ Installation::Installation(std::filesystem::path bin) : bin_(std::move(bin)) {
 }
 
 // The version reads "postgres (PostgreSQL) 18.1 (Debian 18.1-2)", or ends in "19devel".
-int Installation::major_version() const {
-  const std::size_t digits = std::min(version_.find_first_of("0123456789"), version_.size());
-  return static_cast<int>(std::strtol(version_.c_str() + digits, nullptr, 10));
-}
+int Installation::major_version() const { return number_after<int>(")", version_); }
 
 std::string Installation::description() const {
   return fmt::format("PostgreSQL {} in {}", major_version(), bin_.string());

@@ -24,6 +24,7 @@ class Installation {
   // With its links resolved.
   std::string server() const { return std::filesystem::canonical(bin_ / "postgres"); }
   const std::string& version() const { return version_; }
+  int major_version() const;
   bool patched() const { return knows("checkpoint_sort"); }
 
   bool knows(const std::string& setting) const;
@@ -41,7 +42,6 @@ class Installation {
   void check(const RunSpec& spec) const;
 
  private:
-  int major_version() const;
   std::string description() const;
   std::vector<std::filesystem::path> search_path(const ServerSettings& settings,
                                                  const char* name) const;

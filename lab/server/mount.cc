@@ -6,7 +6,6 @@
 #include "control/client.h"
 #include "control/messages.h"
 #include "control/mount_table.h"
-#include "lab/host/run_clock.h"
 #include "lab/host/workspace.h"
 
 namespace orderfs::lab {
@@ -19,15 +18,14 @@ const std::string own_program = [] {
 }();
 
 Launch daemon_launch(const RunSpec& spec, const std::filesystem::path& backing,
-                     const std::filesystem::path& mountpoint, const std::filesystem::path& folder) {
+                     const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
+                     Clock& clock) {
   Launch launch{.argv = {own_program, "mount", "-f", backing, mountpoint, "--trace",
                          std::filesystem::absolute(folder / "trace")},
                 .log = folder / "mount.log",
                 .stop_signal = SIGTERM,
-                .part = Part::daemon};
-  if (const VirtualClock* clock = VirtualClock::current()) {
-    launch.argv.insert(launch.argv.end(), {"--virtual-clock", clock->host.id()});
-  }
+                .part = Part::daemon,
+                .clock = &clock};
   // Every setting is given one by one. The profile is named only so that the trace shows its name.
   if (!spec.profile.empty()) launch.argv.insert(launch.argv.end(), {"--profile", spec.profile});
   for (const scheduler::Assignment& setting : scheduler::list(spec.machine)) {
@@ -40,9 +38,11 @@ Launch daemon_launch(const RunSpec& spec, const std::filesystem::path& backing,
 }  // namespace
 
 RunMount::RunMount(const RunSpec& spec, const std::filesystem::path& backing,
-                   const std::filesystem::path& mountpoint, const std::filesystem::path& folder)
-    : mountpoint_(mountpoint), daemon_(daemon_launch(spec, backing, mountpoint, folder)) {
-  if (!wait_for_host([&] { return !daemon_.running() || is_mounted(mountpoint); }, kQuickAnswer) ||
+                   const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
+                   Clock& clock)
+    : mountpoint_(mountpoint), daemon_(daemon_launch(spec, backing, mountpoint, folder, clock)) {
+  if (!wall_clock().wait_until([&] { return !daemon_.running() || is_mounted(mountpoint); },
+                               kQuickAnswer) ||
       !daemon_.running()) {
     throw Error("cannot mount: {}", daemon_.complaint());
   }
@@ -54,7 +54,7 @@ void RunMount::check() {
 
 // A dying daemon fails its callers a moment before it can be reaped.
 void RunMount::check_after_failure() {
-  wait_for_host([this] { return !daemon_.running(); }, std::chrono::seconds(1));
+  wall_clock().wait_until([this] { return !daemon_.running(); }, std::chrono::seconds(1));
   check();
 }
 
@@ -68,7 +68,7 @@ void RunMount::ask(const std::function<void()>& request, Duration limit) {
     return answer.wait_for(std::chrono::milliseconds(10)) == std::future_status::ready;
   };
   try {
-    if (!wait_for_host(answered, limit)) throw TimedOut("a command to the mount", limit);
+    if (!wall_clock().wait_until(answered, limit)) throw TimedOut("a command to the mount", limit);
   } catch (const Error&) {
     daemon_.signal(SIGKILL);
     throw;

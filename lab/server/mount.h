@@ -14,7 +14,8 @@ class RunMount {
  public:
   // Returns when the mount answers. The trace and the daemon's log go into `folder`.
   RunMount(const RunSpec& spec, const std::filesystem::path& backing,
-           const std::filesystem::path& mountpoint, const std::filesystem::path& folder);
+           const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
+           Clock& clock);
 
   // Throws if the daemon has ended.
   void check();

@@ -38,14 +38,17 @@ std::vector<std::string> secrets_of(const DataSpec& data) {
 Server::Server(const Installation& installation, const DataSpec& data, const Options& options)
     : installation_(installation),
       data_(data),
+      clock_(*options.clock),
       socket_directory_(options.socket_directory),
       limit_(options.limit),
       isolation_(options.reach ? std::make_optional<Isolation>() : std::nullopt),
       process_(server_launch(options)),
       log_(options.log) {
-  if (!wait_until([this] { return log().ready(); }, limit_)) {
-    throw TimedOut("the server's start", limit_);
-  }
+  const auto ready = [this] {
+    check();
+    return log_.ready();
+  };
+  if (!clock_.wait_until(ready, limit_)) throw TimedOut("the server's start", limit_);
   shared_memory_.note(process_.pid(), isolation_.has_value());
 }
 
@@ -69,7 +72,8 @@ Launch Server::server_launch(const Options& options) const {
                 .stop_signal = SIGQUIT,
                 .part = Part::server,
                 .preload = options.shim,
-                .secrets = secrets_of(data_)};
+                .secrets = secrets_of(data_),
+                .clock = &clock_};
   if (isolation_ && options.reach) {
     settings["listen_addresses"] = "127.0.0.1,::1";
     launch.enter = isolation_->for_server({options.data, socket_directory_}, *options.reach);
@@ -87,13 +91,15 @@ Launch Server::client(const char* name, std::vector<std::string> arguments) cons
   for (const char c : data_.database) quoted += fmt::format("\\{}", c);
   launch.argv.push_back(quoted + "'");
   launch.secrets = secrets_of(data_);
+  launch.clock = &clock_;
   if (isolation_) launch.enter = isolation_->for_client();
   return launch;
 }
 
 Launch Server::command() const {
   Launch launch{.environment = connection_variables(socket_directory_, data_.database),
-                .secrets = secrets_of(data_)};
+                .secrets = secrets_of(data_),
+                .clock = &clock_};
   const std::string socket = ".s.PGSQL." + runner_settings().at("port");
   if (isolation_) launch.enter = isolation_->for_command(socket_directory_ / socket);
   return launch;
@@ -140,10 +146,9 @@ ServerSettings Server::settings_of_clients() const {
   return settings;
 }
 
-const ServerLog& Server::log() {
+void Server::check() {
   if (!process_.running()) throw Error("the server stopped: {}", process_.complaint());
   log_.catch_up();
-  return log_;
 }
 
 void Server::shut_down() {

@@ -1,4 +1,8 @@
-// A running PostgreSQL server. It listens on a Unix socket, and if isolated on its own loopback.
+// This room finds, loads and runs PostgreSQL. In it these hold:
+//
+// 1. A user's cluster is only read, and a run changes only its own copy of a loaded one.
+// 2. A server listens on a Unix socket, and if it is isolated on its own loopback.
+// 3. A value that may be a secret reaches the server's file, and no command line, log or message.
 #pragma once
 
 #include <filesystem>
@@ -27,11 +31,15 @@ class Server {
     std::filesystem::path shim;  // to preload, if not empty
     Duration limit{};            // of its start, its shutdown, and each script
     Reach reach;
+    Clock* clock = &wall_clock();  // of the server and of all its clients
   };
 
   // Returns when it accepts connections. Clients connect to the database of `data`.
   Server(const Installation& installation, const DataSpec& data, const Options& options);
   ~Server();
+
+  const Installation& installation() const { return installation_; }
+  Clock& clock() const { return clock_; }
 
   // One of the installation's client programs, set up to connect.
   Launch client(const char* name, std::vector<std::string> arguments) const;
@@ -47,8 +55,9 @@ class Server {
   // All of them, as a client of the load has them.
   ServerSettings settings_of_clients() const;
 
-  // Up to date. Throws Error if the server has gone.
-  const ServerLog& log();
+  // Catches up with its log. Throws Error if the server has gone.
+  void check();
+  const std::vector<ServerLog::Checkpoint>& checkpoints() const { return log_.checkpoints(); }
 
   void shut_down();         // with a checkpoint
   void stop_immediately();  // without; but it syncs its lock file, which waits for the device
@@ -60,6 +69,7 @@ class Server {
 
   const Installation& installation_;
   const DataSpec& data_;
+  Clock& clock_;
   std::filesystem::path socket_directory_;
   Duration limit_;
   std::optional<Isolation> isolation_;

@@ -1,18 +1,9 @@
 #include "lab/server/server_log.h"
 
-#include <cstdlib>
-
 #include "base/error.h"
+#include "base/text.h"
 
 namespace orderfs::lab {
-namespace {
-
-double number_after(const std::string& line, std::string_view label) {
-  const std::size_t at = line.find(label);
-  return at == std::string::npos ? 0 : std::strtod(line.c_str() + at + label.size(), nullptr);
-}
-
-}  // namespace
 
 void ServerLog::catch_up() {
   if (!file_.is_open()) file_.open(path_);
@@ -41,15 +32,15 @@ void ServerLog::read_line(const std::string& line) {
     throw Error("the server cannot archive its WAL, which would then pile up: {}", message);
   } else if (message.starts_with(kStarting)) {
     Checkpoint& checkpoint = checkpoints_.emplace_back();
-    checkpoint.begin_s = std::strtod(line.c_str(), nullptr);
+    checkpoint.begin_s = number_after<double>("", line);
     checkpoint.cause = message.substr(kStarting.size());
   } else if (message.starts_with("checkpoint complete: ") && !checkpoints_.empty()) {
     Checkpoint& checkpoint = checkpoints_.back();
     checkpoint.complete = true;
-    checkpoint.buffers = static_cast<std::uint64_t>(number_after(message, "wrote "));
-    checkpoint.files_synced = static_cast<std::uint64_t>(number_after(message, "sync files="));
-    checkpoint.write_s = number_after(message, " write=");
-    checkpoint.sync_s = number_after(message, " sync=");
+    checkpoint.buffers = number_after<std::uint64_t>("wrote ", message);
+    checkpoint.files_synced = number_after<std::uint64_t>("sync files=", message);
+    checkpoint.write_s = number_after<double>(" write=", message);
+    checkpoint.sync_s = number_after<double>(" sync=", message);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/processes.h"
+#include "base/text.h"
 
 namespace orderfs::lab {
 
@@ -21,7 +22,7 @@ void SharedMemory::note(pid_t postmaster, bool isolated) {
       std::string inode;
       std::string path;
       std::istringstream(line) >> skipped >> skipped >> skipped >> skipped >> inode >> path;
-      if (path.starts_with("/SYSV")) system_v_ids_.insert(std::stoi(inode));
+      if (path.starts_with("/SYSV")) system_v_ids_.insert(number_in<int>(inode).value_or(-1));
       if (!isolated && path.starts_with("/dev/shm/PostgreSQL.")) files_.insert(path);
     }
   }

@@ -1,7 +1,5 @@
 #include "lab/server/source_copy.h"
 
-#include <cstdlib>
-
 #include "base/text.h"
 #include "lab/experiment/read_source.h"
 #include "lab/host/workspace.h"
@@ -27,7 +25,7 @@ void copy_cluster_files(const std::filesystem::path& source, const std::filesyst
   std::filesystem::create_directory(cluster);
   std::filesystem::permissions(cluster, perms::owner_all);
   for (const postgres::ClusterFile& file : files) {
-    wait_until([] { return true; }, Duration::zero());  // notices Ctrl-C
+    throw_if_interrupted();
     std::error_code error;
     if (file.directory) {
       std::filesystem::create_directory(cluster / file.path, error);
@@ -88,9 +86,7 @@ std::uint64_t start_of_recovery(const std::filesystem::path& cluster, const std:
 void check_source_version(const Installation& installation, const DataSpec& data) {
   if (data.from.empty()) return;
   const std::string theirs = postgres::major_version_of(data.from);
-  // "postgres (PostgreSQL) 15.4"
-  const std::string& version = installation.version();
-  const long ours = std::strtol(version.c_str() + version.find(')') + 1, nullptr, 10);
+  const int ours = installation.major_version();
   if (theirs == std::to_string(ours)) return;
   throw UsageError(
       "data.from: {} is a cluster of PostgreSQL {}, and the server in {} is version {}; "

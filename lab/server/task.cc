@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "lab/experiment/figure_pattern.h"
-#include "lab/host/run_clock.h"
 
 namespace orderfs::lab {
 namespace {
@@ -37,8 +36,8 @@ std::string with_variables(const std::string& word, const std::vector<std::strin
   return result;
 }
 
-Launch task_launch(const TaskSpec& spec, const Installation& installation, const Server& server,
-                   std::uint64_t seed, const std::filesystem::path& log) {
+Launch task_launch(const TaskSpec& spec, const Server& server, std::uint64_t seed,
+                   const std::filesystem::path& log) {
   Launch launch = spec.words.empty()
                       ? server.client("psql", {"-XAt", "--set=ON_ERROR_STOP=1", "--file=-"})
                       : server.command();
@@ -47,27 +46,35 @@ Launch task_launch(const TaskSpec& spec, const Installation& installation, const
   if (spec.words.empty()) return launch;
   launch.environment.push_back(fmt::format("ORDERFS_SEED={}", seed));
   launch.environment.push_back(fmt::format("ORDERFS_CLIENTS={}", spec.clients));
-  launch.argv = {Task::program(spec, installation)};
+  launch.argv = {program_of(spec, server.installation())};
   for (auto word = spec.words.begin() + 1; word != spec.words.end(); ++word) {
     launch.argv.push_back(with_variables(*word, launch.environment));
   }
-  launch.environment.push_back("PATH=" + task_search_path(installation));
+  launch.environment.push_back("PATH=" + task_search_path(server.installation()));
   launch.directory = spec.directory;
   return launch;
 }
 
-}  // namespace
+class Program final : public Task {
+ public:
+  Program(const TaskSpec& spec, const Launch& launch)
+      : spec_(spec), clock_(*launch.clock), process_(launch) {}
 
-Task::Task(const TaskSpec& spec, const Installation& installation, const Server& server,
-           std::uint64_t seed, const std::filesystem::path& log)
-    : spec_(spec),
-      started_(steady_now()),
-      process_(task_launch(spec, installation, server, seed, log)) {}
+  bool ended() override;
+  void add_figures(std::map<std::string, double>& figures) const override;
 
-bool Task::ended() {
+ private:
+  const TaskSpec& spec_;
+  const Clock& clock_;
+  Duration started_ = clock_.now();
+  Process process_;
+  std::optional<Duration> took_;
+};
+
+bool Program::ended() {
   if (took_) return true;
   if (process_.running()) return false;
-  const Duration took = steady_now() - started_;
+  const Duration took = clock_.now() - started_;
   if (const int status = process_.wait(kQuickAnswer); status != 0) {
     throw Error("{} failed with status {}: {}", spec_.name, status, process_.complaint());
   }
@@ -75,7 +82,7 @@ bool Task::ended() {
   return true;
 }
 
-void Task::add_figures(std::map<std::string, double>& figures) const {
+void Program::add_figures(std::map<std::string, double>& figures) const {
   if (!took_) return;
   figures[spec_.duration_figure()] = to_seconds(*took_);
   const std::string output = process_.output();
@@ -90,7 +97,14 @@ void Task::add_figures(std::map<std::string, double>& figures) const {
   }
 }
 
-std::filesystem::path Task::program(const TaskSpec& spec, const Installation& installation) {
+}  // namespace
+
+std::unique_ptr<Task> start_task(const TaskSpec& spec, const Server& server, std::uint64_t seed,
+                                 const std::filesystem::path& log) {
+  return std::make_unique<Program>(spec, task_launch(spec, server, seed, log));
+}
+
+std::filesystem::path program_of(const TaskSpec& spec, const Installation& installation) {
   const std::string& name = spec.words.front();
   const auto runnable = [](const std::filesystem::path& path) {
     return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <memory>
 
 #include "lab/experiment/task_spec.h"
 #include "lab/server/server.h"
@@ -12,24 +12,18 @@ namespace orderfs::lab {
 // Methods throw Error and Interrupted. The destructor ends the program.
 class Task {
  public:
-  // Starts it. Its output goes to `log`.
-  Task(const TaskSpec& spec, const Installation& installation, const Server& server,
-       std::uint64_t seed, const std::filesystem::path& log);
-
-  const TaskSpec& spec() const { return spec_; }
+  virtual ~Task() = default;
   // Throws if it has failed. Its duration is as exact as the calls of this are frequent.
-  bool ended();
+  virtual bool ended() = 0;
   // Adds its duration and the figures in its output, if it has ended by itself.
-  void add_figures(std::map<std::string, double>& figures) const;
-
-  // The file that it runs. Throws UsageError if there is none.
-  static std::filesystem::path program(const TaskSpec& spec, const Installation& installation);
-
- private:
-  const TaskSpec& spec_;
-  Duration started_;
-  Process process_;
-  std::optional<Duration> took_;
+  virtual void add_figures(std::map<std::string, double>& figures) const = 0;
 };
+
+// Its output goes to `log`.
+std::unique_ptr<Task> start_task(const TaskSpec& spec, const Server& server, std::uint64_t seed,
+                                 const std::filesystem::path& log);
+
+// The file that a task runs. Throws UsageError if there is none.
+std::filesystem::path program_of(const TaskSpec& spec, const Installation& installation);
 
 }  // namespace orderfs::lab

@@ -23,7 +23,7 @@ std::string count_of(Duration time) {
 }
 
 Duration vm_period(const std::string& name) {
-  return std::chrono::milliseconds(10) * std::stol(read_file("/proc/sys/vm/" + name));
+  return std::chrono::milliseconds(10) * number_after<long>("", read_file("/proc/sys/vm/" + name));
 }
 
 // The whole host's thresholds, of which a device gets a part.
@@ -89,7 +89,7 @@ void configure_disk(const LoopDisk& disk, const scheduler::Settings& machine,
   constexpr std::uint32_t kFewestRequests = 4;
   const std::uint32_t most = machine.policy == PolicyKind::noop ? kLoopDepth : 16 * kLoopDepth;
   disk.set("queue/nr_requests", std::to_string(std::clamp(queue.size, kFewestRequests, most)));
-  const Bytes largest = std::stoul(disk.get("queue/max_hw_sectors_kb")) * kKiB;
+  const Bytes largest = number_after<Bytes>("", disk.get("queue/max_hw_sectors_kb")) * kKiB;
   disk.set("queue/max_sectors_kb", std::to_string(std::min(queue.max_request, largest) / kKiB));
   disk.set("queue/read_ahead_kb", std::to_string(machine.cache.readahead / kKiB));
   disk.set("queue/nomerges", machine.coalesce ? "0" : "2");

@@ -58,7 +58,7 @@ void LoopDisk::remove() {
     ::flock(control_.get(), LOCK_UN);
     return gone;
   };
-  wait_uninterrupted(removed, std::chrono::seconds(10));
+  wall_clock().wait_uninterrupted(removed, std::chrono::seconds(10));
 }
 
 std::filesystem::path LoopDisk::path() const { return fmt::format("/dev/loop{}", number_); }

@@ -38,7 +38,7 @@ RunSpec passing_through(RunSpec spec) {
 void for_each_file(const std::filesystem::path& top, const std::function<int(int)>& step) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(top)) {
     if (!std::filesystem::is_regular_file(entry.symlink_status())) continue;
-    wait_for_host([] { return true; }, Duration::zero());  // for Ctrl-C
+    throw_if_interrupted();
     const Fd file(::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC));
     if (!file || step(file.get()) != 0) {
       throw Error("cannot write out or read {}: {}", entry.path().string(), errno_text(errno));
@@ -52,7 +52,8 @@ RealStack::RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
                      const Station& station, const std::filesystem::path& folder)
     : limit_(spec.measure.step_limit),
       top_(station.real_filesystem()),
-      mount_(passing_through(spec), make_images(spec, station), station.mountpoint(), folder) {
+      mount_(passing_through(spec), make_images(spec, station), station.mountpoint(), folder,
+             wall_clock()) {
   filesystems_.emplace_back(spec, spec.machine, station.mountpoint() / kImageName, top_);
   for (const scheduler::Route& route : spec.machine.routes) {
     filesystems_.emplace_back(spec, route.storage,

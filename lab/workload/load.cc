@@ -15,9 +15,10 @@ constexpr std::chrono::seconds kPgbenchTime = std::chrono::hours(24 * 365);
 std::string log_prefix(const ClientGroup& group) { return "transactions-" + group.name; }
 
 // pgbench's own scripts take every row count from :scale, which shrunken tables keep.
-std::string builtin_script(const Installation& installation, const DataSpec& data,
+std::string builtin_script(const Installation& installation, Clock& clock, const DataSpec& data,
                            const std::string& name) {
-  Process pgbench({{installation.program("pgbench"), "--show-script=" + name}});
+  Process pgbench(
+      {.argv = {installation.program("pgbench"), "--show-script=" + name}, .clock = &clock});
   pgbench.wait(kQuickAnswer);
   std::string text(trim(pgbench.messages()));
   const auto replace = [&](std::string_view usual, std::string_view shrunken) {
@@ -33,8 +34,8 @@ std::string builtin_script(const Installation& installation, const DataSpec& dat
 }
 
 // Writes the group's scripts into `folder`.
-std::vector<std::string> script_arguments(const Installation& installation, const DataSpec& data,
-                                          const ClientGroup& group,
+std::vector<std::string> script_arguments(const Installation& installation, Clock& clock,
+                                          const DataSpec& data, const ClientGroup& group,
                                           const std::filesystem::path& folder) {
   std::vector<std::string> words{"--no-vacuum", "--protocol=" + group.protocol};
   for (const std::string& variable : script_variables(data))
@@ -42,7 +43,7 @@ std::vector<std::string> script_arguments(const Installation& installation, cons
   int number = 0;
   for (const Script& script : group.scripts) {
     std::string text =
-        script.text.empty() ? builtin_script(installation, data, script.name) : script.text;
+        script.text.empty() ? builtin_script(installation, clock, data, script.name) : script.text;
     if (group.think_time > Duration::zero()) {
       // The sleep comes first, so that the logged time is that of the commit.
       text.insert(0,
@@ -62,7 +63,8 @@ DataSpec with_scale(DataSpec data, const Server& server) {
       server.users_sql("SELECT to_regclass('pgbench_branches') IS NULL") == "t") {
     return data;
   }
-  data.variables["scale"] = std::stoll(server.users_sql("SELECT count(*) FROM pgbench_branches"));
+  data.variables["scale"] =
+      number_after<std::int64_t>("", server.users_sql("SELECT count(*) FROM pgbench_branches"));
   return data;
 }
 
@@ -83,8 +85,7 @@ void check_logs(const std::string& summary, const std::vector<std::filesystem::p
   for (const std::string_view label :
        {"\nnumber of transactions actually processed: ", "\nnumber of failed transactions: ",
         "\nnumber of transactions skipped: "}) {
-    const std::size_t at = summary.rfind(label);
-    if (at != std::string::npos) lacking += std::stoll(summary.substr(at + label.size(), 20));
+    lacking += number_after<std::int64_t>(label, summary);
   }
   for (const std::filesystem::path& log : logs) {
     std::ifstream file(log);
@@ -96,13 +97,14 @@ void check_logs(const std::string& summary, const std::vector<std::filesystem::p
 
 }  // namespace
 
-Load::Load(const Installation& installation, const Server& server, const RunSpec& spec,
-           std::uint64_t seed, const std::filesystem::path& folder)
+Load::Load(const Server& server, const RunSpec& spec, std::uint64_t seed,
+           const std::filesystem::path& folder)
     : spec_(spec), folder_(folder) {
   if (spec.groups.empty()) return;
   const DataSpec data = with_scale(spec.data, server);
   for (const ClientGroup& group : spec.groups) {
-    std::vector<std::string> words = script_arguments(installation, data, group, folder);
+    std::vector<std::string> words =
+        script_arguments(server.installation(), server.clock(), data, group, folder);
     words.insert(words.end(), {fmt::format("--client={}", group.clients),
                                fmt::format("--jobs={}", group.threads),
                                fmt::format("--random-seed={}", seed + (groups_.size() << 32)),
@@ -118,18 +120,18 @@ Load::Load(const Installation& installation, const Server& server, const RunSpec
     launch.log = folder / fmt::format("pgbench-{}.log", group.name);
     groups_.emplace_back(launch);
   }
-  await_clients();
+  await_clients(server.clock());
 }
 
 // pgbench opens all its connections, one after another, before its first transaction.
-void Load::await_clients() {
+void Load::await_clients(Clock& clock) {
   auto pgbench = groups_.begin();
   for (const ClientGroup& group : spec_.groups) {
     const auto connected = [&] {
       check();
       return std::cmp_greater_equal(sockets_of(pgbench->pid()), group.clients);
     };
-    if (!wait_until(connected, spec_.measure.step_limit)) {
+    if (!clock.wait_until(connected, spec_.measure.step_limit)) {
       throw TimedOut("connecting the clients", spec_.measure.step_limit);
     }
     ++pgbench;
@@ -164,8 +166,8 @@ std::vector<std::filesystem::path> Load::logs(const ClientGroup& group,
   return found;
 }
 
-void Load::try_own_scripts(const Installation& installation, const Server& server,
-                           const DataSpec& data, const std::vector<ClientGroup>& groups,
+void Load::try_own_scripts(const Server& server, const DataSpec& data,
+                           const std::vector<ClientGroup>& groups,
                            const std::filesystem::path& scratch) {
   ClientGroup all{.name = "own", .protocol = "simple"};
   for (const ClientGroup& group : groups) {
@@ -173,17 +175,19 @@ void Load::try_own_scripts(const Installation& installation, const Server& serve
     if (group.has_own_script()) all.protocol = group.protocol;
   }
   if (all.scripts.empty()) return;
-  std::vector<std::string> words = script_arguments(installation, data, all, scratch);
+  std::vector<std::string> words =
+      script_arguments(server.installation(), server.clock(), data, all, scratch);
   words.insert(words.end(), {"--time=2", "--random-seed=1"});
   Process pgbench(server.client("pgbench", words));
-  wait_until([&] { return !pgbench.running(); }, std::chrono::seconds(5));
+  server.clock().wait_until([&] { return !pgbench.running(); }, std::chrono::seconds(5));
 }
 
 void Load::check_scripts(const Installation& installation, const RunSpec& spec,
                          const std::filesystem::path& scratch) {
   for (const ClientGroup& group : spec.groups) {
-    Process pgbench(client_launch(installation, scratch, "pgbench",
-                                  script_arguments(installation, spec.data, group, scratch)));
+    Process pgbench(
+        client_launch(installation, scratch, "pgbench",
+                      script_arguments(installation, wall_clock(), spec.data, group, scratch)));
     pgbench.wait(kQuickAnswer);
     // It connects only after it has parsed them all.
     if (pgbench.messages().find(".s.PGSQL.") == std::string::npos) {

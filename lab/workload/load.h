@@ -13,8 +13,8 @@ class Load {
  public:
   // Returns when the clients have connected. Their scripts, output and transaction logs go into
   // `folder`.
-  Load(const Installation& installation, const Server& server, const RunSpec& spec,
-       std::uint64_t seed, const std::filesystem::path& folder);
+  Load(const Server& server, const RunSpec& spec, std::uint64_t seed,
+       const std::filesystem::path& folder);
 
   // Throws if a pgbench has ended.
   void check();
@@ -27,8 +27,8 @@ class Load {
                                                  const std::filesystem::path& folder);
 
   // Runs the user's own scripts for a moment, with one client, whatever becomes of them.
-  static void try_own_scripts(const Installation& installation, const Server& server,
-                              const DataSpec& data, const std::vector<ClientGroup>& groups,
+  static void try_own_scripts(const Server& server, const DataSpec& data,
+                              const std::vector<ClientGroup>& groups,
                               const std::filesystem::path& scratch);
 
   // Has pgbench parse the scripts, in `scratch`, where no server listens. Throws UsageError.
@@ -36,7 +36,7 @@ class Load {
                             const std::filesystem::path& scratch);
 
  private:
-  void await_clients();
+  void await_clients(Clock& clock);
 
   const RunSpec& spec_;
   std::filesystem::path folder_;

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
@@ -16,9 +15,8 @@ constexpr std::size_t kLongestLabel = 200;
 
 template <typename T>
 T parse_number(std::string_view text) {
-  T number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || !std::isfinite(number)) {
+  const std::optional<T> number = number_in<T>(text);
+  if (!number) {
     const char* advice = text.ends_with('%') ? "; write a share like 0.5"
                          : text.find(',') != std::string_view::npos
                              ? "; write it like 3000 or 0.5, with no comma"
@@ -27,7 +25,7 @@ T parse_number(std::string_view text) {
                      std::is_integral_v<T> ? "whole number from 0 to 4294967295" : "number",
                      advice);
   }
-  return number;
+  return *number;
 }
 
 template <typename T>

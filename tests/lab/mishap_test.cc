@@ -88,7 +88,7 @@ TEST_CASE("a killed or suspended process fails its own run only, and nothing is 
         return std::filesystem::exists(log.string() + std::to_string(process.pid));
       });
     };
-    REQUIRE(wait_until(loaded, 100s));
+    REQUIRE(wall_clock().wait_until(loaded, 100s));
     const pid_t victim = child_of(child_of(runner.pid(), "orderfs"), mishap.victim);
     if (mishap.arm == "b") {
       // Suspended, it cannot notice that its postmaster has gone.
@@ -137,8 +137,8 @@ TEST_CASE("a runner bears an ignored SIGCHLD, a closed input and the loss of its
   std::vector<std::string> words = lab.command({"--arms", "a"});
   words.insert(words.begin(), {"sh", "-c", R"(exec env --ignore-signal=CHLD "$@" <&-)", "sh"});
   Process runner({words});
-  REQUIRE(
-      wait_until([&] { return std::filesystem::exists(lab.folder()) || !runner.running(); }, 100s));
+  REQUIRE(wall_clock().wait_until(
+      [&] { return std::filesystem::exists(lab.folder()) || !runner.running(); }, 100s));
   ::kill(child_of(runner.pid(), "sh"), SIGKILL);
   CHECK(runner.wait(100s) == 0);
   CHECK(lab.left_nothing());

@@ -136,12 +136,13 @@ TEST_CASE("a runner that is interrupted or killed leaves nothing behind, and res
   for (const int signal : {SIGKILL, SIGINT}) {
     std::filesystem::remove(second_run / "pgbench-clients.log");
     Process runner({lab.command()});
-    REQUIRE(wait_until([&] { return std::filesystem::exists(second_run / "pgbench-clients.log"); },
-                       std::chrono::seconds(100)));
+    REQUIRE(wall_clock().wait_until(
+        [&] { return std::filesystem::exists(second_run / "pgbench-clients.log"); },
+        std::chrono::seconds(100)));
     runner.signal(signal);
     CHECK(runner.wait(std::chrono::seconds(100)) == (signal == SIGINT ? 1 : 128 + SIGKILL));
-    CHECK(wait_until([&] { return lab.left_nothing(); },
-                     std::chrono::seconds(signal == SIGINT ? 0 : 60)));
+    CHECK(wall_clock().wait_until([&] { return lab.left_nothing(); },
+                                  std::chrono::seconds(signal == SIGINT ? 0 : 60)));
     if (first_run.empty()) first_run = read_file(lab.folder() / "runs/a-1/run.json");
   }
   CHECK_THAT(lab.run().err, Contains("already holds 1 of these 2 runs"));

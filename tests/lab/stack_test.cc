@@ -104,13 +104,13 @@ TEST_CASE("an interrupted or killed run on a real filesystem leaves no mount or 
   const auto loading = [&] {
     return std::filesystem::exists(lab.folder() / "runs/a-1/pgbench-clients.log");
   };
-  REQUIRE(wait_for_host(loading, std::chrono::seconds(100)));
+  REQUIRE(wall_clock().wait_until(loading, std::chrono::seconds(100)));
   const std::filesystem::path loop = loops_under(lab.work()).at(0);
   CHECK_THAT(read_file(loop / "queue/scheduler"), Contains("[mq-deadline]"));
 
   runner.signal(signal);
   runner.wait(std::chrono::seconds(100));
-  CHECK(wait_for_host([&] { return lab.left_nothing(); }, std::chrono::seconds(100)));
+  CHECK(wall_clock().wait_until([&] { return lab.left_nothing(); }, std::chrono::seconds(100)));
   CHECK(loops_under(lab.work()).empty());
   // Another test may have taken its number meanwhile.
   CHECK((!std::filesystem::exists(loop) || std::filesystem::exists(loop / "loop")));

@@ -167,11 +167,11 @@ TEST_CASE("virtual: a runner that is interrupted or killed leaves nothing behind
       return std::filesystem::exists(lab.folder() / "runs/a-1/pgbench-clients.log") &&
              std::filesystem::exists(lab.folder() / "runs/b-1/pgbench-clients.log");
     };
-    REQUIRE(wait_until(both_loaded, 100s));
+    REQUIRE(wall_clock().wait_until(both_loaded, 100s));
     // The runner leads a process group, which holds its workers too.
     ::kill(-runner.pid(), signal);
     CHECK(runner.wait(100s) == (signal == SIGINT ? 1 : 128 + SIGKILL));
-    CHECK(wait_until([&] { return lab.left_nothing(); }, signal == SIGINT ? 0s : 60s));
+    CHECK(wall_clock().wait_until([&] { return lab.left_nothing(); }, signal == SIGINT ? 0s : 60s));
     CHECK(stats::read_results(lab.folder()).runs.empty());
   }
 }
