@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "fs/daemon/preflight.h"
-#include "lab/experiment/read_spec.h"
 #include "lab/results/folder.h"
-#include "lab/run/runner.h"
+#include "lab/runner/runner.h"
+#include "lab/spec/read_spec.h"
 #include "lab/stack/linux_settings.h"
 
 namespace orderfs::cli {
@@ -28,15 +28,21 @@ struct RunArguments {
   std::optional<long> parallel;
   bool dry_run = false;
   bool list = false;
+  bool keys = false;
   bool show = false;
   bool list_jobs = false;
   bool merge = false;
 };
 
+// Those that rebuild a published benchmark are named for its year.
 void list_experiments() {
-  for (const EmbeddedFile& file : lab::shipped_experiments()) {
-    const lab::Plan plan = lab::make_plan(lab::parse_definition(file.content, file.name));
-    fmt::print("{:<20} {}\n", plan.outline.name, plan.outline.title);
+  for (const bool published : {false, true}) {
+    fmt::print("{}\n", published ? "\nPublished benchmarks, rebuilt:" : "To start from:");
+    for (const EmbeddedFile& file : lab::shipped_experiments()) {
+      if (file.name.starts_with("20") != published) continue;
+      const lab::Plan plan = lab::make_plan(lab::parse_definition(file.content, file.name));
+      fmt::print("{:<20} {}\n", plan.outline.name, plan.outline.title);
+    }
   }
 }
 
@@ -102,12 +108,17 @@ void run_for_real(const lab::Plan& plan, const lab::RunOptions& options) {
 }
 
 int run_or_describe(const RunArguments& arguments) {
-  if (arguments.list + arguments.show + arguments.list_jobs + arguments.merge + arguments.dry_run >
+  if (arguments.list + arguments.keys + arguments.show + arguments.list_jobs + arguments.merge +
+          arguments.dry_run >
       1) {
-    throw UsageError("give only one of --list, --show, --dry-run, --list-jobs and --merge");
+    throw UsageError("give only one of --list, --keys, --show, --dry-run, --list-jobs and --merge");
   }
   if (arguments.list) {
     list_experiments();
+    return 0;
+  }
+  if (arguments.keys) {
+    fmt::print("{}", lab::describe_keys());
     return 0;
   }
   if (arguments.merge) {
@@ -159,6 +170,7 @@ Command run_command() {
        {"--dry-run", &a->dry_run,
         "Check it, and print the derived sizes and the expected duration"},
        {"--list", &a->list, "List the shipped experiments"},
+       {"--keys", &a->keys, "Describe every key of an experiment"},
        {"--show", &a->show, "Print the experiment's file, to start your own from"},
        {"--list-jobs", &a->list_jobs, "Print the job numbers, for GNU parallel"},
        {"--job", &a->job, "Run only this job: all arms of one repeat at one point", "N"},

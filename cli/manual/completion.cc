@@ -5,7 +5,8 @@
 
 #include "base/text.h"
 #include "cli/manual/manual.h"
-#include "lab/experiment/definition.h"
+#include "lab/inputs/definition.h"
+#include "lab/spec/key_table.h"
 #include "scheduler/settings/declarations.h"
 #include "scheduler/settings/profiles.h"
 
@@ -57,8 +58,12 @@ Words setting_words() {
 Words values_of(const Command& command, const Argument& argument) {
   const std::string& kind = is_option(argument) ? argument.value_name : argument.name;
   if (argument.name == "--profile") return profile_words("");
-  // The keys of `run` are an experiment's.
-  if (kind == "SETTING" || (kind == "KEY=VALUE" && command.name != "run")) return setting_words();
+  if (kind == "KEY=VALUE" && command.name == "run") {
+    Words words = lab::key_completions();
+    for (const std::string& setting : setting_words()) words.push_back("machine." + setting);
+    return words;
+  }
+  if (kind == "SETTING" || kind == "KEY=VALUE") return setting_words();
   if (kind != "EXPERIMENT") return argument.choices;
   Words names;
   for (const EmbeddedFile& file : lab::shipped_experiments()) {

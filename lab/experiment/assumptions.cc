@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <set>
 
@@ -26,10 +25,9 @@ struct Amount {
 
 std::optional<Amount> amount_in(std::string_view text) {
   text = trim(text);
-  Amount amount;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), amount.number);
-  if (error != std::errc() || !std::isfinite(amount.number)) return std::nullopt;
-  amount.unit = trim(std::string_view(rest, text.end()));
+  const std::optional<double> number = take_number<double>(text);
+  if (!number) return std::nullopt;
+  const Amount amount{*number, std::string(trim(text))};
   // A file may be called 2.sql, and a profile 10k-disk.
   const auto in_unit = [](unsigned char letter) {
     return std::isalpha(letter) != 0 || letter == '/' || letter > 127;

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "lab/experiment/definition.h"
+#include "lab/inputs/definition.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

@@ -7,8 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lab/experiment/plan.h"
-#include "lab/experiment/read_include.h"
-#include "lab/experiment/read_tasks.h"
+#include "lab/spec/read_spec.h"
 #include "stats/format/numbers.h"
 
 namespace orderfs::lab {
@@ -101,6 +100,7 @@ DerivedLines derived_lines(const RunSpec& spec) {
           ? human_duration(measure.duration)
           : fmt::format("{} of about {}", stats::counted(measure.checkpoints, "checkpoint cycle"),
                         human_duration(measure.cycle)));
+  lines.insert(lines.end(), spec.listed.begin(), spec.listed.end());
   lines.emplace_back("TPS bins", human_duration(measure.bin));
   return lines;
 }

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "lab/experiment/named_files.h"
+#include "lab/inputs/named_files.h"
 
 namespace orderfs::lab {
 namespace {
@@ -27,12 +27,27 @@ std::pair<std::ptrdiff_t, DefinedKey> place_in_tables(const DefinedKey& key,
   return {table - names.begin(), {key.key.substr(dot + 1), key.values, key.origin}};
 }
 
+void check_known(const std::vector<DefinedKey>& keys) {
+  for (const DefinedKey& key : keys) {
+    if (key.values.empty()) continue;  // an empty table
+    const KeySection* section = section_of(canonical_key(key.key));
+    if (section == nullptr) {
+      const std::string hint = suggest_key(key.key);
+      throw UsageError("{}: unknown key '{}'{}", key.origin, key.key,
+                       hint.empty() ? "; orderfs run --keys lists them" : hint);
+    }
+    if (section->scope == KeyScope::whole) {
+      throw UsageError("{}: {} is about the whole experiment, and cannot vary", key.origin,
+                       key.key);
+    }
+  }
+}
+
 // `varied` says how each of its keys is varied already.
 void check_table(const char* kind, const std::string& name, const std::vector<DefinedKey>& keys,
                  const std::map<std::string, const char*>& varied) {
-  if (!is_plain_name(name)) {
-    throw UsageError("name the {} '{}' with letters, digits, - and _ only", kind, name);
-  }
+  check_plain_name(kind, name);
+  check_known(keys);
   for (const DefinedKey& key : keys) {
     const auto how = varied.find(canonical_key(key.key));
     if (how == varied.end()) continue;
@@ -56,25 +71,20 @@ Bytes size_of(const std::vector<DefinedKey>& keys) {
 }  // namespace
 
 KeyLayers::KeyLayers(const Definition& definition) : by_arm(definition.arms.size()) {
-  const std::set<std::string> of_whole{"version", "title", "note", "repeats", "seed"};
   const DefinedKey* choice_of_cases = nullptr;
   for (const DefinedKey& key : definition.keys) {
     if (add_to_table(definition, key)) continue;
-    if (of_whole.contains(key.key)) {
-      whole.put(key);
-    } else if (key.key == "case" || key.key == "sweep.case") {
+    if (key.key == "case" || key.key == "sweep.case") {
       choice_of_cases = &key;
     } else if (key.key.starts_with("sweep.")) {
       swept.push_back({key.key.substr(key.key.find('.') + 1), key.values, key.origin});
     } else if (key.key.starts_with(kAssumePrefix)) {
       assumed.push_back(
           {canonical_key(key.key.substr(kAssumePrefix.size())), key.values, key.origin});
+    } else if (const KeySection* known = section_of(key.key);
+               known && known->scope == KeyScope::whole) {
+      whole.put(key);
     } else {
-      // read_spec() reports unknown keys, but it could not suggest one of these.
-      const std::string hint = suggestion(key.key, std::vector(of_whole.begin(), of_whole.end()));
-      if (key.key.find('.') == std::string::npos && !hint.empty()) {
-        throw UsageError("{}: unknown key '{}'{}", key.origin, key.key, hint);
-      }
       common.push_back(key);
     }
   }
@@ -121,6 +131,9 @@ void KeyLayers::sweep_cases(const Definition& definition, const DefinedKey* choi
 }
 
 void KeyLayers::check(const Definition& definition) const {
+  check_known(common);
+  check_known({swept.begin() + (by_case.empty() ? 0 : 1), swept.end()});
+  check_known(assumed);
   std::map<std::string, const char*> varied;
   for (const DefinedKey& key : swept) varied[canonical_key(key.key)] = "swept";
   for (const DefinedKey& key : assumed) {

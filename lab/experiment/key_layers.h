@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/experiment/keys.h"
+#include "lab/spec/keys.h"
 
 namespace orderfs::lab {
 
@@ -13,7 +13,8 @@ namespace orderfs::lab {
 struct KeyLayers {
   explicit KeyLayers(const Definition& definition);
 
-  // Only one of the cases, the sweep, an assumption and the arms may vary a key.
+  // Every key is known. Only one of the cases, the sweep, an assumption and the arms may vary a
+  // key.
   void check(const Definition& definition) const;
   // Refuses an experiment that is too large, before any of it is expanded.
   std::size_t count_points(int repeats) const;

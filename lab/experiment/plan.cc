@@ -5,11 +5,14 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "base/toml_file.h"
 #include "lab/experiment/assumptions.h"
 #include "lab/experiment/key_layers.h"
 #include "lab/experiment/read_metrics.h"
-#include "lab/experiment/read_spec.h"
 #include "lab/experiment/rerun.h"
+#include "lab/spec/read_spec.h"
 
 namespace orderfs::lab {
 namespace {
@@ -121,23 +124,43 @@ std::string Plan::label(int row, int arm) const {
                      outline.point_label(row % static_cast<int>(outline.points.size())));
 }
 
+Definition load_definition(const std::string& name_or_path) {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : shipped_experiments()) {
+    names.push_back(std::filesystem::path(file.name).stem());
+    if (names.back() != name_or_path) continue;
+    Definition definition = parse_definition(file.content, file.name);
+    definition.recipe.experiment = name_or_path;
+    return definition;
+  }
+  if (std::optional<Definition> rerun = load_rerun(name_or_path)) return *std::move(rerun);
+  std::error_code ignored;
+  if (!std::filesystem::exists(name_or_path, ignored)) {
+    const std::string hint = suggestion(name_or_path, names);
+    throw UsageError("'{}' is neither a shipped experiment nor a file{}", name_or_path,
+                     hint.empty() ? "; see orderfs run --list" : hint);
+  }
+  return parse_definition(read_file(name_or_path, kLargestTomlFile), name_or_path);
+}
+
 Plan make_plan(const Definition& definition) {
   KeyLayers layers(definition);
-  if (layers.whole.integer("version", 1, 1, 1'000'000) > kExperimentVersion) {
+  const WholeSpec whole = layers.whole.read(KeyScope::whole).whole;
+  if (whole.version > kExperimentVersion) {
     layers.whole.reject("version", "is newer than this orderfs; upgrade to run it");
   }
   layers.check(definition);
 
   Plan plan{.outline = {.name = definition.name,
-                        .title = layers.whole.text("title"),
-                        .note = layers.whole.text("note"),
+                        .title = whole.title,
+                        .note = whole.note,
                         .arms = definition.arms,
-                        .repeats = layers.whole.integer("repeats", 3, 1, 1000)},
+                        .repeats = whole.repeats},
             .source = definition.source};
   stats::Results& outline = plan.outline;
   for (const DefinedKey& key : layers.swept) outline.swept.push_back(key.key);
   const std::size_t points = layers.count_points(outline.repeats);
-  const int seed = layers.whole.integer("seed", 1, 0, 1'000'000'000);
+  const int seed = whole.seed;
 
   NamedFiles files{.directory = definition.directory,
                    .origin = definition.recipe.directory,

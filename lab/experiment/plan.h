@@ -1,12 +1,16 @@
-// An experiment, checked and expanded into its runs.
+// This room expands an experiment into its runs. In it these hold:
+//
+// 1. A plan is made without a server, and a mistake in any arm, point or repeat is found then.
+// 2. All arms of one repeat share their seed and their assumed machine.
+// 3. More repeats never change the earlier ones.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
-#include "lab/experiment/definition.h"
-#include "lab/experiment/spec.h"
+#include "lab/inputs/definition.h"
+#include "lab/spec/spec.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {
@@ -41,6 +45,9 @@ struct Plan {
   // "sorted", or "sorted (KEY=VALUE)" in a sweep.
   std::string label(int row, int arm) const;
 };
+
+// A shipped experiment's name, a file, or a results folder. Throws UsageError.
+Definition load_definition(const std::string& name_or_path);
 
 // Opens the files that the experiment names, and nothing else. Throws UsageError.
 Plan make_plan(const Definition& definition);

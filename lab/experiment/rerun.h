@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "lab/experiment/named_files.h"
 #include "lab/experiment/plan.h"
+#include "lab/inputs/named_files.h"
 
 namespace orderfs::lab {
 

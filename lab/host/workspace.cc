@@ -125,7 +125,7 @@ Workspace::~Workspace() {
                                   std::chrono::minutes(10));
 }
 
-Station::Station(const Workspace& workspace, int number)
+RunDirectory::RunDirectory(const Workspace& workspace, int number)
     : path_(workspace.path() / fmt::format("run-{}", number)),
       socket_directory_(workspace.socket_directory() / std::to_string(number)) {
   std::filesystem::create_directories(mountpoint());
@@ -135,7 +135,7 @@ Station::Station(const Workspace& workspace, int number)
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-Station::~Station() {
+RunDirectory::~RunDirectory() {
   end_orphans(0);
   try {
     if (is_mounted(mountpoint())) control::remove_mount(mountpoint(), true);

@@ -36,13 +36,13 @@ class Workspace {
 
 // One run's part of the workspace, for the process that carries the run out. The destructor removes
 // it, with whatever a killed server or daemon left: orphaned processes, and a dead mount.
-class Station {
+class RunDirectory {
  public:
   // Throws Error.
-  Station(const Workspace& workspace, int number);
-  Station(const Station&) = delete;
-  Station& operator=(const Station&) = delete;
-  ~Station();
+  RunDirectory(const Workspace& workspace, int number);
+  RunDirectory(const RunDirectory&) = delete;
+  RunDirectory& operator=(const RunDirectory&) = delete;
+  ~RunDirectory();
 
   std::filesystem::path data() const { return path_ / "data"; }
   std::filesystem::path mountpoint() const { return path_ / "mount"; }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "clock/host.h"
-#include "lab/experiment/spec.h"
 #include "lab/run/window.h"
+#include "lab/spec/spec.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

@@ -44,7 +44,7 @@ double sorted_pages(const RunSpec& spec, const stats::RunResult& result) {
 
 // Empty unless the run was shrunk too far.
 std::string shrinking_fault(const RunSpec& spec, const stats::RunResult& result) {
-  if (!spec.data.shrunken) return "";
+  if (!spec.data.shrunken()) return "";
   const double per_client =
       result.figure("tps") * result.figure("checkpoint_spacing_s") / spec.clients();
   if (per_client > 0 && per_client < kLeastTransactionsPerClientCycle) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

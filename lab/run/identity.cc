@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "lab/experiment/script_inputs.h"
+#include "lab/inputs/script_inputs.h"
 
 namespace orderfs::lab {
 namespace {

@@ -1,7 +1,7 @@
 // Commit flushes, data syncs and device requests, from the events of the measured window.
 #pragma once
 
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 #include "lab/workload/latencies.h"
 #include "stats/analysis/catalog.h"
 #include "stats/results/results.h"

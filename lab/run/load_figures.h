@@ -5,7 +5,7 @@
 #include <set>
 #include <string_view>
 
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 #include "lab/workload/transactions.h"
 #include "stats/results/results.h"
 

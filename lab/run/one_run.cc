@@ -9,8 +9,6 @@
 
 #include "base/text.h"
 #include "lab/experiment/plan.h"
-#include "lab/experiment/read_spec.h"
-#include "lab/experiment/server_settings.h"
 #include "lab/run/figures.h"
 #include "lab/run/flags.h"
 #include "lab/run/identity.h"
@@ -18,6 +16,8 @@
 #include "lab/run/settings_in_force.h"
 #include "lab/run/shrink_check.h"
 #include "lab/server/cluster_copy.h"
+#include "lab/spec/read_spec.h"
+#include "lab/spec/server_settings.h"
 #include "lab/stack/linux_settings.h"
 #include "lab/stack/real_stack.h"
 #include "postgres/relation_names.h"
@@ -54,21 +54,21 @@ void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
 }
 
 // From the server's start on `data` to its stop. `modelled` is null on the wall clock.
-Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station,
+Window serve_load(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                   const std::filesystem::path& data, RunMount& mount, VirtualClock* modelled,
                   stats::RunResult& result, Progress& progress) {
   const Duration limit = spec.measure.step_limit;
   Clock& clock = modelled != nullptr ? *modelled : wall_clock();
   result.machine = mount.settings();
   Duration started = clock.now();
-  Server server(kit.installation, spec.data,
+  Server server(setup.installation, spec.data,
                 {.data = data,
-                 .socket_directory = station.socket_directory(),
+                 .socket_directory = directory.socket_directory(),
                  .log = result.folder / "server.log",
                  .settings = spec.server,
-                 .shim = kit.shim,
+                 .shim = setup.shim,
                  .limit = limit,
-                 .reach = kit.reach,
+                 .reach = setup.reach,
                  .clock = &clock});
   settle_settings(server, spec, result);
   if (modelled != nullptr && result.server.contains("io_method") &&
@@ -94,7 +94,7 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
   LiveSubject subject(mount, server, load, modelled, result);
   Window window = Sequence(spec, clock, subject, progress).measure();
   load.finish(limit);
-  if (spec.data.shrunken && (!spec.commands.empty() || needs_shrink_check(spec)))
+  if (spec.data.shrunken() && (!spec.commands.empty() || needs_shrink_check(spec)))
     check_rows_were_hit(server);
   if (modelled != nullptr) add_clock_figures(modelled->host.account(), result);
   server.stop_immediately();
@@ -103,73 +103,73 @@ Window serve_load(const RunSpec& spec, const RunKit& kit, const Station& station
 }
 
 // Recovery from what the device holds shows that what went through the mount is whole.
-void verify(const RunSpec& spec, const RunKit& kit, const Station& station,
+void verify(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
             const std::filesystem::path& data, const std::filesystem::path& folder,
             Progress& progress) {
   if (spec.check.empty()) return;
   progress.show("checking the data", 1);
   ServerSettings settings = spec.server;
   settings["fsync"] = "off";
-  const Server server(kit.installation, spec.data,
+  const Server server(setup.installation, spec.data,
                       {.data = data,
-                       .socket_directory = station.socket_directory(),
+                       .socket_directory = directory.socket_directory(),
                        .log = folder / "recovery.log",
                        .settings = settings,
                        .limit = spec.measure.step_limit,
-                       .reach = kit.reach});
+                       .reach = setup.reach});
   const std::string answer = server.users_sql(spec.check, script_variables(spec.data));
   if (answer != "t") throw Error("after recovery, data.check answers '{}' and not true", answer);
 }
 
-Window run_on_model(const RunSpec& spec, const RunKit& kit, const Station& station,
+Window run_on_model(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                     stats::RunResult& result, Progress& progress) {
   const bool on_hosts_disk = spec.machine.durability != scheduler::Durability::backing_cache;
-  (on_hosts_disk ? copy_every_block : copy_lightly)(kit.cluster, station.data(),
+  (on_hosts_disk ? copy_every_block : copy_lightly)(setup.cluster, directory.data(),
                                                     spec.measure.step_limit);
-  if (on_hosts_disk) sync_tree(station.data());  // or its writeback would compete with the run
+  if (on_hosts_disk) sync_tree(directory.data());  // or its writeback would compete with the run
   Window window;
   {
     std::optional<VirtualClock> clock;
     if (spec.clock == ClockKind::virtual_time) {
-      clock.emplace(ClockHost::Options{.cpu = spec.cpu, .seed = result.seed}, kit.clock_library);
+      clock.emplace(ClockHost::Options{.cpu = spec.cpu, .seed = result.seed}, setup.clock_library);
     }
-    RunMount mount(spec, station.data(), station.mountpoint(), result.folder,
+    RunMount mount(spec, directory.data(), directory.mountpoint(), result.folder,
                    clock ? *clock : wall_clock());
-    window = serve_load(spec, kit, station, station.mountpoint(), mount, clock ? &*clock : nullptr,
-                        result, progress);
+    window = serve_load(spec, setup, directory, directory.mountpoint(), mount,
+                        clock ? &*clock : nullptr, result, progress);
     mount.unmount(spec.measure.step_limit);
   }
-  verify(spec, kit, station, station.data(), result.folder, progress);
-  if (!on_hosts_disk) hand_on(kit.cluster, station.data());
+  verify(spec, setup, directory, directory.data(), result.folder, progress);
+  if (!on_hosts_disk) hand_on(setup.cluster, directory.data());
   return window;
 }
 
-Window run_on_linux(const RunSpec& spec, const RunKit& kit, const Station& station,
+Window run_on_linux(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                     stats::RunResult& result, Progress& progress) {
   if (const auto phrases = unhonoured_settings(spec); !phrases.empty()) {
     result.environment["unhonoured"] = fmt::to_string(fmt::join(phrases, "; "));
   }
-  RealStack stack(spec, kit.cluster, station, result.folder);
+  RealStack stack(spec, setup.cluster, directory, result.folder);
   Window window =
-      serve_load(spec, kit, station, stack.data(), stack.mount(), nullptr, result, progress);
+      serve_load(spec, setup, directory, stack.data(), stack.mount(), nullptr, result, progress);
   stack.settle();
-  verify(spec, kit, station, stack.data(), result.folder, progress);
+  verify(spec, setup, directory, stack.data(), result.folder, progress);
   stack.finish();
   return window;
 }
 
 }  // namespace
 
-void carry_out(const RunSpec& spec, const RunKit& kit, const Station& station,
+void carry_out(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                stats::RunResult& result, Progress& progress) {
-  result.environment = describe_environment(kit.installation);
+  result.environment = describe_environment(setup.installation);
   result.environment["stack"] = word_for(spec.stack);
   result.environment["clock"] = word_for(spec.clock);
   if (spec.clock == ClockKind::virtual_time) result.environment["cpu"] = describe_cpu(spec.cpu);
   if (!spec.assumed.empty()) result.environment["memory"] = spec.assumed;
   progress.show("restoring the cluster", 0);
   const auto run = spec.stack == Stack::model ? run_on_model : run_on_linux;
-  const Window window = run(spec, kit, station, result, progress);
+  const Window window = run(spec, setup, directory, result, progress);
   add_figures(spec, window, result);
   result.flags = judge_run(spec, result);
 }

@@ -8,8 +8,8 @@
 
 namespace orderfs::lab {
 
-// What the bench has ready for a run.
-struct RunKit {
+// What the setups has ready for a run.
+struct RunSetup {
   const Installation& installation;
   std::filesystem::path cluster;  // never changed
   std::filesystem::path shim;
@@ -18,7 +18,7 @@ struct RunKit {
 };
 
 // Fills result.folder, and adds to `result`. Throws Error if the run fails, and Interrupted.
-void carry_out(const RunSpec& spec, const RunKit& kit, const Station& station,
+void carry_out(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                stats::RunResult& result, Progress& progress);
 
 // What went wrong in a step of `spec`, and the key that may help.

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "lab/experiment/read_spec.h"
-#include "lab/experiment/server_settings.h"
 #include "lab/results/folder.h"
+#include "lab/spec/read_spec.h"
+#include "lab/spec/server_settings.h"
 #include "postgres/config_file.h"
 
 namespace orderfs::lab {

@@ -1,8 +1,8 @@
 // The server's settings, as the load has them.
 #pragma once
 
-#include "lab/experiment/spec.h"
 #include "lab/server/server.h"
+#include "lab/spec/spec.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "lab/experiment/read_spec.h"
-#include "lab/experiment/server_settings.h"
+#include "lab/spec/read_spec.h"
+#include "lab/spec/server_settings.h"
 #include "lab/workload/load.h"
 
 namespace orderfs::lab {
@@ -52,9 +52,9 @@ Footprint footprint_of(const Server& server) {
   return tables;
 }
 
-Footprint rehearse(const RunSpec& spec, const DataSpec& data, const Foundry& foundry) {
-  make_cluster(data, foundry);
-  Server::Options place = foundry.place;
+Footprint rehearse(const RunSpec& spec, const DataSpec& data, const ClusterSite& site) {
+  make_cluster(data, site);
+  Server::Options place = site.place;
   place.log = place.data.native() + ".log";
   place.settings = library_settings(spec.server);
   // No page is read twice.
@@ -64,7 +64,7 @@ Footprint rehearse(const RunSpec& spec, const DataSpec& data, const Foundry& fou
        {"shared_buffers", exact_size((2 * data.approximate_size / kMiB + 128) * kMiB)}});
   Footprint tables;
   {
-    const Server server(foundry.installation, data, place);
+    const Server server(site.installation, data, place);
     server.sql("SELECT pg_stat_reset()");
     Load::try_own_scripts(server, data, spec.groups, place.socket_directory);
     // A backend hands in its counts as it ends.
@@ -121,20 +121,20 @@ void refuse_fixed_tables(const Footprint& whole, Footprint& half, double pool_pa
 }  // namespace
 
 bool needs_shrink_check(const RunSpec& spec) {
-  return spec.data.shrunken && (!spec.data.setup.empty() || spec.data.setup_command ||
-                                std::ranges::any_of(spec.groups, &ClientGroup::has_own_script));
+  return spec.data.shrunken() && (!spec.data.setup.empty() || spec.data.setup_command ||
+                                  std::ranges::any_of(spec.groups, &ClientGroup::has_own_script));
 }
 
-void check_shrinking(const RunSpec& spec, const Foundry& foundry) {
+void check_shrinking(const RunSpec& spec, const ClusterSite& site) {
   DataSpec data = spec.data;
   data.wal_reserve = 0;
-  Footprint whole = rehearse(spec, data, foundry);
+  Footprint whole = rehearse(spec, data, site);
   refuse_misses(whole);
   data.shrink *= 2;
   for (auto& [name, rows] : data.variables) {
     if (name == "accounts" || name == "items" || name == "customers") rows /= 2;
   }
-  Footprint half = rehearse(spec, data, foundry);
+  Footprint half = rehearse(spec, data, site);
   for (const std::string_view name : kFixedTables) whole.erase(std::string(name));
   refuse_fixed_tables(whole, half, static_cast<double>(shared_buffers(spec.server)) / (8 * kKiB));
 

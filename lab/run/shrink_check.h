@@ -9,8 +9,8 @@ namespace orderfs::lab {
 // Whether a shrunken spec has a setup or a script of the user's own.
 bool needs_shrink_check(const RunSpec& spec);
 
-// Makes two clusters for a moment, at foundry.place.data. Throws UsageError, Error and Interrupted.
-void check_shrinking(const RunSpec& spec, const Foundry& foundry);
+// Makes two clusters for a moment, at site.place.data. Throws UsageError, Error and Interrupted.
+void check_shrinking(const RunSpec& spec, const ClusterSite& site);
 
 // After a load, which may be a command's. Throws UsageError if it sought rows that shrinking has
 // taken from the shipped tables.

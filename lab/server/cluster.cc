@@ -3,11 +3,11 @@
 #include <regex>
 
 #include "base/text.h"
-#include "lab/experiment/read_spec.h"
 #include "lab/host/virtual_clock.h"
 #include "lab/host/workspace.h"
 #include "lab/server/source_copy.h"
 #include "lab/server/task.h"
+#include "lab/spec/read_spec.h"
 #include "postgres/cluster_files.h"
 #include "postgres/config_file.h"
 
@@ -35,7 +35,7 @@ void load_tables(const Server& server, const DataSpec& data, Duration limit) {
   const std::vector<std::string> variables = script_variables(data);
   if (data.kind == DataKind::order_entry) {
     server.users_sql(shipped_sql("order-entry.sql"), variables);
-  } else if (data.kind == DataKind::pgbench && data.shrunken) {
+  } else if (data.kind == DataKind::pgbench && data.shrunken()) {
     server.users_sql(shipped_sql("pgbench-shrunken.sql"), variables);
   } else if (data.kind == DataKind::pgbench) {
     capture(server.client("pgbench", {"-i", "-q", "-s", std::to_string(data.scale), "-F",
@@ -73,9 +73,9 @@ bool setup_runs_programs(const DataSpec& data) {
 }
 
 // Starts the server for `work`, and stops it cleanly.
-void with_server(const DataSpec& data, const Foundry& foundry, const char* log, bool on_clock,
+void with_server(const DataSpec& data, const ClusterSite& site, const char* log, bool on_clock,
                  const std::function<void(const Server&)>& work) {
-  Server::Options place = foundry.place;
+  Server::Options place = site.place;
   place.log = place.data.native() + log;
   place.settings = {{"fsync", "off"},
                     {"autovacuum", "off"},
@@ -88,13 +88,13 @@ void with_server(const DataSpec& data, const Foundry& foundry, const char* log, 
   }
   place.settings.insert(data.libraries.begin(), data.libraries.end());
   std::optional<VirtualClock> clock;
-  if (on_clock && !foundry.clock_library.empty()) {
+  if (on_clock && !site.clock_library.empty()) {
     ClockHost::Options options{.cpu = {.statement = std::chrono::microseconds(1)},
-                               .seed = foundry.seed};
+                               .seed = site.seed};
     options.limits.turn = options.limits.instant = place.limit;
-    place.clock = &clock.emplace(options, foundry.clock_library);
+    place.clock = &clock.emplace(options, site.clock_library);
   }
-  Server server(foundry.installation, data, place);
+  Server server(site.installation, data, place);
   work(server);
   server.shut_down();
 }
@@ -134,9 +134,9 @@ std::vector<std::string> script_variables(const DataSpec& data) {
   return variables;
 }
 
-void make_cluster(const DataSpec& data, const Foundry& foundry) {
-  const Installation& installation = foundry.installation;
-  const Server::Options& place = foundry.place;
+void make_cluster(const DataSpec& data, const ClusterSite& site) {
+  const Installation& installation = site.installation;
+  const Server::Options& place = site.place;
   const std::string cluster = place.data;
   if (data.from.empty()) {
     run_initdb(installation, data, cluster, place.limit);
@@ -149,11 +149,11 @@ void make_cluster(const DataSpec& data, const Foundry& foundry) {
   write_file(place.data / "postgresql.conf", settings);
   if (!data.from.empty()) recover_source(installation, data, place);
 
-  with_server(data, foundry, ".load.log", !setup_runs_programs(data), [&](const Server& server) {
+  with_server(data, site, ".load.log", !setup_runs_programs(data), [&](const Server& server) {
     load_tables(server, data, place.limit);
-    run_setup(server, data, foundry.seed, place.limit);
+    run_setup(server, data, site.seed, place.limit);
   });
-  with_server(data, foundry, ".analyze.log", true, [&](const Server& server) {
+  with_server(data, site, ".analyze.log", true, [&](const Server& server) {
     // A user's cluster keeps its dead rows and its statistics, which may be the very question.
     if (data.from.empty()) server.sql("VACUUM (FREEZE, ANALYZE, SKIP_LOCKED)");
     server.sql("CHECKPOINT; SELECT pg_switch_wal()");  // so the last checkpoint opens a segment

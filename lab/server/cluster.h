@@ -3,12 +3,12 @@
 
 #include <filesystem>
 
-#include "lab/experiment/spec.h"
 #include "lab/server/server.h"
+#include "lab/spec/spec.h"
 
 namespace orderfs::lab {
 
-struct Foundry {
+struct ClusterSite {
   const Installation& installation;
   Server::Options place;  // its settings and its log are not used
   std::uint64_t seed = 0;
@@ -19,7 +19,7 @@ struct Foundry {
 
 // Leaves a cleanly stopped cluster at place.data, a new directory in the workspace. Each step may
 // take place.limit. Throws Error and Interrupted.
-void make_cluster(const DataSpec& data, const Foundry& foundry);
+void make_cluster(const DataSpec& data, const ClusterSite& site);
 
 // DataSpec::variables and :shrink, as NAME=VALUE.
 std::vector<std::string> script_variables(const DataSpec& data);

@@ -8,9 +8,9 @@
 #include <cstdlib>
 
 #include "base/text.h"
-#include "lab/experiment/server_settings.h"
 #include "lab/host/process.h"
 #include "lab/server/builds.h"
+#include "lab/spec/server_settings.h"
 #include "postgres/config_file.h"
 
 namespace orderfs::lab {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 
 namespace orderfs::lab {
 

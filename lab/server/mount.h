@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "lab/experiment/spec.h"
 #include "lab/host/process.h"
+#include "lab/spec/spec.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lab/experiment/server_settings.h"
+#include "lab/spec/server_settings.h"
 
 namespace orderfs::lab {
 namespace {

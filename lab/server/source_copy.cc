@@ -1,8 +1,8 @@
 #include "lab/server/source_copy.h"
 
 #include "base/text.h"
-#include "lab/experiment/read_source.h"
 #include "lab/host/workspace.h"
+#include "lab/spec/read_spec.h"
 #include "postgres/cluster_files.h"
 #include "postgres/config_file.h"
 

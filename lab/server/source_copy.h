@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "lab/experiment/spec.h"
 #include "lab/server/server.h"
+#include "lab/spec/spec.h"
 
 namespace orderfs::lab {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/text.h"
-#include "lab/experiment/figure_pattern.h"
+#include "lab/spec/figure_pattern.h"
 
 namespace orderfs::lab {
 namespace {

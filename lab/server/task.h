@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 
-#include "lab/experiment/task_spec.h"
 #include "lab/server/server.h"
+#include "lab/spec/spec.h"
 
 namespace orderfs::lab {
 

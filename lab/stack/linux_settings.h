@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 #include "lab/stack/loop_disk.h"
 
 namespace orderfs::lab {

@@ -1,7 +1,7 @@
 // A new ext4 or xfs on a loop device, mounted.
 #pragma once
 
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 #include "lab/stack/loop_disk.h"
 
 namespace orderfs::lab {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "lab/experiment/server_settings.h"
 #include "lab/server/cluster_copy.h"
+#include "lab/spec/server_settings.h"
 #include "lab/stack/linux_settings.h"
 
 namespace orderfs::lab {
@@ -19,14 +19,14 @@ std::filesystem::path directory_of(const scheduler::Route& route) {
 constexpr const char* kImageName = "image";
 
 // Returns the directory that holds them.
-std::filesystem::path make_images(const RunSpec& spec, const Station& station) {
+std::filesystem::path make_images(const RunSpec& spec, const RunDirectory& directory) {
   const Bytes size = 3 * (spec.data.approximate_size + max_wal_size(spec.server)) + kGiB;
-  make_image(spec.stack, station.data() / kImageName, size, spec.measure.step_limit);
+  make_image(spec.stack, directory.data() / kImageName, size, spec.measure.step_limit);
   for (const scheduler::Route& route : spec.machine.routes) {
-    make_image(spec.stack, station.data() / directory_of(route) / kImageName, size,
+    make_image(spec.stack, directory.data() / directory_of(route) / kImageName, size,
                spec.measure.step_limit);
   }
-  return station.data();
+  return directory.data();
 }
 
 RunSpec passing_through(RunSpec spec) {
@@ -49,15 +49,15 @@ void for_each_file(const std::filesystem::path& top, const std::function<int(int
 }  // namespace
 
 RealStack::RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
-                     const Station& station, const std::filesystem::path& folder)
+                     const RunDirectory& directory, const std::filesystem::path& folder)
     : limit_(spec.measure.step_limit),
-      top_(station.real_filesystem()),
-      mount_(passing_through(spec), make_images(spec, station), station.mountpoint(), folder,
+      top_(directory.real_filesystem()),
+      mount_(passing_through(spec), make_images(spec, directory), directory.mountpoint(), folder,
              wall_clock()) {
-  filesystems_.emplace_back(spec, spec.machine, station.mountpoint() / kImageName, top_);
+  filesystems_.emplace_back(spec, spec.machine, directory.mountpoint() / kImageName, top_);
   for (const scheduler::Route& route : spec.machine.routes) {
     filesystems_.emplace_back(spec, route.storage,
-                              station.mountpoint() / directory_of(route) / kImageName,
+                              directory.mountpoint() / directory_of(route) / kImageName,
                               data() / directory_of(route));
   }
   copy_every_block(cluster, data(), limit_);

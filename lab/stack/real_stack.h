@@ -19,8 +19,8 @@ class RealStack {
  public:
   // Returns with a copy of `cluster` in place, and the device modelled. The trace and the daemon's
   // log go into `folder`.
-  RealStack(const RunSpec& spec, const std::filesystem::path& cluster, const Station& station,
-            const std::filesystem::path& folder);
+  RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
+            const RunDirectory& directory, const std::filesystem::path& folder);
 
   RunMount& mount() { return mount_; }
   std::filesystem::path data() const { return top_ / "data"; }

@@ -26,7 +26,7 @@ std::string builtin_script(const Installation& installation, Clock& clock, const
     if (at == std::string::npos) throw Error("this pgbench's {} script is not the usual one", name);
     text.replace(at, usual.size(), shrunken);
   };
-  if (!data.shrunken) return text;
+  if (!data.shrunken()) return text;
   replace("100000 * :scale", ":accounts");
   // A shrunken branch has one teller. Taking the branch's own adds no lock waits.
   if (name != "select-only") replace("random(1, 10 * :scale)", ":bid");

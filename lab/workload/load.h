@@ -3,8 +3,8 @@
 
 #include <list>
 
-#include "lab/experiment/spec.h"
 #include "lab/server/server.h"
+#include "lab/spec/spec.h"
 
 namespace orderfs::lab {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/units.h"
-#include "lab/experiment/spec.h"
+#include "lab/spec/spec.h"
 #include "lab/workload/latencies.h"
 #include "stats/results/results.h"
 

@@ -6,10 +6,10 @@
 #include <random>
 
 #include "base/error.h"
-#include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/plan.h"
 #include "lab/run/io_figures.h"
 #include "lab/run/load_figures.h"
+#include "lab/spec/figure_pattern.h"
 #include "stats/summary/render.h"
 #include "stats/verdict/interval.h"
 #include "tests/lab/made_up.h"

@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "lab/experiment/figure_pattern.h"
 #include "lab/experiment/plan.h"
 #include "lab/experiment/rerun.h"
-#include "lab/experiment/server_settings.h"
+#include "lab/spec/figure_pattern.h"
+#include "lab/spec/server_settings.h"
 #include "tests/support/postgres.h"
 
 namespace orderfs::lab {

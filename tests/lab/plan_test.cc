@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "lab/experiment/server_settings.h"
+#include "lab/spec/server_settings.h"
 #include "tests/support/postgres.h"
 #include "tests/support/programs.h"
 #include "tests/support/temp_dir.h"

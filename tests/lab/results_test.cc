@@ -146,7 +146,7 @@ TEST_CASE("a run is flagged when the host and not the model set its pace") {
   spec.groups.front().rate = 10;
   CHECK(flag("device_busy_share", 0.2).empty());
 
-  spec.data.shrunken = true;
+  spec.data.shrink = 2;
   spec.groups.front().clients = 100;
   CHECK(judge_run(spec, {.figures = {{"tps", 300}, {"checkpoint_spacing_s", 10}}}).empty());
   CHECK(judge_run(spec, {.figures = {{"tps", 300}, {"checkpoint_spacing_s", 5}}}).at(0).kind ==
@@ -160,7 +160,7 @@ TEST_CASE("a run is flagged when the host and not the model set its pace") {
 TEST_CASE("a run is flagged when shrinking leaves busy disks too few pages to sort") {
   RunSpec spec{.groups = {{}}};
   spec.clock = ClockKind::virtual_time;
-  spec.data.shrunken = true;
+  spec.data.shrink = 2;
   spec.machine.policy = scheduler::PolicyKind::noop;
   spec.machine.device = {.kind = scheduler::DeviceKind::raid0, .queue_depth = 10, .disks = 3};
   spec.machine.cache.expire = std::chrono::seconds(30);

@@ -8,7 +8,7 @@
 #include "lab/experiment/plan.h"
 #include "lab/host/core_lease.h"
 #include "lab/host/process.h"
-#include "lab/run/host_share.h"
+#include "lab/runner/host_share.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"
 
