@@ -14,7 +14,7 @@ namespace orderfs::validate {
 using Arguments = std::vector<std::string>;
 
 // The limits come from what a user needs, and are never moved to suit a result.
-// docs/internals/model.md gives the reasons.
+// docs/evidence/validation.md gives the reasons.
 inline constexpr double kParameterLimit = 0.1;   // a figure that a profile was given
 inline constexpr double kPredictionLimit = 0.2;  // a figure that it was not given
 inline constexpr double kLiveLimit = 0.05;       // a mount against its own model
