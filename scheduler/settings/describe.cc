@@ -26,7 +26,7 @@ Give a setting as `--set KEY=VALUE`, with `orderfs set` on a live mount, or in a
   a device under `policy=passthrough`.
 
 The column "Shrunk" says what happens to a setting when an experiment
-[shrinks the machine](../guide/experiments.md#shrinking).
+[shrinks the machine](experiments.md#shrinking).
 )";
 
 constexpr std::string_view kRoutesHeading = "Further devices";

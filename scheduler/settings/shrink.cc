@@ -1,4 +1,4 @@
-// A smaller machine that stands for a large one (docs/guide/experiments.md).
+// A smaller machine that stands for a large one (docs/reference/experiments.md).
 #include <cmath>
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
 // The roles of a program other than PostgreSQL, by path and thread name, from a roles file
-// (docs/guide/statistics.md). The first rule that fits both the file and the thread gives the role.
+// (docs/reference/statistics.md). The first rule that fits both file and thread gives the role.
 #pragma once
 
 #include <cstdint>

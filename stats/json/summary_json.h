@@ -1,4 +1,4 @@
-// A Summary as JSON for programs (docs/guide/statistics.md).
+// A Summary as JSON for programs (docs/reference/statistics.md).
 #pragma once
 
 #include <string>
