@@ -267,7 +267,7 @@ TEST_CASE("the tables of the findings are those of their runs") {
             .empty());
 }
 
-TEST_CASE("the README gives the change that orderfs finds in all the shipped runs of 2015-test2") {
+TEST_CASE("the findings give the change that orderfs finds in all the shipped runs of 2015-test2") {
   std::map<std::string, std::string> tps;
   const std::string csv = read_file(test::source_dir() / "docs/evidence/findings/2015-test2.csv");
   for (const std::string_view line : split(trim(csv), '\n')) {
@@ -278,7 +278,7 @@ TEST_CASE("the README gives the change that orderfs finds in all the shipped run
   const auto found = nlohmann::json::parse(
       test::output_of(test::run_orderfs({"interval", "--ratio", tps["neither"], tps["sort"]})));
   const auto percent = [&](const char* key) { return 100 * found.at(key).get<double>() - 100; };
-  CHECK_THAT(read_file(test::source_dir() / "README.md"),
+  CHECK_THAT(read_file(test::source_dir() / "docs/evidence/findings.md"),
              Contains(fmt::format("{:+.1f}% ({:+.1f} to {:+.1f})", percent("ratio"), percent("low"),
                                   percent("high"))));
 }
