@@ -6,9 +6,9 @@
 #include "cli/selection.h"
 #include "stats/analysis/difference.h"
 #include "stats/analysis/summarize.h"
-#include "stats/json/difference_json.h"
+#include "stats/json/json.h"
 #include "stats/summary/diff.h"
-#include "stats/text/difference_text.h"
+#include "stats/text/text.h"
 
 namespace orderfs::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include "cli/command.h"
 #include "cli/selection.h"
 #include "stats/analysis/summarize.h"
-#include "stats/json/summary_json.h"
-#include "stats/text/summary_text.h"
+#include "stats/json/json.h"
+#include "stats/text/text.h"
 
 namespace orderfs::cli {
 namespace {

@@ -10,9 +10,8 @@
 #include "cli/status_text.h"
 #include "control/client.h"
 #include "stats/analysis/summarize.h"
-#include "stats/analysis/warnings.h"
-#include "stats/json/summary_json.h"
-#include "stats/text/summary_text.h"
+#include "stats/json/json.h"
+#include "stats/text/text.h"
 
 namespace orderfs::cli {
 namespace {

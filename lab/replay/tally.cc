@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "postgres/roles.h"
-#include "stats/analysis/figures.h"
-#include "trace/limits.h"
 #include "trace/process_text.h"
 
 namespace orderfs::lab {
@@ -27,17 +25,11 @@ void Tally::name_process(const trace::Event& definition) {
 }
 
 void Tally::add_request(const trace::Event& request) {
-  if (request.op == trace::Op::device_read) {
-    ++figures_.reads;
-    figures_.read_bytes += request.length;
-  } else if (request.op == trace::Op::device_write) {
-    ++figures_.writes;
-    if (is_checkpointer(request.process)) ++figures_.checkpointer_writes;
-    figures_.written_bytes += request.length;
-  } else {
-    if (request.op == trace::Op::device_flush) ++figures_.flushes;
-    return;
-  }
+  stats::DeviceWork work = stats::DeviceWork::of(request);
+  work.busy = {};  // add_service() has it
+  figures_ += work;
+  if (is_checkpointer(request.process)) figures_.checkpointer_writes += work.writes;
+  if (work.reads + work.writes == 0) return;
   const Bytes from = std::exchange(position_[request.device], request.address + request.length);
   if (from == 0) return;
   figures_.seek_bytes += std::max(from, request.address) - std::min(from, request.address);

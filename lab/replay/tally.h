@@ -1,32 +1,24 @@
-// The device work in a stream of events.
+// The device work in a stream of events, the checkpointer's part of it, and the waits for syncs.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <vector>
 
-#include "trace/event.h"
+#include "stats/analysis/device_work.h"
 
 namespace orderfs::lab {
 
 class Tally {
  public:
-  struct Figures {
-    std::uint64_t reads = 0;  // requests that the queue issued
-    std::uint64_t writes = 0;
-    std::uint64_t flushes = 0;
-    Bytes read_bytes = 0;
-    Bytes written_bytes = 0;
+  struct Figures : stats::DeviceWork {  // of all the devices
     double seek_bytes = 0;  // from the end of each read or write to the start of the device's next
-    Duration busy{};        // summed over the devices
     std::uint64_t checkpointer_calls = 0;  // its write calls
     std::uint64_t checkpointer_writes = 0;
     Duration checkpointer_busy{};
     std::uint64_t syncs = 0;
     Duration sync_time{};
     Duration longest_sync{};
-
-    std::uint64_t requests() const { return reads + writes + flushes; }
   };
 
   // A whole event of any kind.

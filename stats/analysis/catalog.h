@@ -2,7 +2,7 @@
 // name.
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,29 +16,16 @@ namespace orderfs::stats {
 template <typename T>
 class IdTable {
  public:
-  IdTable() = default;
-  IdTable(const IdTable&) = delete;
-  IdTable& operator=(const IdTable&) = delete;
-
   T& operator[](std::uint32_t id) {
-    return id < slots_.size() && slots_[id] != nullptr ? *slots_[id] : insert(id);
+    if (id >= slots_.size()) slots_.resize(id + 1);
+    if (!slots_[id]) slots_[id] = std::make_unique<T>();
+    return *slots_[id];
   }
-  const T* find(std::uint32_t id) const { return id < slots_.size() ? slots_[id] : nullptr; }
-  // Pairs of id and value, in order of first use.
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
+  const T* find(std::uint32_t id) const { return id < slots_.size() ? slots_[id].get() : nullptr; }
+  std::size_t size() const { return slots_.size(); }  // above every id
 
  private:
-  T& insert(std::uint32_t id) {
-    if (id >= slots_.size()) slots_.resize(id + 1);
-    auto& entry = entries_.emplace_back();
-    entry.first = id;
-    slots_[id] = &entry.second;
-    return entry.second;
-  }
-
-  std::vector<T*> slots_;  // into entries_
-  std::deque<std::pair<std::uint32_t, T>> entries_;
+  std::vector<std::unique_ptr<T>> slots_;
 };
 
 class Catalog {
@@ -82,6 +69,10 @@ class Catalog {
       return Actor::other;
     }
     return actor_of(process.role, file.info.kind);
+  }
+  // What every figure of WAL flushes counts, whoever made the call. Commits wait for these.
+  bool flushes_wal(const trace::Event& event) const {
+    return trace::makes_durable(event) && actor(event) == Actor::wal;
   }
   // The role that the rules give, or else the process's own, also on the WAL. It lives as long as
   // the catalog.

@@ -182,10 +182,9 @@ std::vector<postgres::Checkpoint> Checkpoints::untold(Time now) const {
 void Checkpoints::describe(Summary& summary) const {
   const auto list = [&summary](const CheckpointSummary& checkpoint) {
     auto& chosen = checkpoint.finished ? summary.checkpoints : summary.unfinished_checkpoints;
-    const auto place = std::partition_point(chosen.begin(), chosen.end(), [&](const auto& other) {
-      return other.number < checkpoint.number;
-    });
-    chosen.insert(place, checkpoint);
+    chosen.insert(
+        std::ranges::lower_bound(chosen, checkpoint.number, {}, &CheckpointSummary::number),
+        checkpoint);
   };
   for (const CheckpointSummary& checkpoint : closed_) list(checkpoint);
   for (const Server& server : servers_) {

@@ -13,14 +13,8 @@ namespace {
 using Unit = Difference::Unit;
 using Value = std::optional<double>;
 
-// A figure of one side. Both sides list the same ones, in the same order.
-struct Reading {
-  std::string_view key;
-  std::string_view label;
-  Unit unit;
-  Value value;
-};
-using Readings = std::vector<Reading>;
+// One side's figures, each as `a`. Both sides list the same ones, in the same order.
+using Readings = std::vector<Difference::Figure>;
 
 Value if_known(bool known, Value value) { return known ? value : std::nullopt; }
 
@@ -71,7 +65,7 @@ Readings device_of(const Summary& summary) {
                     {"flushes", "flushes", Unit::count, all.flushes},
                     {"busy_s", "device time", Unit::seconds, to_seconds(all.device_time)},
                     {"absorbed_bytes", "absorbed", Unit::bytes, summary.run.absorbed}};
-  for (Reading& reading : readings) reading.value = if_known(summary.run.modelled, reading.value);
+  for (Difference::Figure& figure : readings) figure.a = if_known(summary.run.modelled, figure.a);
   return readings;
 }
 
@@ -108,13 +102,9 @@ Readings role_of(const Summary& summary, Actor actor) {
            if_known(modelled, to_seconds(did.device_time))}};
 }
 
-std::vector<Difference::Figure> paired(const Readings& a, const Readings& b) {
-  std::vector<Difference::Figure> figures;
-  figures.reserve(a.size());
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    figures.push_back({a[i].key, a[i].label, a[i].unit, a[i].value, b[i].value});
-  }
-  return figures;
+Readings paired(Readings a, const Readings& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i].b = b[i].a;
+  return a;
 }
 
 std::string both(const std::string& a, const std::string& b) {
@@ -150,13 +140,11 @@ std::vector<Difference::Group> Difference::groups() const {
   const Summary& two = b.summary;
   const std::string counts = both(basis_name(one.count_basis()), basis_name(two.count_basis()));
   const std::string times = both(basis_name(one.call_basis()), basis_name(two.call_basis()));
-  std::vector<Group> groups{
-      {"app", "Before the queue", counts, paired(calls_of(one), calls_of(two))},
-      {"latency", "Latency", times, paired(latency_of(one), latency_of(two))},
-      {"device", "After the queue", both(one.requests_label(), two.requests_label()),
-       paired(device_of(one), device_of(two))},
-      {"checkpoints", "Checkpoints", times, paired(checkpoints_of(one), checkpoints_of(two))}};
-  return groups;
+  return {{"app", "Before the queue", counts, paired(calls_of(one), calls_of(two))},
+          {"latency", "Latency", times, paired(latency_of(one), latency_of(two))},
+          {"device", "After the queue", both(one.requests_label(), two.requests_label()),
+           paired(device_of(one), device_of(two))},
+          {"checkpoints", "Checkpoints", times, paired(checkpoints_of(one), checkpoints_of(two))}};
 }
 
 std::vector<Difference::Group> Difference::roles() const {

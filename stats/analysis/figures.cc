@@ -27,10 +27,8 @@ Order& Order::operator+=(const Order& other) {
 
 const Activity& Activities::operator[](Actor actor) const {
   static constexpr Activity kIdle;
-  for (const auto& [known, activity] : active_) {
-    if (known == actor) return activity;
-  }
-  return kIdle;
+  const auto found = active_.find(actor);
+  return found == active_.end() ? kIdle : found->second;
 }
 
 Latency Latency::of(const Histogram& durations) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "base/histogram.h"
 #include "base/units.h"
 #include "stats/analysis/actor.h"
+#include "stats/analysis/device_work.h"
 
 namespace orderfs::stats {
 
@@ -92,10 +94,10 @@ struct Activity {
 class Activities {
  public:
   const Activity& operator[](Actor actor) const;
-  void add(Actor actor, const Activity& activity) { active_.emplace_back(actor, activity); }
+  void add(Actor actor, const Activity& activity) { active_[actor] = activity; }
 
  private:
-  std::vector<std::pair<Actor, Activity>> active_;
+  std::map<Actor, Activity> active_;
 };
 
 // One kind of process's part in the calls of Actor::wal.
@@ -109,12 +111,6 @@ struct WalUse {
   Latency durable_latency;
 };
 
-struct DeviceUse {
-  std::uint64_t requests = 0;  // that the queue issued: reads, writes and flushes
-  Bytes bytes = 0;
-  Duration busy{};
-};
-
 struct Figures {
   Time begin;
   Time end;
@@ -123,7 +119,7 @@ struct Figures {
   Activity all;
   Activities actors;
   std::vector<WalUse> wal_users;
-  std::vector<DeviceUse> devices;  // by number; 0 is the data device
+  std::vector<DeviceWork> devices;  // by number; 0 is the data device
   // These come from the sampled gauges, so each end of the stretch may be off by one sample.
   Bytes absorbed = 0;  // rewrites of bytes that were still dirty
   Bytes peak_dirty = 0;

@@ -113,32 +113,27 @@ void Ledger::list_unsynced(CheckpointSummary& checkpoint,
 }
 
 std::vector<FileUse> Ledger::busiest_files(std::size_t limit) const {
-  struct Group {
-    const Catalog::File* first = nullptr;
-    std::uint64_t files = 0;
-    std::uint64_t writes = 0;
-    Bytes bytes = 0;
-    std::uint64_t syncs = 0;
-  };
-  std::map<std::string_view, Group> groups;
-  for (const auto& [id, account] : accounts_) {
-    if (account.writes + account.syncs == 0) continue;
+  std::map<std::string_view, FileUse> groups;
+  for (FileId id = 0; id < accounts_.size(); ++id) {
+    const Account* account = accounts_.find(id);
+    if (account == nullptr || account->writes + account->syncs == 0) continue;
     const Catalog::File& file = catalog_.file(id);
-    Group& group = groups.try_emplace(group_path(file), Group{&file}).first->second;
-    ++group.files;
-    group.writes += account.writes;
-    group.bytes += account.bytes;
-    group.syncs += account.syncs;
+    FileUse& use =
+        groups.try_emplace(group_path(file), FileUse{.kind = file.info.kind}).first->second;
+    ++use.files;
+    use.writes += account->writes;
+    use.bytes += account->bytes;
+    use.syncs += account->syncs;
   }
 
   std::vector<FileUse> busiest;
-  for (const auto& [path, group] : groups) {
-    const auto place = std::partition_point(
-        busiest.begin(), busiest.end(),
-        [bytes = group.bytes](const FileUse& use) { return use.bytes >= bytes; });
-    if (group.writes == 0 || static_cast<std::size_t>(place - busiest.begin()) >= limit) continue;
-    busiest.insert(place, {std::string(path), names_.describe(path), group.first->info.kind,
-                           group.files, group.writes, group.bytes, group.syncs});
+  for (const auto& [path, use] : groups) {
+    const auto place =
+        std::ranges::upper_bound(busiest, use.bytes, std::greater(), &FileUse::bytes);
+    if (use.writes == 0 || static_cast<std::size_t>(place - busiest.begin()) >= limit) continue;
+    FileUse& listed = *busiest.insert(place, use);
+    listed.path = path;
+    listed.name = names_.describe(path);
     if (busiest.size() > limit) busiest.pop_back();
   }
   return busiest;

@@ -111,12 +111,7 @@ void Span::add_request(const Transfer& request) {
 
   figures_.modelled = true;
   if (event.device >= figures_.devices.size()) figures_.devices.resize(event.device + 1);
-  DeviceUse& device = figures_.devices[event.device];
-  add_time(device.busy, event.outcome.service);
-  if (event.op != Op::destage) {
-    ++device.requests;
-    device.bytes += event.length;
-  }
+  figures_.devices[event.device] += DeviceWork::of(event);
 }
 
 void Span::add_sample(Bytes dirty, Bytes newly_absorbed) {

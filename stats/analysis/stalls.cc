@@ -12,18 +12,9 @@ constexpr std::size_t kMostInFlight = 1 << 16;  // far more than any queue issue
 void StallFinder::Watched::charge(const Request& request) {
   if (request.completed <= stall.time || request.completed > stall.time + stall.duration) return;
   if (request.device >= by_device.size()) by_device.resize(request.device + 1);
-  Stall::Share& share = by_device[request.device][request.actor];
-  if (request.op == trace::Op::device_read) {
-    ++share.reads;
-  } else if (request.op == trace::Op::device_flush) {
-    ++share.flushes;
-  } else if (request.op == trace::Op::destage) {
-    ++share.destages;
-  } else {
-    ++share.writes;
-  }
-  if (request.op != trace::Op::destage) share.bytes += request.length;
-  add_time(share.device_time, std::min(request.service, request.completed - stall.time));
+  DeviceWork work = request.work;
+  work.busy = std::min(work.busy, request.completed - stall.time);
+  by_device[request.device][request.actor] += work;
 }
 
 void StallFinder::add_sync(StallKind kind, Stall stall, FileId file) {
@@ -41,11 +32,7 @@ void StallFinder::add_sync(StallKind kind, Stall stall, FileId file) {
 
 void StallFinder::add_request(const trace::Event& event, Actor actor) {
   if ((event.flags & trace::kUnfinished) != 0) return;
-  const Request request{event.time + event.outcome.duration,
-                        event.outcome.service,
-                        event.length,
-                        event.op,
-                        actor,
+  const Request request{event.time + event.outcome.duration, DeviceWork::of(event), actor,
                         event.device};
   if (event.time <= watch_until_) {
     for (std::vector<Watched>& kept : lists_) {
@@ -67,16 +54,7 @@ std::vector<Stall> StallFinder::slowest(StallKind kind, const Ledger& ledger) co
     const Ledger::Account* account = watched.file != 0 ? ledger.find(watched.file) : nullptr;
     for (std::size_t device = 0; device < watched.by_device.size(); ++device) {
       if (account != nullptr && account->device.value_or(device) != device) continue;
-      for (const Actor actor : kActors) {
-        const Stall::Share& part = watched.by_device[device][actor];
-        Stall::Share& share = stall.shares[actor];
-        share.writes += part.writes;
-        share.destages += part.destages;
-        share.reads += part.reads;
-        share.flushes += part.flushes;
-        share.bytes += part.bytes;
-        add_time(share.device_time, part.device_time);
-      }
+      for (const Actor actor : kActors) stall.shares[actor] += watched.by_device[device][actor];
     }
   }
   return stalls;

@@ -28,9 +28,7 @@ class StallFinder {
 
   struct Request {
     Time completed;
-    Duration service;
-    Bytes length;
-    trace::Op op;
+    DeviceWork work;
     Actor actor;
     std::uint8_t device;
   };
@@ -38,7 +36,7 @@ class StallFinder {
     Stall stall;
     FileId file = 0;
     // Which device the file is on may not be known until its first request, during the wait.
-    std::vector<ByActor<Stall::Share>> by_device;
+    std::vector<ByActor<DeviceWork>> by_device;
 
     void charge(const Request& request);
   };

@@ -6,7 +6,6 @@
 #include "stats/analysis/ledger.h"
 #include "stats/analysis/stalls.h"
 #include "stats/analysis/stretches.h"
-#include "stats/analysis/warnings.h"
 
 namespace orderfs::stats {
 namespace {
@@ -189,10 +188,7 @@ class Summarizer::Impl {
   void consider_stall(const Call& call) {
     const trace::Event& event = call.event;
     const bool one_file = event.op != trace::Op::syncfs;
-    const bool on_wal = call.file.info.kind == postgres::FileKind::wal ||
-                        (call.process.rules & call.file.rules) != 0;
-    const StallKind kind =
-        one_file && call.actor == Actor::wal && on_wal ? StallKind::wal_flush : StallKind::sync;
+    const StallKind kind = catalog_.flushes_wal(event) ? StallKind::wal_flush : StallKind::sync;
     if ((event.flags & trace::kUnfinished) != 0 || !stalls_.wants(kind, event.outcome.duration)) {
       return;
     }
@@ -210,10 +206,10 @@ class Summarizer::Impl {
                 .checkpoint = position.number,
                 .phase = position.phase};
     if (event.op == trace::Op::write) {
-      stall.shares[call.actor] = {.unsynced_writes = 1, .unsynced_bytes = event.length};
+      stall.shares[call.actor] = {{}, 1, event.length};
     } else if (one_file) {
       for (const Ledger::Writer& writer : ledger_.account(event.file).writers) {
-        stall.shares[writer.trail.actor] = {writer.unsynced_writes, writer.unsynced_bytes};
+        stall.shares[writer.trail.actor] = {{}, writer.unsynced_writes, writer.unsynced_bytes};
       }
     }
     stalls_.add_sync(kind, std::move(stall), one_file ? event.file : 0);

@@ -10,7 +10,7 @@ std::string basis_name(Basis basis) {
 
 ByActor<double> Stall::device_seconds() const {
   ByActor<double> seconds{};
-  for (const Actor actor : kActors) seconds[actor] = to_seconds(shares[actor].device_time);
+  for (const Actor actor : kActors) seconds[actor] = to_seconds(shares[actor].busy);
   return seconds;
 }
 

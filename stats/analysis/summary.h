@@ -57,16 +57,10 @@ struct Segment {
 
 // A slow sync, and what it waited for.
 struct Stall {
-  struct Share {
+  // The requests that the file's device completed during the wait, and what the sync covered.
+  struct Share : DeviceWork {
     std::uint64_t unsynced_writes = 0;  // to the file since its previous sync
     Bytes unsynced_bytes = 0;
-    // The requests that the file's device completed during the wait:
-    std::uint64_t writes = 0;
-    std::uint64_t destages = 0;
-    std::uint64_t reads = 0;
-    std::uint64_t flushes = 0;
-    Bytes bytes = 0;
-    Duration device_time{};
   };
 
   Time time;
@@ -164,5 +158,10 @@ struct Summary {
   // For a heading above both the order of requests and their times.
   std::string requests_label() const;
 };
+
+// Puts the reasons to doubt its figures in front of the warnings that the summary already has.
+void add_warnings(Summary& summary);
+// The warning about late replies alone, if it is due.
+std::optional<std::string> lateness_warning(const Summary& summary);
 
 }  // namespace orderfs::stats

@@ -1,9 +1,9 @@
-#include "stats/analysis/warnings.h"
-
+// The reasons to doubt a summary's figures, in words.
 #include <fmt/core.h>
 
 #include "stats/analysis/lateness.h"
 #include "stats/analysis/recorded_settings.h"
+#include "stats/analysis/summary.h"
 #include "stats/format/numbers.h"
 
 namespace orderfs::stats {

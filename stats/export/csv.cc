@@ -3,7 +3,6 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "stats/export/export.h"
-#include "stats/export/field_names.h"
 #include "stats/export/named_reader.h"
 #include "trace/names.h"
 

@@ -1,8 +1,7 @@
-#include "stats/export/field_names.h"
-
 #include <cstring>
 #include <span>
 
+#include "stats/export/named_reader.h"
 #include "trace/names.h"
 
 namespace orderfs::stats {

@@ -43,4 +43,12 @@ class NamedReader {
   IdTable<Bytes> sizes_;
 };
 
+// An event's coded fields, as the text exports spell them. Each is empty with nothing to say.
+// A request's is "read", "write", "flush" or "destage".
+std::string_view op_name(trace::Op op);
+std::string_view error_name(std::uint8_t error);  // "ENOSPC"
+std::string flag_names(std::uint8_t flags);       // "shim+directory"
+// A request's cause, a hint's flags or advice, fallocate's mode, or a checkpoint mark's kind.
+std::string detail_names(const trace::Event& event);
+
 }  // namespace orderfs::stats

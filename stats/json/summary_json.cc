@@ -1,59 +1,13 @@
 // The fields of `orderfs stats --json`. They are a promise: add to them, and never rename.
-#include <nlohmann/json.hpp>
-
-#include "base/escape.h"
-#include "stats/json/summary_json.h"
+#include "stats/format/json_object.h"
+#include "stats/json/json.h"
 #include "trace/names.h"
 
 namespace orderfs::stats {
-namespace summary_json {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int kSchemaVersion = 1;
-
-// Builds an object by calls, which compile far faster than nested initializer lists.
-class Object {
- public:
-  template <typename T>
-  Object& add(std::string_view key, const T& value) {
-    json_[std::string(key)] = of(value);
-    return *this;
-  }
-  const Json& json() const { return json_; }
-
- private:
-  template <typename T>
-  static Json of(const T& value) {
-    return Json(value);
-  }
-  template <typename T>
-  static Json of(const std::optional<T>& value) {
-    return value ? of(*value) : Json();
-  }
-  static Json of(const Object& object) { return object.json_; }
-  static Json of(const std::string& text) { return valid_utf8(text); }
-  static Json of(Duration duration) { return to_seconds(duration); }
-  static Json of(Time time) { return to_seconds(time.time_since_epoch()); }
-
-  Json json_ = Json::object();
-};
-
-template <typename T>
-std::optional<T> only_if(bool known, T value) {
-  return known ? std::optional(std::move(value)) : std::nullopt;
-}
-
-template <typename List, typename Convert>
-Json array_of(const List& list, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : list) array.push_back(convert(item).json());
-  return array;
-}
-
-Object of_order(const Order& order) {
-  return Object()
+JsonObject of_order(const Order& order) {
+  return JsonObject()
       .add("count", order.count)
       .add("bytes", order.bytes)
       .add("compared", order.compared)
@@ -66,9 +20,9 @@ Object of_order(const Order& order) {
       .add("runs_by_length", order.runs_by_length);
 }
 
-Object of_latency(const Latency& latency) {
+JsonObject of_latency(const Latency& latency) {
   const bool any = latency.count != 0;
-  return Object()
+  return JsonObject()
       .add("count", latency.count)
       .add("total_s", latency.total)
       .add("p50_s", only_if(any, latency.p50))
@@ -78,8 +32,8 @@ Object of_latency(const Latency& latency) {
       .add("max_s", only_if(any, latency.max));
 }
 
-Object of_calls(const Activity& activity) {
-  return Object()
+JsonObject of_calls(const Activity& activity) {
+  return JsonObject()
       .add("writes", of_order(activity.written))
       .add("relation_writes", of_order(activity.relation_written))
       .add("extensions", activity.extensions)
@@ -98,8 +52,8 @@ Object of_calls(const Activity& activity) {
       .add("durable_latency", of_latency(activity.durable_latency));
 }
 
-Object of_requests(const Activity& activity) {
-  return Object()
+JsonObject of_requests(const Activity& activity) {
+  return JsonObject()
       .add("writes", of_order(activity.issued))
       .add("merge_ratio", activity.merge_ratio())
       .add("reads", of_order(activity.fetched))
@@ -108,16 +62,16 @@ Object of_requests(const Activity& activity) {
       .add("busy_s", activity.device_time);
 }
 
-Object& add_activity(Object& object, const Activity& activity, bool modelled) {
+JsonObject& add_activity(JsonObject& object, const Activity& activity, bool modelled) {
   return object.add("app", of_calls(activity))
       .add("device", only_if(modelled, of_requests(activity)));
 }
 
-Object of_wal_users(const Figures& figures) {
-  Object users;
+JsonObject of_wal_users(const Figures& figures) {
+  JsonObject users;
   for (const WalUse& use : figures.wal_users) {
     users.add(wal_user_name(use.role).key,
-              Object()
+              JsonObject()
                   .add("writes", use.writes)
                   .add("written_bytes", use.written_bytes)
                   .add("reads", use.reads)
@@ -128,18 +82,18 @@ Object of_wal_users(const Figures& figures) {
   return users;
 }
 
-Object& add_figures(Object& object, const Figures& figures, const ActorNames& names) {
-  Object roles;
+JsonObject& add_figures(JsonObject& object, const Figures& figures, const ActorNames& names) {
+  JsonObject roles;
   for (const Actor actor : kActors) {
     const Activity& activity = figures.actors[actor];
     if (!activity.has_calls() && !activity.has_requests()) continue;
-    Object role;
+    JsonObject role;
     roles.add(names.key(actor), add_activity(role, activity, figures.modelled));
   }
-  const Json devices = array_of(figures.devices, [&](const DeviceUse& device) {
-    return Object()
-        .add("requests", device.requests)
-        .add("bytes", device.bytes)
+  const auto devices = array_of(figures.devices, [&](const DeviceWork& device) {
+    return JsonObject()
+        .add("requests", device.requests())
+        .add("bytes", device.bytes())
         .add("busy_s", device.busy)
         .add("utilisation", share(device.busy.count(), figures.duration().count()));
   });
@@ -154,8 +108,8 @@ Object& add_figures(Object& object, const Figures& figures, const ActorNames& na
       .add("wal_by_role", of_wal_users(figures));
 }
 
-Object of_unsynced(const UnsyncedFile& file) {
-  return Object()
+JsonObject of_unsynced(const UnsyncedFile& file) {
+  return JsonObject()
       .add("path", file.path)
       .add("name", file.name)
       .add("kind", postgres::kind_name(file.kind))
@@ -163,15 +117,15 @@ Object of_unsynced(const UnsyncedFile& file) {
       .add("suspect", file.suspect);
 }
 
-Object of_checkpoint(const CheckpointSummary& checkpoint, const Summary& summary) {
-  const Object server = Object()
-                            .add("cause", checkpoint.cause)
-                            .add("kind", checkpoint.kind)
-                            .add("sorted", checkpoint.sorted)
-                            .add("buffers_chosen", checkpoint.server_buffers_chosen)
-                            .add("buffers_written", checkpoint.server_buffers_written)
-                            .add("files_synced", checkpoint.server_files_synced);
-  Object object;
+JsonObject of_checkpoint(const CheckpointSummary& checkpoint, const Summary& summary) {
+  const JsonObject server = JsonObject()
+                                .add("cause", checkpoint.cause)
+                                .add("kind", checkpoint.kind)
+                                .add("sorted", checkpoint.sorted)
+                                .add("buffers_chosen", checkpoint.server_buffers_chosen)
+                                .add("buffers_written", checkpoint.server_buffers_written)
+                                .add("files_synced", checkpoint.server_files_synced);
+  JsonObject object;
   object.add("number", checkpoint.number)
       .add("data_directory", only_if(checkpoint.data_directory.has_value(), checkpoint.cluster()))
       .add("buffers_written", checkpoint.buffers_written)
@@ -193,9 +147,9 @@ Object of_checkpoint(const CheckpointSummary& checkpoint, const Summary& summary
   return add_figures(object, checkpoint.figures, summary.actor_names);
 }
 
-Object of_segment(const Segment& segment, const ActorNames& names) {
+JsonObject of_segment(const Segment& segment, const ActorNames& names) {
   constexpr std::array<std::string_view, 3> kStarts{"beginning", "mark", "set"};
-  Object object;
+  JsonObject object;
   object.add("starts_at", kStarts[static_cast<std::size_t>(segment.start)])
       .add("text", segment.text)
       .add("changes", segment.changes)
@@ -203,25 +157,26 @@ Object of_segment(const Segment& segment, const ActorNames& names) {
   return add_figures(object, segment.figures, names);
 }
 
-Object of_stall(const Stall& stall, const ActorNames& names) {
-  Object unsynced;
-  Object completed;
+JsonObject of_stall(const Stall& stall, const ActorNames& names) {
+  JsonObject unsynced;
+  JsonObject completed;
   for (const Actor actor : kActors) {
     const Stall::Share& part = stall.shares[actor];
     if (part.unsynced_writes != 0) {
-      unsynced.add(names.key(actor),
-                   Object().add("writes", part.unsynced_writes).add("bytes", part.unsynced_bytes));
+      unsynced.add(
+          names.key(actor),
+          JsonObject().add("writes", part.unsynced_writes).add("bytes", part.unsynced_bytes));
     }
-    if (part.writes + part.destages + part.reads + part.flushes == 0) continue;
-    completed.add(names.key(actor), Object()
+    if (part.requests() + part.destages == 0) continue;
+    completed.add(names.key(actor), JsonObject()
                                         .add("writes", part.writes)
                                         .add("destages", part.destages)
                                         .add("reads", part.reads)
                                         .add("flushes", part.flushes)
-                                        .add("bytes", part.bytes)
-                                        .add("busy_s", part.device_time));
+                                        .add("bytes", part.bytes())
+                                        .add("busy_s", part.busy));
   }
-  return Object()
+  return JsonObject()
       .add("time_s", stall.time)
       .add("duration_s", stall.duration)
       .add("late_s", stall.late)
@@ -237,8 +192,8 @@ Object of_stall(const Stall& stall, const ActorNames& names) {
       .add("completed_meanwhile", completed);
 }
 
-Object of_file(const FileUse& file) {
-  return Object()
+JsonObject of_file(const FileUse& file) {
+  return JsonObject()
       .add("path", file.path)
       .add("name", file.name)
       .add("kind", postgres::kind_name(file.kind))
@@ -248,14 +203,12 @@ Object of_file(const FileUse& file) {
       .add("syncs", file.syncs);
 }
 
-Object of_facts(const Summary& summary) {
-  Object settings;
-  for (const auto& [key, value] : summary.settings) settings.add(valid_utf8(key), value);
-  Json warnings = Json::array();
-  for (const std::string& warning : summary.warnings) warnings.push_back(valid_utf8(warning));
-  Object run;
-  return Object()
-      .add("version", kSchemaVersion)
+JsonObject of_facts(const Summary& summary) {
+  JsonObject settings;
+  for (const auto& [key, value] : summary.settings) settings.add(key, value);
+  JsonObject run;
+  return JsonObject()
+      .add("version", 1)
       .add("recorded_by", summary.header.program_version)
       .add("directory", summary.header.directory)
       .add("started_unix_ns", summary.header.started_unix_ns)
@@ -274,8 +227,8 @@ Object of_facts(const Summary& summary) {
       .add("durability", std::string_view(summary.backing_cache ? "backing-cache" : "host"))
       .add("faults", summary.faults)
       .add("crash_s", summary.crash)
-      .add("warnings", warnings)
-      .add("basis", Object()
+      .add("warnings", summary.warnings)
+      .add("basis", JsonObject()
                         .add("app", basis_name(summary.call_basis()))
                         .add("device_order", basis_name(summary.run.modelled ? Basis::modelled
                                                                              : Basis::not_modelled))
@@ -296,10 +249,8 @@ void append_list(std::string& out, std::string_view key, const List& list, Conve
 }
 
 }  // namespace
-}  // namespace summary_json
 
 std::string to_json(const Summary& summary) {
-  using namespace summary_json;
   std::string out = of_facts(summary).json().dump(2);
   out.erase(out.rfind('\n'));  // reopens the object
   const auto named = [&summary](auto convert) {
@@ -317,7 +268,6 @@ std::string to_json(const Summary& summary) {
 }
 
 std::string unsynced_json(const Summary& summary) {
-  using namespace summary_json;
   std::vector<UnsyncedFile> files;
   for (const CheckpointSummary* last : summary.last_checkpoints()) {
     files.insert(files.end(), last->unsynced.begin(), last->unsynced.end());

@@ -1,11 +1,10 @@
-#include "stats/text/difference_text.h"
-
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "stats/format/numbers.h"
 #include "stats/format/text_layout.h"
+#include "stats/text/text.h"
 
 namespace orderfs::stats {
 namespace {

@@ -9,9 +9,9 @@ namespace {
 
 // A row for each actor that `shown` accepts, and one for all if there are several.
 template <typename Shown, typename MakeRow>
-void add_role_table(TextLayout& layout, const Summary& summary, TextLayout::Row titles, Shown shown,
+void add_role_table(TextLayout& layout, const Summary& summary, Row titles, Shown shown,
                     MakeRow make_row) {
-  std::vector<TextLayout::Row> rows{std::move(titles)};
+  std::vector<Row> rows{std::move(titles)};
   for (const Actor actor : kActors) {
     if (!shown(summary.run.actors[actor])) continue;
     rows.push_back(make_row(std::string(summary.name_of(actor)), summary.run.actors[actor]));
@@ -35,13 +35,13 @@ void add_who_wrote_relations(TextLayout& layout, const Figures& run) {
 
 void add_device_notes(TextLayout& layout, const Figures& run) {
   for (std::size_t i = 0; i < run.devices.size(); ++i) {
-    const DeviceUse& device = run.devices[i];
-    if (device.requests == 0) continue;
+    const DeviceWork& device = run.devices[i];
+    if (device.requests() == 0) continue;
     layout.paragraph(fmt::format("{} was busy {} of the time: {} for {}, {}.",
                                  i == 0 ? "The data device" : fmt::format("Device {}", i),
                                  percent(share(device.busy.count(), run.duration().count())),
-                                 human_duration(device.busy), counted(device.requests, "request"),
-                                 human_size(device.bytes)));
+                                 human_duration(device.busy), counted(device.requests(), "request"),
+                                 human_size(device.bytes())));
   }
   layout.paragraph(fmt::format("The page cache absorbed {} of rewrites, and held up to {} dirty.",
                                human_size(run.absorbed), human_size(run.peak_dirty)));
@@ -56,6 +56,12 @@ void add_device_notes(TextLayout& layout, const Figures& run) {
 
 }  // namespace
 
+Row flush_cells(const Latency& flushes) {
+  if (flushes.count == 0) return {"0", "-", "-", "-"};
+  return {grouped(flushes.count), human_duration(flushes.p50), human_duration(flushes.p99),
+          human_duration(flushes.max)};
+}
+
 void add_calls_section(TextLayout& layout, const Summary& summary) {
   layout.heading(summary.what_if.empty() ? "Before the queue: writes as they were made"
                                          : "Before the queue: writes as they were rewritten",
@@ -67,7 +73,7 @@ void add_calls_section(TextLayout& layout, const Summary& summary) {
       [&](const Activity& activity) {
         return activity.written.count != 0 || (summary.header.reads_traced && activity.reads != 0);
       },
-      [&](std::string name, const Activity& activity) -> TextLayout::Row {
+      [&](std::string name, const Activity& activity) -> Row {
         const Order& order = activity.written;
         return {std::move(name),
                 grouped(order.count),
@@ -90,17 +96,12 @@ void add_calls_section(TextLayout& layout, const Summary& summary) {
 
 void add_wal_section(TextLayout& layout, const Summary& summary) {
   if (!summary.postgres || summary.run.wal_users.empty()) return;
-  std::vector<TextLayout::Row> rows{
-      {"<role", "writes", "bytes", "flushes", "median", "p99", "max", "reads"}};
+  std::vector<Row> rows{{"<role", "writes", "bytes", "flushes", "median", "p99", "max", "reads"}};
   for (const WalUse& use : summary.run.wal_users) {
-    const Latency& flushes = use.durable_latency;
-    const auto time = [&flushes](Duration value) {
-      return flushes.count == 0 ? "-" : human_duration(value);
-    };
-    rows.push_back({std::string(wal_user_name(use.role).name), grouped(use.writes),
-                    human_size(use.written_bytes), grouped(flushes.count), time(flushes.p50),
-                    time(flushes.p99), time(flushes.max),
-                    summary.header.reads_traced ? grouped(use.reads) : "untraced"});
+    const Row writes{std::string(wal_user_name(use.role).name), grouped(use.writes),
+                     human_size(use.written_bytes)};
+    rows.push_back(writes + flush_cells(use.durable_latency));
+    rows.back().push_back(summary.header.reads_traced ? grouped(use.reads) : "untraced");
   }
   layout.heading("The WAL, by who wrote or flushed it", basis_name(summary.call_basis()));
   layout.table(std::move(rows));
@@ -119,7 +120,7 @@ void add_requests_section(TextLayout& layout, const Summary& summary) {
       layout, summary,
       {"<role", "writes", "bytes", "merged", "ascending", "adjacent", "mean run", "mean seek"},
       [](const Activity& activity) { return activity.issued.count != 0; },
-      [](std::string name, const Activity& activity) -> TextLayout::Row {
+      [](std::string name, const Activity& activity) -> Row {
         const Order& order = activity.issued;
         return {std::move(name),
                 grouped(order.count),
@@ -136,7 +137,7 @@ void add_requests_section(TextLayout& layout, const Summary& summary) {
   add_role_table(
       layout, summary, {"<role", "writes", "reads", "flushes", "device time", "share", "<"},
       [](const Activity& activity) { return activity.has_requests(); },
-      [&](std::string name, const Activity& activity) -> TextLayout::Row {
+      [&](std::string name, const Activity& activity) -> Row {
         constexpr double kLongestBar = 25;
         const auto part = share(activity.device_time.count(), run.all.device_time.count());
         const double bar = &activity == &run.all ? 0 : part.value_or(0) * kLongestBar + 0.5;
@@ -153,8 +154,7 @@ void add_requests_section(TextLayout& layout, const Summary& summary) {
 }
 
 void add_latency_section(TextLayout& layout, const Summary& summary) {
-  std::vector<TextLayout::Row> rows{
-      {"<calls", "count", "median", "p90", "p99", "p99.9", "max", "total"}};
+  std::vector<Row> rows{{"<calls", "count", "median", "p90", "p99", "p99.9", "max", "total"}};
   const auto add_row = [&](std::string name, const Latency& latency) {
     if (latency.count == 0) return;
     rows.push_back({std::move(name), grouped(latency.count), human_duration(latency.p50),

@@ -6,7 +6,15 @@
 
 namespace orderfs::stats {
 
+using Row = TextLayout::Row;
+
+inline Row operator+(Row row, const Row& more) {
+  row.insert(row.end(), more.begin(), more.end());
+  return row;
+}
+
 // role_sections.cc
+Row flush_cells(const Latency& flushes);  // count, median, p99 and longest
 void add_calls_section(TextLayout& layout, const Summary& summary);
 void add_requests_section(TextLayout& layout, const Summary& summary);
 void add_wal_section(TextLayout& layout, const Summary& summary);

@@ -84,10 +84,10 @@ std::string stall_device_work(const Stall& stall, const Summary& summary) {
     if (part.destages != 0) append_listed(requests, ", ", counted(part.destages, "destage"));
     if (part.reads != 0) append_listed(requests, ", ", counted(part.reads, "read"));
     if (part.flushes != 0) append_listed(requests, ", ", counted(part.flushes, "flush"));
-    if (part.device_time == Duration::zero() && part.writes == 0) continue;
-    append_listed(list, "; ",
-                  fmt::format("{} {} ({})", summary.name_of(actor),
-                              human_duration(part.device_time), requests));
+    if (part.busy == Duration::zero() && part.writes == 0) continue;
+    append_listed(
+        list, "; ",
+        fmt::format("{} {} ({})", summary.name_of(actor), human_duration(part.busy), requests));
   }
   return list.empty() ? list : "Meanwhile the device served: " + list + ".";
 }

@@ -6,7 +6,7 @@
 
 #include "stats/format/numbers.h"
 #include "stats/text/sections.h"
-#include "stats/text/summary_text.h"
+#include "stats/text/text.h"
 
 namespace orderfs::stats {
 namespace {
@@ -16,9 +16,9 @@ constexpr std::size_t kUnsyncedShown = 10;
 
 // A long list shows its two ends.
 template <typename Item, typename MakeRow>
-void add_stretch_table(TextLayout& layout, TextLayout::Row titles, const std::vector<Item>& items,
+void add_stretch_table(TextLayout& layout, Row titles, const std::vector<Item>& items,
                        MakeRow make_row) {
-  std::vector<TextLayout::Row> rows{std::move(titles)};
+  std::vector<Row> rows{std::move(titles)};
   const std::size_t left_out = items.size() - std::min(items.size(), kStretchesShown);
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (i == kStretchesShown / 2 && left_out != 0) {
@@ -31,17 +31,13 @@ void add_stretch_table(TextLayout& layout, TextLayout::Row titles, const std::ve
   if (left_out != 0) layout.paragraph(fmt::format("--json lists the other {}.", grouped(left_out)));
 }
 
-std::string p99_of(const Latency& latency) {
-  return latency.count == 0 ? "-" : human_duration(latency.p99);
-}
-
 std::string data_device_use(const Figures& figures) {
   if (!figures.modelled) return "-";
   const Duration busy = figures.devices.empty() ? Duration() : figures.devices.front().busy;
   return percent(share(busy.count(), figures.duration().count()));
 }
 
-TextLayout::Row observed_row(const CheckpointSummary& checkpoint, bool own_pace) {
+Row observed_row(const CheckpointSummary& checkpoint, bool own_pace) {
   const Order& order = checkpoint.order();
   return {grouped(checkpoint.number),
           moment(checkpoint.begin),
@@ -55,7 +51,7 @@ TextLayout::Row observed_row(const CheckpointSummary& checkpoint, bool own_pace)
           mean_size(order.mean_distance())};
 }
 
-TextLayout::Row claimed_row(const CheckpointSummary& checkpoint) {
+Row claimed_row(const CheckpointSummary& checkpoint) {
   const auto figure = [](std::optional<std::uint64_t> value) {
     return value ? grouped(*value) : "-";
   };
@@ -70,34 +66,32 @@ TextLayout::Row claimed_row(const CheckpointSummary& checkpoint) {
           figure(checkpoint.server_files_synced)};
 }
 
-// `row`, and then the count, the median, the p99 and the longest of the WAL's flushes.
-TextLayout::Row with_wal_flushes(TextLayout::Row row, const Figures& figures) {
-  const Latency& flushes = figures.actors[Actor::wal].durable_latency;
-  row.push_back(grouped(flushes.count));
-  for (const Duration time : {flushes.p50, flushes.p99, flushes.max}) {
-    row.push_back(flushes.count == 0 ? "-" : human_duration(time));
-  }
-  return row;
+// The bytes of WAL, and its flushes.
+Row wal_cells(const Figures& figures) {
+  const Activity& wal = figures.actors[Actor::wal];
+  return Row{human_size(wal.written.bytes)} + flush_cells(wal.durable_latency);
 }
 
-TextLayout::Row others_row(const CheckpointSummary& checkpoint) {
+Row issued_cells(const Activity& activity) {
+  const Order& order = activity.issued;
+  return {grouped(order.count), decimal(activity.merge_ratio()), percent(order.ascending_share()),
+          percent(order.adjacent_share()), mean_size(order.mean_distance())};
+}
+
+Row others_row(const CheckpointSummary& checkpoint) {
   const auto& actors = checkpoint.figures.actors;
-  return with_wal_flushes(
-      {grouped(checkpoint.number), grouped(actors[Actor::backends].relation_written.count),
-       grouped(actors[Actor::background_writer].relation_written.count),
-       human_size(actors[Actor::wal].written.bytes)},
-      checkpoint.figures);
+  return Row{grouped(checkpoint.number), grouped(actors[Actor::backends].relation_written.count),
+             grouped(actors[Actor::background_writer].relation_written.count)} +
+         wal_cells(checkpoint.figures);
 }
 
-TextLayout::Row issued_row(const CheckpointSummary& checkpoint) {
+Row issued_row(const CheckpointSummary& checkpoint) {
   const Figures& figures = checkpoint.figures;
   if (!figures.modelled) return {grouped(checkpoint.number), "not modelled"};
   const Activity& own = figures.actors[Actor::checkpointer];
-  return {grouped(checkpoint.number),           grouped(own.issued.count),
-          decimal(own.merge_ratio()),           percent(own.issued.ascending_share()),
-          percent(own.issued.adjacent_share()), mean_size(own.issued.mean_distance()),
-          human_duration(own.device_time),      data_device_use(figures),
-          human_size(figures.absorbed)};
+  return Row{grouped(checkpoint.number)} + issued_cells(own) +
+         Row{human_duration(own.device_time), data_device_use(figures),
+             human_size(figures.absorbed)};
 }
 
 void add_server_notes(TextLayout& layout, const Summary& summary) {
@@ -141,7 +135,7 @@ void add_unsynced_table(TextLayout& layout, const Summary& summary,
   layout.heading(
       fmt::format("Written before checkpoint {} began, and unsynced at its end", checkpoint.number),
       basis_name(summary.count_basis()));
-  std::vector<TextLayout::Row> rows{{"<file", "since", "<"}};
+  std::vector<Row> rows{{"<file", "since", "<"}};
   for (const UnsyncedFile& file : checkpoint.unsynced) {
     if (rows.size() > kUnsyncedShown) break;
     rows.push_back({file.name, moment(file.since), unsynced_remark(file)});
@@ -217,7 +211,7 @@ void add_segment_section(TextLayout& layout, const Summary& summary) {
                  basis_name(summary.count_basis()));
   add_stretch_table(
       layout, {"<from", "at", "writes", "bytes", "ascending", "adjacent", "syncs", "sync p99"},
-      summary.segments, [](const Segment& segment) -> TextLayout::Row {
+      summary.segments, [](const Segment& segment) -> Row {
         const Activity& all = segment.figures.all;
         return {segment_label(segment),
                 moment(segment.figures.begin),
@@ -226,33 +220,25 @@ void add_segment_section(TextLayout& layout, const Summary& summary) {
                 percent(all.written.ascending_share()),
                 percent(all.written.adjacent_share()),
                 grouped(all.durable_latency.count),
-                p99_of(all.durable_latency)};
+                flush_cells(all.durable_latency)[2]};
       });
   if (summary.run.actors[Actor::wal].durable_latency.count != 0) {
     layout.heading("Between marks and changes of settings: WAL flushes",
                    basis_name(summary.call_basis()));
-    add_stretch_table(
-        layout, {"<from", "WAL", "flushes", "median", "p99", "max"}, summary.segments,
-        [](const Segment& segment) {
-          const Bytes written = segment.figures.actors[Actor::wal].written.bytes;
-          return with_wal_flushes({segment_label(segment), human_size(written)}, segment.figures);
-        });
+    add_stretch_table(layout, {"<from", "WAL", "flushes", "median", "p99", "max"}, summary.segments,
+                      [](const Segment& segment) {
+                        return Row{segment_label(segment)} + wal_cells(segment.figures);
+                      });
   }
   if (!summary.run.modelled) return;
   layout.heading("Between marks and changes of settings: after the queue",
                  summary.requests_label());
   add_stretch_table(
       layout, {"<from", "writes", "merged", "ascending", "adjacent", "mean seek", "device busy"},
-      summary.segments, [](const Segment& segment) -> TextLayout::Row {
+      summary.segments, [](const Segment& segment) -> Row {
         if (!segment.figures.modelled) return {segment_label(segment), "not modelled"};
-        const Activity& all = segment.figures.all;
-        return {segment_label(segment),
-                grouped(all.issued.count),
-                decimal(all.merge_ratio()),
-                percent(all.issued.ascending_share()),
-                percent(all.issued.adjacent_share()),
-                mean_size(all.issued.mean_distance()),
-                data_device_use(segment.figures)};
+        return Row{segment_label(segment)} + issued_cells(segment.figures.all) +
+               Row{data_device_use(segment.figures)};
       });
 }
 

@@ -2,7 +2,7 @@
 
 #include "stats/format/numbers.h"
 #include "stats/text/sections.h"
-#include "stats/text/summary_text.h"
+#include "stats/text/text.h"
 
 namespace orderfs::stats {
 namespace {

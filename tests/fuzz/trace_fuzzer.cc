@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "stats/analysis/summarize.h"
-#include "stats/json/summary_json.h"
-#include "stats/text/summary_text.h"
+#include "stats/json/json.h"
+#include "stats/text/text.h"
 #include "trace/encoder.h"
 #include "trace/framing.h"
 

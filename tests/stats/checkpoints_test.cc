@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "stats/json/summary_json.h"
-#include "stats/text/summary_text.h"
+#include "stats/json/json.h"
+#include "stats/text/text.h"
 #include "tests/stats/scene.h"
 
 using namespace orderfs;

@@ -68,7 +68,7 @@ TEST_CASE("a request is compared with the previous one on its device, and charge
   CHECK(run.actors[Actor::backends].issued.distance == kMiB - 48 * kKiB);
   CHECK(run.actors[Actor::wal].device_time == 7ms);
   CHECK(run.devices.at(0).busy == 7ms);
-  CHECK(run.devices.at(1).requests == 1);
+  CHECK(run.devices.at(1).requests() == 1);
   CHECK(run.absorbed == 3 * kMiB);
   CHECK(run.peak_dirty == 5 * kMiB);
   CHECK(summary.request_basis() == stats::Basis::modelled);
@@ -156,11 +156,11 @@ TEST_CASE("a slow sync is explained by what its own device completed meanwhile")
   CHECK(stall.shares[Actor::backends].unsynced_writes == 2);
   CHECK(stall.shares[Actor::checkpointer].unsynced_writes == 1);
   CHECK(stall.shares[Actor::backends].writes == 1);
-  CHECK(stall.shares[Actor::backends].device_time == 10ms);
-  CHECK(stall.shares[Actor::checkpointer].device_time == 40ms);
+  CHECK(stall.shares[Actor::backends].busy == 10ms);
+  CHECK(stall.shares[Actor::checkpointer].busy == 40ms);
   CHECK(stall.shares[Actor::wal].writes == 0);
   REQUIRE(summary.slowest_wal_flushes.size() == 1);
-  CHECK(summary.slowest_wal_flushes[0].shares[Actor::wal].device_time == 5ms);
+  CHECK(summary.slowest_wal_flushes[0].shares[Actor::wal].busy == 5ms);
 }
 
 TEST_CASE("each reason for doubt is given, and none without cause") {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "stats/text/summary_text.h"
+#include "stats/text/text.h"
 #include "tests/stats/scene.h"
 #include "tests/support/mount.h"
 

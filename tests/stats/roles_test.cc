@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "stats/json/summary_json.h"
-#include "stats/text/summary_text.h"
+#include "stats/json/json.h"
+#include "stats/text/text.h"
 #include "tests/stats/scene.h"
 #include "tests/support/mount.h"
 #include "trace/process_text.h"

@@ -1,14 +1,15 @@
-// A Summary as JSON for programs (docs/reference/statistics.md).
+// The statistics as JSON for programs (docs/reference/statistics.md).
 #pragma once
 
 #include <string>
 
-#include "stats/analysis/summary.h"
+#include "stats/analysis/difference.h"
 
 namespace orderfs::stats {
 
-// One object, and a newline.
+// Each is one object, and a newline.
 std::string to_json(const Summary& summary);
+std::string to_json(const Difference& difference);
 
 // An array of the files that each server's last finished checkpoint left unsynced.
 std::string unsynced_json(const Summary& summary);
