@@ -34,6 +34,10 @@ constexpr std::string_view kRoutesText =
     R"(A route sends some paths to a device of their own. There may be four routes. A new one starts as a
 copy of the data device. A path that several routes hold belongs to the route that was named first.
 )";
+// They end the table of the device, which is the last.
+constexpr std::pair<std::string_view, std::string_view> kVolumeKeys[] = {
+    {"device.iops", "Sets `device.read_iops` and `device.write_iops`, unless given beside it."},
+    {"device.throughput", "Sets `device.read_rate` and `device.write_rate`, likewise."}};
 constexpr std::pair<std::string_view, std::string_view> kRouteKeys[] = {
     {"route.NAME.paths", "Files and directories, relative to the mount and separated by commas."},
     {"route.NAME.profile", "Takes the layout, queue, controller and device of a profile."},
@@ -84,6 +88,10 @@ std::string describe_settings(bool markdown) {
     page +=
         fmt::format("| `{}` | {} | {} | {} | {} |\n", declaration.key, value, declaration.allowed(),
                     meaning_of(declaration), kScalings[static_cast<int>(declaration.scaling)]);
+  }
+  for (const auto& [key, meaning] : kVolumeKeys) {
+    page += markdown ? fmt::format("| `{}` |  | as those | {} |  |\n", key, meaning)
+                     : fmt::format("{}\n    {}\n", key, meaning);
   }
   page += markdown ? fmt::format("\n## {}\n\n{}\n| Key | Meaning |\n|---|---|\n", kRoutesHeading,
                                  kRoutesText)

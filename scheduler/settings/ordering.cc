@@ -17,8 +17,8 @@ std::string route_prefix_of(const std::string& key) {
 
 // Each of these resets, or gives a default to, keys that come after it.
 std::size_t rank_of(std::string_view key) {
-  constexpr std::array kFirst{"version", "extends",     "profile",
-                              "routes",  "machine.ram", "controller.mode"};
+  constexpr std::array kFirst{"version",     "extends",         "profile",     "routes",
+                              "machine.ram", "controller.mode", "device.iops", "device.throughput"};
   return std::find(kFirst.begin(), kFirst.end(), key) - kFirst.begin();
 }
 
@@ -31,6 +31,14 @@ std::string canonical_key(std::string_view key) {
   if (inner == "device.kind") return prefix + "device";
   if (inner == "controller") return prefix + "controller.mode";
   return whole == "ram" ? std::string(kRamKey) : whole;
+}
+
+std::vector<std::string> both_directions(std::string_view key) {
+  const bool iops = key.ends_with("device.iops");
+  if (!iops && !key.ends_with("device.throughput")) return {};
+  const std::string device(key.substr(0, key.rfind('.')));
+  return {device + (iops ? ".read_iops" : ".read_rate"),
+          device + (iops ? ".write_iops" : ".write_rate")};
 }
 
 std::vector<std::size_t> applying_order(std::span<const Assignment> changes) {

@@ -11,6 +11,10 @@ inline constexpr std::string_view kRoutePrefix = "route.";
 // `machine.ram` for `ram`.
 std::string canonical_key(std::string_view key);
 
+// A volume is sold with one figure for both directions. These are the keys that `device.iops` or
+// `device.throughput` stands for, behind whatever precedes it in `key`; none for any other key.
+std::vector<std::string> both_directions(std::string_view key);
+
 // The indices of `changes`, such that a change that sets other keys comes before those keys. Routes
 // keep the order in which they are first named. Of a key that is repeated letter for letter, only
 // the last is listed. Throws UsageError if two spellings of one key have different values.

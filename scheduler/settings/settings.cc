@@ -96,6 +96,16 @@ void assign_to_route(Settings& settings, const std::string& key, const Assignmen
   }
 }
 
+void assign_to(Settings& settings, const std::string& key, const Assignment& change) {
+  if (key == "routes") {
+    keep_routes(settings, lower(change.value));
+  } else if (key.starts_with(kRoutePrefix)) {
+    assign_to_route(settings, key, change);
+  } else {
+    set_value(settings, declaration_of(key), change);
+  }
+}
+
 void check_storage(const Storage& storage, const std::string& prefix) {
   const DeviceSettings& device = storage.device;
   if (device.kind == DeviceKind::raid5 && device.disks < 3) {
@@ -137,7 +147,7 @@ const Declaration& declaration_of(std::string_view key) {
   for (const Declaration& declaration : declarations()) {
     if (declaration.key == key) return declaration;
   }
-  std::vector<std::string> keys{"routes", "device.kind"};
+  std::vector<std::string> keys{"routes", "device.kind", "device.iops", "device.throughput"};
   for (const Declaration& declaration : declarations()) keys.push_back(declaration.key);
   const std::string hint = suggestion(key, keys);
   throw UsageError("unknown setting '{}'{}", printable(key),
@@ -150,14 +160,10 @@ bool is_about_routes(const Assignment& change) {
 }
 
 void assign(Settings& settings, const Assignment& change) {
-  const std::string key = canonical_key(change.key);
-  if (key == "routes") {
-    keep_routes(settings, lower(change.value));
-  } else if (key.starts_with(kRoutePrefix)) {
-    assign_to_route(settings, key, change);
-  } else {
-    set_value(settings, declaration_of(key), change);
-  }
+  const std::string whole = canonical_key(change.key);
+  const std::vector<std::string> both = both_directions(whole);
+  for (const std::string& key : both.empty() ? std::vector{whole} : both)
+    assign_to(settings, key, change);
 }
 
 void check(const Settings& settings) {
