@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection.h"
-#include "stats/analysis/summarize.h"
 #include "stats/json/json.h"
 #include "stats/text/text.h"
 
@@ -22,10 +21,8 @@ struct StatsOptions {
 };
 
 std::string statistics_of(const stats::Source& source, const StatsOptions& options) {
-  stats::SummaryOptions wanted = stats::SummaryOptions::of(source);
-  if (!options.names.empty()) wanted.names = postgres::RelationNames(options.names);
-  const stats::Summary summary = stats::summarize(source.trace, std::move(wanted));
-  return options.json ? stats::to_json(summary) : stats::to_text(summary);
+  const auto [summary, explanation] = stats::explain_source(source, {}, options.names);
+  return options.json ? stats::to_json(summary, explanation) : stats::to_text(summary, explanation);
 }
 
 void write_each_run(const std::vector<stats::Source>& runs, const StatsOptions& options,
@@ -64,7 +61,7 @@ Command stats_command() {
            {.name = "--json", .target = &options->json, .help = "Print JSON"},
            {.name = "--names",
             .target = &options->names,
-            .help = "Take table names from this file (default: TRACE.names)",
+            .help = kNamesHelp,
             .value_name = "FILE"}},
           options->selection),
       .run = [options] { return run_stats(*options); }};

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 
 namespace orderfs::stats {
 namespace {
@@ -44,6 +46,38 @@ std::string RecordedSettings::apply(std::string_view lines) {
     real_.push_back(value(fmt::format("route.{}.device", route)) == "real");
   }
   return changes;
+}
+
+RecordedDevice RecordedSettings::device(std::uint8_t number) const try {
+  const std::vector<std::string> routes = split_list(value("routes"));
+  if (!modelled() || is_real(number) || number > routes.size()) return {};
+  RecordedDevice device{.route = number == 0 ? "" : routes[number - 1], .modelled = true};
+  const std::string key = number == 0 ? "device" : fmt::format("route.{}.device", device.route);
+  const auto amount = [&](const char* name) {
+    return std::clamp(number_in<double>(value(key + name)).value_or(1), 1e-3, 1e9);
+  };
+  const auto seconds = [&](const char* name) {
+    return to_seconds(parse_duration(value(key + name)));
+  };
+  const std::string_view kind = value(key);
+  const bool array = kind.starts_with("raid");
+  const double disks = array ? amount(".disks") : 1;
+  device.noun = array ? "array" : kind == "cloud" ? "volume" : kind == "ssd" ? "SSD" : "disk";
+  device.rotates = kind == "disk" || (array && value(key + ".member") != "ssd");
+  device.slowdown = amount(".slowdown");
+  device.member_rate = std::max<double>(1, parse_rate(value(key + ".write_rate")));
+  device.rate = device.member_rate * std::max(1.0, kind == "raid10"  ? disks / 2
+                                                   : kind == "raid5" ? disks - 1
+                                                                     : disks);
+  device.iops = amount(".write_iops");
+  const double operations = device.rotates ? 60 / amount(".rpm") + seconds(".write_seek_average")
+                                           : 1 / device.iops + 1 / amount(".read_iops");
+  device.cost =
+      device.slowdown * (operations + seconds(".read_latency") + seconds(".write_latency") +
+                         seconds(".flush") + 64 * kKiB / device.rate);
+  return device;
+} catch (const UsageError&) {
+  return {};  // of a release with other settings
 }
 
 std::string_view RecordedSettings::value(const std::string& key) const {

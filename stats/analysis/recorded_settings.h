@@ -17,6 +17,19 @@ std::string what_if_in(std::string_view lines);
 // The sentence that goes with every figure of such a replay.
 std::string what_if_warning(const std::string& what_if);
 
+struct RecordedDevice {
+  std::string route;  // empty for the data device
+  std::string noun = "disk";
+  bool modelled = false;  // if not, the rest is not known
+  bool rotates = false;
+  double slowdown = 1;
+  // For writes, before the slowdown:
+  double member_rate = 1;  // bytes a second
+  double rate = 1;         // of all the members
+  double iops = 1;
+  double cost = 0;  // seconds for a small read, and a large write and its flush
+};
+
 class RecordedSettings {
  public:
   // Takes the text of a `set` event, and returns what it set as "KEY=VALUE KEY=VALUE".
@@ -27,6 +40,7 @@ class RecordedSettings {
   bool modelled() const { return !policy().empty() && policy() != "passthrough"; }
   bool backing_cache() const { return value("durability") == "backing-cache"; }
   bool is_real(std::uint8_t device) const { return device < real_.size() && real_[device]; }
+  RecordedDevice device(std::uint8_t number) const;
 
  private:
   std::string_view value(const std::string& key) const;

@@ -250,13 +250,14 @@ void append_list(std::string& out, std::string_view key, const List& list, Conve
 
 }  // namespace
 
-std::string to_json(const Summary& summary) {
+std::string to_json(const Summary& summary, const Explanation& explanation) {
   std::string out = of_facts(summary).json().dump(2);
   out.erase(out.rfind('\n'));  // reopens the object
   const auto named = [&summary](auto convert) {
     return [&summary, convert](const auto& item) { return convert(item, summary.actor_names); };
   };
   const auto checkpoint = [&summary](const auto& one) { return of_checkpoint(one, summary); };
+  append_list(out, "episodes", explanation.episodes, episode_json);
   append_list(out, "checkpoints", summary.checkpoints, checkpoint);
   append_list(out, "unfinished_checkpoints", summary.unfinished_checkpoints, checkpoint);
   append_list(out, "segments", summary.segments, named(of_segment));

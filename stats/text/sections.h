@@ -1,7 +1,7 @@
 // The sections of the statistics as text. Each adds nothing if it has nothing to say.
 #pragma once
 
-#include "stats/analysis/summary.h"
+#include "stats/explain/explain.h"
 #include "stats/format/text_layout.h"
 
 namespace orderfs::stats {
@@ -24,6 +24,9 @@ void add_latency_section(TextLayout& layout, const Summary& summary);
 void add_checkpoint_sections(TextLayout& layout, const Summary& summary);
 void add_unsynced_section(TextLayout& layout, const Summary& summary);
 void add_segment_section(TextLayout& layout, const Summary& summary);
+
+// explanation_text.cc
+void add_finding(TextLayout& layout, const Explanation& explanation);
 
 // stall_sections.cc
 void add_stall_sections(TextLayout& layout, const Summary& summary);

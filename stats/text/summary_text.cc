@@ -67,8 +67,9 @@ void add_file_section(TextLayout& layout, const Summary& summary) {
 
 }  // namespace
 
-std::string to_text(const Summary& summary) {
+std::string to_text(const Summary& summary, const Explanation& explanation) {
   TextLayout layout;
+  add_finding(layout, explanation);
   add_overview(layout, summary);
   add_calls_section(layout, summary);
   add_requests_section(layout, summary);

@@ -1,0 +1,128 @@
+"""The planted stalls, as keys of an experiment. A case is named CAUSE_DEVICE."""
+from typing import Any
+
+Keys = dict[str, Any]
+
+SETUP = """
+CREATE TABLE report (line text);
+CREATE UNLOGGED TABLE staging (line text);
+CREATE TABLE wide (id int PRIMARY KEY, n int, pad text) WITH (fillfactor = 50);
+INSERT INTO wide SELECT g, 0, repeat('x', 900) FROM generate_series(1, 16000) g;
+CREATE TABLE knob AS SELECT 100 AS span;
+CREATE TABLE dead WITH (autovacuum_enabled = off) AS
+  SELECT g AS id, repeat('x', 900) AS pad FROM generate_series(1, 40000) g;
+DELETE FROM dead WHERE id % 2 = 0;
+"""
+
+COMMON: Keys = {
+    "repeats": 1, "clock": "virtual", "cpu.statement": "50us", "data.scale": 4,
+    "data.setup": SETUP, "data.check": "", "measure.metrics": "latency_max_ms",
+    "server.autovacuum": False, "server.max_wal_size": "512MB",
+    "server.checkpoint_timeout": "1h", "workload.clients": 8,
+}
+LOAD: Keys = {
+    "workload.script": "simple-update", "workload.rate": 100,
+    "measure.warmup": "3s", "measure.duration": "16s",
+}
+
+
+def at(second: float, sql: str, name: str = "plant") -> Keys:
+    return {f"actions.{name}.at": f"{second}s", f"actions.{name}.sql": sql}
+
+
+def script(sql: str, rate: int) -> Keys:
+    return {"workload.script": None, "workload.sql": sql, "workload.rate": rate}
+
+
+def rows(count: int) -> str:
+    return f"SELECT repeat('x', 1000) || g FROM generate_series(1, {count}) g"
+
+
+def slowed(second: float, slow: str, usual: str, seconds: float) -> Keys:
+    """The device changes under the load, and changes back."""
+    change = 'orderfs set "$(psql -XAtc "SHOW data_directory")"'
+    command = f"{change} {slow} && sleep {seconds} && {change} {usual}"
+    return {"actions.plant.at": f"{second}s", "actions.plant.command": ["sh", "-c", command]}
+
+
+def rated(megabytes: int, prefix: str = "machine") -> Keys:
+    return {f"{prefix}.device.{way}_rate": f"{megabytes}MB/s" for way in ("read", "write")}
+
+
+def harmless_checkpoint(second: float) -> Keys:
+    return at(second, "CHECKPOINT", "decoy") | {"workload.script": None, "workload.sql": FEW_PAGES}
+
+
+def on_each(devices: dict[str, Keys], plants: dict[str, Keys],
+            special: dict[str, Keys]) -> dict[str, Keys]:
+    return {f"{cause}_{device}": LOAD | machine | keys | special.get(f"{cause}_{device}", {})
+            for cause, keys in plants.items() for device, machine in devices.items()}
+
+
+FEW_PAGES = "\\set id random(1, 100)\nUPDATE wide SET n = n + 1 WHERE id = :id"
+MANY_PAGES = ("\\set id random(1, 500)\nUPDATE wide SET n = n + 1 WHERE id = ANY "
+              "(ARRAY(SELECT :id + 500 * g FROM generate_series(0, 31) g))")
+SCATTERED = ("\\set id random(1, 40000)\nUPDATE pgbench_accounts SET abalance = abalance + 1 WHERE "
+             "aid = ANY (ARRAY(SELECT :id + 40000 * g FROM generate_series(0, 2) g))")
+LOOK_UPS = ("\\set r random(1, 400000)\nSELECT sum(abalance) FROM pgbench_accounts WHERE aid = ANY "
+            "(ARRAY(SELECT 1 + (:r + g * 7919) % span FROM knob, generate_series(1, 40) g));\n")
+SMALL_CACHE: Keys = {"machine.cache.dirty_background": "8MB", "machine.cache.dirty_limit": "48MB"}
+
+
+def first() -> dict[str, Keys]:
+    """The cases beside which the rules were made."""
+    devices: dict[str, Keys] = {
+        "disk": {"machine.profile": "hdd-15k", "machine.layout.spread": 100},
+        "ssd": {"machine.profile": "sata-ssd", "machine.device.slowdown": 8,
+                "machine.queue.wbt": 0},
+        "cloud": {"machine.profile": "cloud-gp3", "machine.queue.wbt": 0},
+    }
+    dirtied = {"measure.warmup": "20s", "measure.duration": "10s"} | at(4, "CHECKPOINT")
+    plants = {
+        "checkpoint-write": dirtied,
+        "checkpoint-sync": dirtied | {"server.checkpoint_flush_after": 0},
+        "full-page-writes": script(MANY_PAGES, 60) | rated(4, "machine.route.wal") | {
+            "machine.route.wal.paths": "pg_wal", "server.checkpoint_timeout": "30s",
+            "measure.duration": None, "measure.checkpoints": 1},
+        "bulk-wal": at(6, f"INSERT INTO report {rows(50000)}"),
+        "bulk-data": SMALL_CACHE | at(6, f"INSERT INTO staging {rows(80000)}"),
+        "vacuum": SMALL_CACHE | at(6, "VACUUM dead"),
+        "temp-files": SMALL_CACHE | at(6, f"SELECT count(*) FROM ({rows(80000)} ORDER BY 1) s"),
+        "read-misses": script(LOOK_UPS + FEW_PAGES, 100) | {
+            "server.shared_buffers": "8MB", "machine.cache.size": "16MB",
+        } | at(6, "UPDATE knob SET span = 400000; SELECT pg_sleep(2); UPDATE knob SET span = 100;"),
+        "wal-segments": {"data.reserve_wal": False} | script(
+            "SELECT pg_logical_emit_message(true, 'a', repeat('x', 30000))", 100),
+        "writeback": {"server.shared_buffers": "2MB", "server.bgwriter_flush_after": 0,
+                      "machine.cache.expire": "10s", "measure.duration": "25s"},
+        "device": slowed(6, "device.slowdown=200", "device.slowdown=1", 2),
+        "not-io": at(6, "BEGIN; LOCK pgbench_accounts, wide; SELECT pg_sleep(2); COMMIT;"),
+    }
+    special = {
+        "bulk-wal_cloud": harmless_checkpoint(6.1),
+        "bulk-data_disk": harmless_checkpoint(5.9),
+        "temp-files_ssd": harmless_checkpoint(6),
+        "not-io_cloud": harmless_checkpoint(6.5),
+        "device_cloud": harmless_checkpoint(6.2),
+        "device_ssd": slowed(6, "device.slowdown=1000", "device.slowdown=8", 2),
+    }
+    return on_each(devices, plants, special)
+
+
+def calm() -> dict[str, Keys]:
+    """Ordinary loads, half of them through a whole checkpoint cycle."""
+    cycle = {"server.checkpoint_timeout": "30s", "measure.duration": None,
+             "measure.checkpoints": 1, "workload.rate": 50}
+    loads: dict[str, Keys] = {
+        "steady": {},
+        "cycle": cycle | {"server.checkpoint_flush_after": "64kB", "server.autovacuum": True},
+        "few-pages": script(FEW_PAGES, 100) | harmless_checkpoint(6),
+        "misses": {"workload.script": "select-only", "server.shared_buffers": "8MB",
+                   "machine.cache.size": "32MB", "workload.rate": 60},
+    }
+    profiles = ["hdd-7200", "raid10-bbu", "sata-ssd", "consumer-ssd", "cloud-gp3"]
+    return {f"calm_{profile}-{name}": LOAD | keys | {"machine.profile": profile}
+            for profile in profiles for name, keys in loads.items()}
+
+
+SUITES = {"first": first, "calm": calm}
