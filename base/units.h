@@ -25,6 +25,9 @@ using Time = std::chrono::time_point<RunClock, Duration>;
 constexpr double to_seconds(Duration duration) {
   return static_cast<double>(duration.count()) / 1e9;
 }
+constexpr double to_milliseconds(Duration duration) {
+  return static_cast<double>(duration.count()) / 1e6;
+}
 constexpr Duration from_seconds(double seconds) {
   return Duration(static_cast<std::int64_t>(seconds * 1e9 + (seconds < 0 ? -0.5 : 0.5)));
 }

@@ -196,15 +196,15 @@ Keys KeyLayers::keys_at(const stats::Guesses& machine, const std::vector<std::st
                         const std::vector<DefinedKey>& arm_keys) const {
   Keys keys;
   for (const DefinedKey& key : common) keys.put(key);
+  std::vector<DefinedKey> varied;
+  if (!by_case.empty()) varied = by_case.at(point.front());
   for (const DefinedKey& key : assumed)
-    keys.put({key.key, {machine.at(key.key).value}, key.origin});
-  if (!by_case.empty()) {
-    for (const DefinedKey& key : by_case.at(point.front())) keys.put(key);
-  }
+    varied.push_back({key.key, {machine.at(key.key).value}, key.origin});
   for (std::size_t i = by_case.empty() ? 0 : 1; i < point.size(); ++i) {
-    keys.put({swept[i].key, {point[i]}, swept[i].origin});
+    varied.push_back({swept[i].key, {point[i]}, swept[i].origin});
   }
-  for (const DefinedKey& key : arm_keys) keys.put(key);
+  keys.put_over(varied);
+  keys.put_over(arm_keys);
   return keys;
 }
 

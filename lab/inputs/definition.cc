@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/toml_file.h"
+#include "scheduler/settings/ordering.h"
 
 namespace orderfs::lab {
 
@@ -47,8 +48,10 @@ void Definition::set(std::string_view assignment) {
   if (key.values.empty()) throw UsageError("--set: {} is an empty list", key.key);
   recipe.sets.emplace_back(assignment);
   const std::string same = canonical_key(key.key);
+  const std::vector<std::string> parts = scheduler::both_directions(same);
   std::erase_if(keys, [&](const DefinedKey& old) {
     const std::string varied = canonical_key(old.key);
+    if (old.origin != "--set" && std::ranges::count(parts, varied) != 0) return true;
     return varied == "sweep." + same || varied == std::string(kAssumePrefix) + same ||
            (varied.starts_with("cases.") && varied.substr(after_table(varied)) == same);
   });

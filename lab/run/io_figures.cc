@@ -5,25 +5,11 @@
 namespace orderfs::lab {
 
 void IoFigures::add(const trace::Event& event, const stats::Catalog& catalog) {
-  // A destage moves bytes that a write has already brought to the controller.
-  if (event.op == trace::Op::device_read) {
-    ++reads_;
-    read_bytes_ += static_cast<double>(event.length);
-  } else if (event.op == trace::Op::device_write) {
-    ++writes_;
-    written_bytes_ += static_cast<double>(event.length);
-  } else if (event.op == trace::Op::device_flush) {
-    ++flushes_;
-  } else if (trace::makes_durable(event)) {
-    using postgres::Role;
-    const postgres::FileKind kind = catalog.file(event.file).info.kind;
-    const Role role = catalog.process(event.process).role;
-    // A commit waits for its own flush, or for one that another backend or the WAL writer makes.
-    if (kind == postgres::FileKind::wal && (role == Role::backend || role == Role::wal_writer)) {
-      commits_.add(event.outcome.duration);
-    } else if (kind == postgres::FileKind::relation) {
-      data_syncs_.add(event.outcome.duration);
-    }
+  device_ += stats::DeviceWork::of(event);
+  if (catalog.flushes_wal(event)) commits_.add(event.outcome.duration);
+  if (trace::makes_durable(event) &&
+      catalog.file(event.file).info.kind == postgres::FileKind::relation) {
+    data_syncs_.add(event.outcome.duration);
   }
 }
 
@@ -31,26 +17,26 @@ void IoFigures::describe(const RunSpec& spec, stats::RunResult& result) const {
   std::map<std::string, double> figures;
   if (spec.stack ==
       Stack::model) {  // under a real filesystem, the mount sees none of the server's files
-    figures = {{"sync_total_s", data_syncs_.total_ms() / 1e3},
-               {"sync_max_ms", data_syncs_.max_ms()}};
+    figures = {{"sync_total_s", to_seconds(data_syncs_.total())},
+               {"sync_max_ms", to_milliseconds(data_syncs_.max())}};
   }
   if (commits_.count() > 0) {
-    figures["commit_mean_ms"] = commits_.mean_ms();
-    figures["commit_max_ms"] = commits_.max_ms();
+    figures["commit_mean_ms"] = to_milliseconds(commits_.mean());
+    figures["commit_max_ms"] = to_milliseconds(commits_.max());
     for (const int permille : wanted_permilles(spec, "commit", {500, 990, 999})) {
-      figures[percentile_name("commit", permille)] = commits_.permille_ms(permille);
+      figures[percentile_name("commit", permille)] = to_milliseconds(commits_.permille(permille));
     }
   }
   if (!spec.machine.passthrough()) {
-    const double bytes = read_bytes_ + written_bytes_;
-    const double requests = reads_ + writes_ + flushes_;
+    const double bytes = device_.bytes();
+    const double requests = device_.requests();
     figures.insert({{"device_bytes", bytes},
-                    {"device_read_bytes", read_bytes_},
-                    {"device_write_bytes", written_bytes_},
+                    {"device_read_bytes", device_.read_bytes},
+                    {"device_write_bytes", device_.written_bytes},
                     {"device_requests", requests},
-                    {"device_reads", reads_},
-                    {"device_writes", writes_},
-                    {"device_flushes", flushes_}});
+                    {"device_reads", device_.reads},
+                    {"device_writes", device_.writes},
+                    {"device_flushes", device_.flushes}});
     if (const double transactions = result.figure("tps") * (result.end_s - result.begin_s);
         transactions > 0) {
       figures["device_bytes_per_transaction"] = bytes / transactions;

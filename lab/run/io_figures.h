@@ -1,9 +1,10 @@
 // Commit flushes, data syncs and device requests, from the events of the measured window.
 #pragma once
 
+#include "base/histogram.h"
 #include "lab/spec/spec.h"
-#include "lab/workload/latencies.h"
 #include "stats/analysis/catalog.h"
+#include "stats/analysis/device_work.h"
 #include "stats/results/results.h"
 #include "trace/event.h"
 
@@ -17,13 +18,9 @@ class IoFigures {
   void describe(const RunSpec& spec, stats::RunResult& result) const;
 
  private:
-  Latencies commits_;
-  Latencies data_syncs_;
-  double reads_ = 0;
-  double writes_ = 0;
-  double flushes_ = 0;
-  double read_bytes_ = 0;
-  double written_bytes_ = 0;
+  Histogram commits_ = Histogram::fine();
+  Histogram data_syncs_;
+  stats::DeviceWork device_;
 };
 
 }  // namespace orderfs::lab

@@ -73,13 +73,13 @@ void add_load_figures(const RunSpec& spec, const ClientGroup* group,
   };
   add("tps", transactions.tps());
   const bool lone_group = group != nullptr && spec.groups.size() < 2;  // the rest is the run's
-  if (const Latencies& latencies = transactions.latencies(); latencies.count() > 0) {
-    add("latency_mean_ms", latencies.mean_ms());
-    add("latency_max_ms", latencies.max_ms());
+  if (const Histogram& latencies = transactions.latencies(); latencies.count() > 0) {
+    add("latency_mean_ms", to_milliseconds(latencies.mean()));
+    add("latency_max_ms", to_milliseconds(latencies.max()));
     const std::set<int> usual{500, 900, 990};
     for (const int permille :
          lone_group ? usual : wanted_permilles(spec, "latency", {500, 900, 950, 990, 999})) {
-      add(percentile_name("latency", permille), latencies.permille_ms(permille));
+      add(percentile_name("latency", permille), to_milliseconds(latencies.permille(permille)));
     }
   }
   if (lone_group) return;

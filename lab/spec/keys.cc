@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "scheduler/settings/ordering.h"
 
 namespace orderfs::lab {
 
@@ -20,6 +21,15 @@ void Keys::put(DefinedKey key) {
   const auto [place, fresh] = places_.try_emplace(key.key);
   if (!fresh) keys_.erase(place->second);
   place->second = keys_.insert(keys_.end(), std::move(key));
+}
+
+void Keys::put_over(const std::vector<DefinedKey>& layer) {
+  for (const DefinedKey& key : layer) {
+    for (const std::string& name : scheduler::both_directions(canonical_key(key.key))) {
+      if (const auto earlier = places_.extract(name)) keys_.erase(earlier.mapped());
+    }
+  }
+  for (const DefinedKey& key : layer) put(key);
 }
 
 // Puts one key's value into its field, and shrinks it.

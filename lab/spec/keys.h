@@ -20,6 +20,8 @@ class Keys {
 
   // Replaces an earlier key of the same name. One without values is an empty table.
   void put(DefinedKey key);
+  // The same for keys that override the earlier ones, also by standing for them.
+  void put_over(const std::vector<DefinedKey>& layer);
 
   // The fields of one scope, checked and shrunk. A group's or an action's keys start with `table`,
   // and shrink as the run does.

@@ -6,9 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/units.h"
+#include "base/histogram.h"
 #include "lab/spec/spec.h"
-#include "lab/workload/latencies.h"
 #include "stats/results/results.h"
 
 namespace orderfs::lab {
@@ -26,7 +25,7 @@ class Transactions {
   double tps() const { return static_cast<double>(latencies_.count()) / (end_ - begin_); }
   // Those that met a serialization failure or a deadlock. They count for nothing else.
   std::uint64_t failed() const { return failed_; }
-  const Latencies& latencies() const { return latencies_; }
+  const Histogram& latencies() const { return latencies_; }
   // The whole bins of the `index`th width, from 0 at the window's start.
   stats::TransactionBins bins(std::size_t index) const;
   // The longest time in which none ended. It is exact if it is over a 100,000th of the window.
@@ -71,7 +70,7 @@ class Transactions {
   std::vector<std::vector<Bin>> bins_;  // for each width
   std::vector<std::optional<Ends>> ends_;
   std::uint64_t failed_ = 0;
-  Latencies latencies_;
+  Histogram latencies_ = Histogram::fine();
   Schedule schedule_;
   Limited limited_;
 };

@@ -142,7 +142,7 @@ Duration stall_threshold(const Timeline& timeline, WaitKind kind) {
   // What nearly every second has is the load's ordinary tail.
   const Duration tail = std::min<Duration>(usual.worst_of_second.permille(200), 1h);
   Duration least =
-      virtual_time ? std::clamp(100 * median, kShortestStall, kPlainStall) : kPlainStall;
+      timeline.virtual_time() ? std::clamp(100 * median, kShortestStall, kPlainStall) : kPlainStall;
   if (kind == WaitKind::silence) {
     const bool steady = usual.each.count() >= 100 && median < 100ms;
     if (!steady || timeline.usual(WaitKind::transaction).each.count() != 0) return Duration::max();

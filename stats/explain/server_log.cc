@@ -27,7 +27,7 @@ std::string_view from_shape(std::string_view text, std::string_view shape) {
   const auto fits = [](char one, char wanted) {
     return wanted == '0' ? one >= '0' && one <= '9' : one == wanted;
   };
-  return {std::ranges::search(text, shape, fits).begin(), text.end()};
+  return {std::search(text.begin(), text.end(), shape.begin(), shape.end(), fits), text.end()};
 }
 
 // The Unix time of a date in `zone`, which is a name, +HH or +HHMM.

@@ -67,9 +67,10 @@ std::pair<std::string, std::string> limit_words(const Finding& finding) {
   switch (finding.limit) {
     case Limit::throughput:
       return {"throughput, " + rate,
-              fmt::format(device.rotates ? "{} was transferring all that it can, {} at best."
-                                         : "{} was at its limit of {}.",
-                          subject, rate)};
+              fmt::format(
+                  fmt::runtime(device.rotates ? "{} was transferring all that it can, {} at best."
+                                              : "{} was at its limit of {}."),
+                  subject, rate)};
     case Limit::iops:
       return {"iops, " + iops, fmt::format("{} was at its limit of {}.", subject, iops)};
     case Limit::seeks:
@@ -93,9 +94,10 @@ std::string work_sentence(const Finding& finding, const std::string& work,
     return fmt::format("{:.0f}% of the work in the way was {}.", 100 * finding.share, what);
   }
   return fmt::format(
-      finding.unforced ? "No sync or read accounts for it, but {} were dirty, which the kernel may "
+      fmt::runtime(finding.unforced
+                       ? "No sync or read accounts for it, but {} were dirty, which the kernel may "
                          "have been writing: {}."
-                       : "{} went to or from the disk meanwhile, more than for anything else: {}.",
+                       : "{} went to or from the disk meanwhile, more than for anything else: {}."),
       human_size(finding.bytes), what);
 }
 

@@ -198,9 +198,9 @@ TEST_CASE("transactions count where they end, without their thinking time") {
   transactions.read_log(dir / "log", {.think_time = std::chrono::milliseconds(1)});
   CHECK(transactions.tps() == Approx(3 / 2.5));
   CHECK(transactions.failed() == 1);
-  CHECK(transactions.latencies().mean_ms() == Approx(10.0 / 3));
-  CHECK(transactions.latencies().permille_ms(500) == 3);
-  CHECK(transactions.latencies().permille_ms(900) == 6);
+  CHECK(to_milliseconds(transactions.latencies().mean()) == Approx(10.0 / 3));
+  CHECK(to_milliseconds(transactions.latencies().permille(500)) == 3);
+  CHECK(to_milliseconds(transactions.latencies().permille(900)) == 6);
   CHECK(transactions.bins(0).tps == std::vector<double>{2, 0});
   CHECK(transactions.bins(0).max_latency_ms == std::vector<double>{3, 0});
 }
