@@ -67,6 +67,13 @@ SCATTERED = ("\\set id random(1, 40000)\nUPDATE pgbench_accounts SET abalance = 
 LOOK_UPS = ("\\set r random(1, 400000)\nSELECT sum(abalance) FROM pgbench_accounts WHERE aid = ANY "
             "(ARRAY(SELECT 1 + (:r + g * 7919) % span FROM knob, generate_series(1, 40) g));\n")
 SMALL_CACHE: Keys = {"machine.cache.dirty_background": "8MB", "machine.cache.dirty_limit": "48MB"}
+# The data is vacuumed when it is made, so the rows have to die during the run, and gently.
+DEAD_ROWS: Keys = at(0, """DO $$ BEGIN FOR page IN 0..4999 BY 10 LOOP
+  DELETE FROM dead WHERE id % 4 = 1 AND ctid >= format('(%s,0)', page)::tid
+    AND ctid < format('(%s,0)', page + 10)::tid;
+  COMMIT; PERFORM pg_sleep(0.01); END LOOP; END $$""", "prepare") | {
+    "server.shared_buffers": "8MB", "server.full_page_writes": False,
+    "server.backend_flush_after": "64kB", "server.enable_seqscan": False}
 
 
 def first() -> dict[str, Keys]:
@@ -86,7 +93,7 @@ def first() -> dict[str, Keys]:
             "measure.duration": None, "measure.checkpoints": 1},
         "bulk-wal": at(6, f"INSERT INTO report {rows(50000)}"),
         "bulk-data": SMALL_CACHE | at(6, f"INSERT INTO staging {rows(80000)}"),
-        "vacuum": SMALL_CACHE | at(6, "VACUUM dead"),
+        "vacuum": DEAD_ROWS | at(12, "VACUUM dead"),
         "temp-files": SMALL_CACHE | at(6, f"SELECT count(*) FROM ({rows(80000)} ORDER BY 1) s"),
         "read-misses": script(LOOK_UPS + FEW_PAGES, 100) | {
             "server.shared_buffers": "8MB", "machine.cache.size": "16MB",
@@ -99,6 +106,7 @@ def first() -> dict[str, Keys]:
         "not-io": at(6, "BEGIN; LOCK pgbench_accounts, wide; SELECT pg_sleep(2); COMMIT;"),
     }
     special = {
+        "full-page-writes_ssd": rated(32, "machine.route.wal"),
         "bulk-wal_cloud": harmless_checkpoint(6.1),
         "bulk-data_disk": harmless_checkpoint(5.9),
         "temp-files_ssd": harmless_checkpoint(6),
