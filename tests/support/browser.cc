@@ -1,77 +1,78 @@
 #include "tests/support/browser.h"
 
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "tests/support/browser_driver.h"
+#include "tests/support/programs.h"
 
 namespace orderfs::test {
-namespace {
 
 using nlohmann::json;
 
-constexpr int kStepsOfStroke = 6;
-
-BrowserKey browser_key(const std::string& name) {
-  constexpr BrowserKey kNamed[] = {{"Tab", 9, "", "\ue004"},       {"Enter", 13, "\r", "\ue006"},
-                                   {"Shift", 16, "", "\ue008"},    {"ArrowLeft", 37, "", "\ue012"},
-                                   {"ArrowUp", 38, "", "\ue013"},  {"ArrowRight", 39, "", "\ue014"},
-                                   {"ArrowDown", 40, "", "\ue015"}};
-  for (const BrowserKey& key : kNamed) {
-    if (name == key.name) return key;
-  }
-  return {name.c_str(), 0, name.c_str(), name.c_str()};
-}
-
-void hold(BrowserDriver& driver, Held held, Motion motion) {
-  if (held == Held::shift) driver.key(motion, browser_key("Shift"));
-}
-
-Pixel along(const Stroke& stroke, int step) {
-  const double share = static_cast<double>(step) / kStepsOfStroke;
-  return {stroke.from.x + share * (stroke.to.x - stroke.from.x),
-          stroke.from.y + share * (stroke.to.y - stroke.from.y)};
-}
-
-}  // namespace
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pixel, x, y)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stroke, from, to)
 
 Browser::Browser(const Screen& screen) {
-  const char* chosen = std::getenv("ORDERFS_TEST_BROWSER");
-  const std::string name = chosen != nullptr ? chosen : "chromium";
-  if (name != "chromium" && name != "firefox") {
-    throw Error("ORDERFS_TEST_BROWSER is '{}', and not chromium or firefox", name);
-  }
-  std::filesystem::create_directory(home_ / "saved");
-  driver_ = (name == "firefox" ? start_firefox : start_chromium)(home_.path());
+  int ends[2];
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    throw Error("socketpair: {}", errno_text(errno));
+  channel_.reset(ends[0]);
+  Fd its(ends[1]);
+  // Debian's Selenium is for Debian's Python.
+  std::string words[] = {"env",
+                         "HOME=" + home_.path().string(),
+                         "TMPDIR=" + home_.path().string(),
+                         "/usr/bin/python3",
+                         source_dir() / "tests/support/browser.py",
+                         home_.path()};
+  char* argv[std::size(words) + 1] = {};
+  for (std::size_t i = 0; i < std::size(words); ++i) argv[i] = words[i].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int fd : {0, 1}) posix_spawn_file_actions_adddup2(&actions, its.get(), fd);
+  const int error = ::posix_spawnp(&driver_, argv[0], &actions, nullptr, argv, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error("cannot run the browser's driver: {}", errno_text(error));
+  its.reset();
   show_on(screen);
 }
 
-Browser::~Browser() = default;
+Browser::~Browser() {
+  channel_.reset();
+  ::waitpid(driver_, nullptr, 0);
+}
 
-void Browser::show_on(const Screen& screen) { driver_->show_on(screen); }
+json Browser::call(const json& words) {
+  const std::string line = words.dump() + "\n";
+  ::send(channel_.get(), line.data(), line.size(), MSG_NOSIGNAL);
+  std::string answer;
+  while (!answer.ends_with('\n')) {
+    char buffer[65536];
+    const ssize_t length = ::read(channel_.get(), buffer, sizeof buffer);
+    if (length <= 0) throw Error("the browser's driver gave up on {}", line);
+    answer.append(buffer, length);
+  }
+  return json::parse(answer);
+}
+
+void Browser::show_on(const Screen& screen) {
+  call({"show_on", screen.width, screen.height, screen.touch, screen.dark});
+}
 
 void Browser::open(const std::filesystem::path& file, const std::string& fragment) {
-  if (driver_->evaluate("location.protocol") == "file:") driver_->navigate("about:blank");
-  driver_->navigate("file://" + file.string() + fragment);
+  call({"open", file, fragment});
 }
 
-void Browser::reload() { driver_->reload(); }
+void Browser::reload() { call(json::array({"refresh"})); }
 
-void Browser::back() {
-  evaluate(
-      "new Promise((done) => {"
-      "  window.addEventListener('hashchange', () => done(true));"
-      "  history.back(); })");
-}
+void Browser::back() { call(json::array({"back"})); }
 
-json Browser::evaluate(const std::string& expression) {
-  return driver_->evaluate(
-      "new Promise((next) => requestAnimationFrame(() => setTimeout(next))).then(() => " +
-      expression + ")");
-}
+json Browser::evaluate(const std::string& expression) { return call({"evaluate", expression}); }
 
 json Browser::evaluate(const std::string& selector, const std::string& expression) {
   return evaluate(
@@ -89,73 +90,40 @@ Pixel Browser::place(const std::string& selector, double across, double down) {
           box[1].get<double>() + down * box[3].get<double>()};
 }
 
-void Browser::point(Pixel pixel) { driver_->mouse(Motion::move, pixel); }
+void Browser::point(Pixel pixel) { call({"point", pixel}); }
 
 void Browser::click(const std::string& selector, int times) {
-  const Pixel pixel = place(selector);
-  point(pixel);
-  driver_->click(pixel, times);
+  call({"click", place(selector), times});
 }
 
-void Browser::drag(const Stroke& stroke, Held held) {
-  hold(*driver_, held, Motion::press);
-  point(stroke.from);
-  driver_->mouse(Motion::press, stroke.from);
-  point(along(stroke, kStepsOfStroke / 2));
-  point(stroke.to);
-  driver_->mouse(Motion::release, stroke.to);
-  hold(*driver_, held, Motion::release);
-}
+void Browser::drag(const Stroke& stroke, Held held) { call({"drag", stroke, held == Held::shift}); }
 
-void Browser::tap(Pixel pixel) {
-  for (const Motion motion : {Motion::press, Motion::release}) {
-    evaluate("0");
-    driver_->fingers(motion, {pixel});
-  }
-}
+void Browser::tap(Pixel pixel) { call({"swipe", std::vector<Stroke>{{pixel, pixel}}, 0}); }
 
-void Browser::swipe(const std::vector<Stroke>& strokes) {
-  const auto touch = [&](Motion motion, int step) {
-    std::vector<Pixel> pixels;
-    pixels.reserve(strokes.size());
-    for (const Stroke& stroke : strokes) pixels.push_back(along(stroke, step));
-    evaluate("0");
-    driver_->fingers(motion, pixels);
-  };
-  touch(Motion::press, 0);
-  for (int step = 1; step <= kStepsOfStroke; ++step) touch(Motion::move, step);
-  ::usleep(200'000);  // fingers that leave at speed would fling the page on
-  touch(Motion::release, kStepsOfStroke);
-}
+void Browser::swipe(const std::vector<Stroke>& strokes) { call({"swipe", strokes, 6}); }
 
 void Browser::press(const std::string& key, Held held) {
-  hold(*driver_, held, Motion::press);
-  driver_->key(Motion::press, browser_key(key));
-  driver_->key(Motion::release, browser_key(key));
-  hold(*driver_, held, Motion::release);
+  call({"press", key, held == Held::shift});
 }
 
 void Browser::tab_to(const std::string& selector) {
   const std::string there = "document.activeElement.matches(" + json(selector).dump() + ")";
-  for (int presses = 0; driver_->evaluate(there) == false; ++presses) {
+  for (int presses = 0; evaluate(there) == false; ++presses) {
     if (presses == 100) throw Error("Tab does not reach {}", selector);
     press("Tab");
   }
 }
 
-// Browsers write under another name, and Firefox holds the place with an empty file.
+// The browser writes under another name until it has it all.
 std::filesystem::path Browser::saved(const std::string& name) {
   std::filesystem::path file = home_ / "saved" / name;
-  for (int waits = 0; !std::filesystem::exists(file) || std::filesystem::is_empty(file); ++waits) {
+  for (int waits = 0; !std::filesystem::exists(file); ++waits) {
     if (waits == 3000) throw Error("the page did not save {}", name);
     ::usleep(20'000);
   }
   return file;
 }
 
-std::vector<std::string> Browser::problems() {
-  evaluate("0");
-  return driver_->problems();
-}
+std::vector<std::string> Browser::problems() { return call(json::array({"problems"})); }
 
 }  // namespace orderfs::test

@@ -1,19 +1,18 @@
 // A headless browser with one page, worked as a person would: its input passes through the
-// browser's own handling of mouse, fingers and keys. It is Chromium, or Firefox if
-// ORDERFS_TEST_BROWSER is "firefox". Every method throws Error, also when the browser does not
-// answer in time.
+// browser's own handling of mouse, fingers and keys. browser.py does that, with Selenium. Every
+// method throws Error.
 #pragma once
 
-#include <memory>
+#include <sys/types.h>
+
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
+#include "base/fd.h"
 #include "tests/support/temp_dir.h"
 
 namespace orderfs::test {
-
-class BrowserDriver;
 
 // From the top left corner of the screen.
 struct Pixel {
@@ -38,6 +37,7 @@ enum class Held : std::uint8_t { nothing, shift };
 class Browser {
  public:
   explicit Browser(const Screen& screen = {});
+  Browser(const Browser&) = delete;
   ~Browser();
 
   void show_on(const Screen& screen);
@@ -74,8 +74,12 @@ class Browser {
   std::vector<std::string> problems();
 
  private:
+  // A method of browser.py's Page, and its arguments.
+  nlohmann::json call(const nlohmann::json& words);
+
   TempDir home_;
-  std::unique_ptr<BrowserDriver> driver_;
+  Fd channel_;  // the driver closes the browser and ends when this does
+  pid_t driver_ = 0;
 };
 
 }  // namespace orderfs::test
