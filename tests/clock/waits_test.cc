@@ -1,5 +1,7 @@
 // The times that the programs print are exact, and follow from their sleeps alone.
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 
 #include <catch2/catch.hpp>
 #include <set>
@@ -131,6 +133,15 @@ double seconds_to_answer(int clients, const ModelledCpu& cpu) {
   return std::stod(output.substr(output.rfind(' '))) / 1e6;
 }
 
+// Of those that have ended, as the kernel counts it.
+double children_cpu_seconds() {
+  rusage usage{};
+  REQUIRE(::getrusage(RUSAGE_CHILDREN, &usage) == 0);
+  timeval sum{};
+  timeradd(&usage.ru_utime, &usage.ru_stime, &sum);
+  return sum.tv_sec + sum.tv_usec / 1e6;
+}
+
 }  // namespace
 
 TEST_CASE("clock: a statement costs its stated time on one of the modelled cores") {
@@ -142,14 +153,12 @@ TEST_CASE("clock: a statement costs its stated time on one of the modelled cores
 }
 
 TEST_CASE("clock: a measured statement costs the CPU time that it took") {
-  // Ten answers of 2 ms each, and the program's own start.
-  const double seconds = seconds_to_answer(1, {.cores = 1});
-  CHECK(seconds >= 0.020);
-  CHECK(seconds < 0.100);
-  // So slow that the clock audits a sleeper during each answer.
-  const double slowed = seconds_to_answer(1, {.cores = 1, .slowdown = 100});
-  CHECK(slowed >= 2);
-  CHECK(slowed < 10);
+  // At 100 it is so slow that the clock audits a sleeper during each answer.
+  const double slowdown = GENERATE(1, 100);
+  const double before = children_cpu_seconds();
+  const double charged = seconds_to_answer(1, {.cores = 1, .slowdown = slowdown}) / slowdown;
+  CHECK(charged >= 0.020);  // ten answers of 2 ms each
+  CHECK(charged <= children_cpu_seconds() - before);
 }
 
 }  // namespace orderfs::test

@@ -99,7 +99,7 @@ TEST_CASE("a caller that is killed does not live out its wait") {
   must(::kill(caller, SIGUSR1));  // the only signal of which the kernel will tell the daemon
   CHECK(mount.status().at("parked_calls") == 1);
   must(::kill(caller, SIGKILL));
-  CHECK(eventually([&] { return ::waitpid(caller, nullptr, WNOHANG) == caller; }, 5));
+  CHECK(eventually([&] { return ::waitpid(caller, nullptr, WNOHANG) == caller; }));
   ::kill(mount.daemon(), SIGTERM);
   CHECK(eventually([&] { return !mount.is_mounted(); }));
 }

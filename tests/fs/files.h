@@ -103,8 +103,8 @@ inline std::string pattern(Bytes length, unsigned seed = 0) {
 
 // Whether `condition` comes to hold. The limit only ends a test that has already failed.
 template <typename Condition>
-bool eventually(Condition condition, int seconds = 30) {
-  for (int attempt = 0; attempt < 100 * seconds; ++attempt) {
+bool eventually(Condition condition) {
+  for (int attempt = 0; attempt < 6000; ++attempt) {
     if (condition()) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

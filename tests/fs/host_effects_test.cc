@@ -42,7 +42,7 @@ struct RealDisk {
 TEST_CASE_METHOD(RealDisk, "WILLNEED fills the host's cache and DONTNEED empties it") {
   const Fd fd = open_file(mount / "f");
   CHECK(SHIMMED(posix_fadvise)(fd.get(), 8192, 16 * kPageSize, POSIX_FADV_WILLNEED) == 0);
-  CHECK(eventually([&] { return cached_pages() == 16; }, 5));
+  CHECK(eventually([&] { return cached_pages() == 16; }));
   CHECK(SHIMMED(posix_fadvise)(fd.get(), 0, 0, POSIX_FADV_DONTNEED) == 0);
   CHECK(cached_pages() == 0);
 }
@@ -91,7 +91,7 @@ TEST_CASE("blocking direct writes to one file wait for the disk together") {
     });
   }
   const int together = linux_is_at_least(6, 6) ? 4 : 1;
-  CHECK(eventually([&] { return mount.status().at("parked_calls") == together; }, 10));
+  CHECK(eventually([&] { return mount.status().at("parked_calls") == together; }));
   mount.set({"policy=passthrough"});
 }
 

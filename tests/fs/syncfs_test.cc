@@ -52,7 +52,10 @@ TEST_CASE("syncfs saves what was written, or else the mount has said that it can
 TEST_CASE("a sync of the whole mount saves writes and mapped stores, and is recorded once") {
   const std::string how = GENERATE("command", "shim", "kernel");
   CAPTURE(how);
-  if (how == "kernel" && (::geteuid() != 0 || !linux_is_at_least(6, 18))) return;
+  if (how == "kernel" && (::geteuid() != 0 || !linux_is_at_least(6, 18))) {
+    WARN("not checked: the kernel passes syncfs on only to root's mounts, from Linux 6.18");
+    return;
+  }
   Mount mount(under("elevator"));
   constexpr Bytes kMapped = 4 * kMiB;
   write_file(mount / "written", "held");

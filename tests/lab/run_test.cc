@@ -49,8 +49,10 @@ TEST_CASE("sorted checkpoints ascend, unsorted ones do not, and the trace agrees
       CHECK(seen[i].files_synced == run.checkpoints[i].files_synced);
       CHECK(seen[i].buffers_written <= run.checkpoints[i].buffers);
       CHECK(seen[i].buffers_written > 0.9 * run.checkpoints[i].buffers);
-      CHECK(to_seconds(seen[i].begin.time_since_epoch()) ==
-            Approx(run.checkpoints[i].begin_s).margin(0.5));
+      // The server logs a checkpoint's start after the last one's writes, and before its own syncs.
+      CHECK(run.checkpoints[i].begin_s < to_seconds(seen[i].sync_begin.time_since_epoch()));
+      if (i > 0)
+        CHECK(run.checkpoints[i].begin_s > to_seconds(seen[i - 1].sync_begin.time_since_epoch()));
     }
   }
 }

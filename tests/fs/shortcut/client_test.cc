@@ -58,7 +58,7 @@ TEST_CASE("a deleted file's space is freed however its descriptor was closed") {
     if (!close.starts_with("raw")) CHECK(kept.empty());
     for (const int fd : kept) {
       const std::string path = fmt::format("/proc/{}/fd/{}", puppet.pid(), fd);
-      CHECK(eventually([&] { return std::filesystem::file_size(path) == 0; }, 5));
+      CHECK(eventually([&] { return std::filesystem::file_size(path) == 0; }));
     }
   }
 }

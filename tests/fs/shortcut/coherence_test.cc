@@ -98,10 +98,17 @@ void take_random_step(TwoWorlds& worlds, std::mt19937& random) {
 
 }  // namespace
 
+// Under --reads traced. A test that needs this says so where it has nothing to check.
+static bool can_map_traced_files() {
+  if (linux_is_at_least(6, 6)) return true;
+  WARN("not checked: Linux before 6.6 cannot map a file whose reads are traced");
+  return false;
+}
+
 TEST_CASE("random calls of processes with and without the shim match a plain directory") {
   const char* asked = std::getenv("ORDERFS_RANDOM_STEPS");
   const std::string reads = GENERATE("cached", "traced");
-  if (reads == "traced" && !linux_is_at_least(6, 6)) return;  // it cannot map the files
+  if (reads == "traced" && !can_map_traced_files()) return;
   CAPTURE(reads);
   Mount mount(under("passthrough", {"--reads", reads}));
   const TempDir plain;
@@ -196,7 +203,7 @@ TEST_CASE("a sync by a process with a lease covers another's mapped pages") {
 }
 
 TEST_CASE("a process may map a file whose pages another has dirtied") {
-  if (!linux_is_at_least(6, 6)) return;
+  if (!can_map_traced_files()) return;
   // Its mmap() writes those pages back, while it holds the lock that guards its title.
   const DottedMount mount(under("passthrough", {"--reads", "traced"}));
   Puppet first(mount.path(), Puppet::plain);
