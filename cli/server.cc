@@ -33,7 +33,12 @@ int run_server(const ServerArguments& arguments) {
     list_servers();
     return 0;
   }
-  std::vector<std::string> words = lab::build_command(arguments.request);
+  const lab::BuildRequest& request = arguments.request;
+  const bool patch = arguments.action == "patch";
+  if (patch && (request.version.empty() || request != lab::BuildRequest{request.version}))
+    throw UsageError("server patch takes only a VERSION, as in orderfs server patch 18");
+  std::vector<std::string> words =
+      patch ? lab::print_patch_command(request.version) : lab::build_command(request);
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   ::execv(argv[0], argv.data());
@@ -49,10 +54,10 @@ const Registration kServer([] {
       "orderfs server build 18",
       {{"ACTION",
         &given->action,
-        "Build a server and print its bin directory, or list the servers",
+        "Build a server and print its bin directory, list the servers, or print the orderfs patch",
         "",
         true,
-        {"build", "list"}},
+        {"build", "list", "patch"}},
        {"VERSION", &request.version,
         "Build a release of this major version: 15 or 18, or 13 to 18 with --stock"},
        {"--source", &request.source, "Build a copy of this source tree instead", "DIR"},

@@ -3,11 +3,10 @@
 
 install(TARGETS orderfs RUNTIME DESTINATION bin)
 install(TARGETS orderfs-shim orderfs-clock LIBRARY DESTINATION lib/orderfs)
-install(PROGRAMS scripts/mount.fuse.orderfs DESTINATION sbin)
-install(PROGRAMS scripts/build-postgres scripts/fetch-postgres scripts/packages
-        DESTINATION share/orderfs)
-install(DIRECTORY postgres/patch/ DESTINATION share/orderfs)
-install(FILES control/protocol.h DESTINATION share/orderfs)
+install(PROGRAMS scripts/installed/mount.fuse.orderfs DESTINATION sbin)
+install(PROGRAMS scripts/installed/build-postgres scripts/installed/fetch-postgres
+        scripts/installed/packages DESTINATION share/orderfs)
+install(FILES postgres/patch/checkpoints.patch.in control/protocol.h DESTINATION share/orderfs)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/man1 DESTINATION share/man)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/completions DESTINATION share/bash-completion)
 install(FILES README.md DESTINATION share/doc/orderfs)

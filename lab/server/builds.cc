@@ -69,36 +69,10 @@ std::vector<std::filesystem::path> server_caches() {
   return caches;
 }
 
-// The finished builds in one folder of every cache, by their names there.
-std::map<std::string, std::filesystem::path> builds_in(const char* folder) {
-  std::map<std::string, std::filesystem::path> builds;
-  std::error_code ignored;
-  for (const std::filesystem::path& cache : server_caches()) {
-    for (const auto& entry : std::filesystem::directory_iterator(cache / folder, ignored)) {
-      if (!std::filesystem::is_regular_file(entry.path() / "bin/postgres", ignored)) continue;
-      const std::filesystem::path build = std::filesystem::canonical(entry.path());
-      if (build.extension() != ".partial") builds.emplace(entry.path().filename(), build / "bin");
-    }
+void check_major_version(const std::string& version, std::string_view advice) {
+  if (version.size() != 2 || version.find_first_not_of("0123456789") != std::string::npos) {
+    throw UsageError("'{}' is not a major version, such as 15 or 18{}", version, advice);
   }
-  return builds;
-}
-
-// What the script makes without a name: Debian's source first.
-std::vector<BuiltServer> small_builds() {
-  std::vector<BuiltServer> found;
-  const auto builds = builds_in("");
-  // The second is the first release's patch. It lacks some settings, and says so if one is given.
-  for (const char* hash : {ORDERFS_PATCH_HASH, "083a9f6d5447"}) {
-    const std::string stem = fmt::format("postgres-{}-", hash);
-    for (auto build = builds.rbegin(); build != builds.rend(); ++build) {
-      if (!build->first.starts_with(stem)) continue;
-      const std::string origin = build->first.substr(stem.size());
-      found.push_back({patched_name(15) + (origin == "debian" ? "" : "-" + origin), build->second});
-    }
-  }
-  std::stable_partition(found.begin(), found.end(),
-                        [](auto& one) { return one.name == patched_name(15); });
-  return found;
 }
 
 }  // namespace
@@ -109,13 +83,8 @@ std::vector<std::string> build_command(const BuildRequest& request) {
   if (request.version.empty() == request.source.empty()) {
     throw UsageError("give either a VERSION, as in orderfs server build 18, or --source DIR");
   }
-  if (request.source.empty() &&
-      (request.version.size() != 2 ||
-       request.version.find_first_not_of("0123456789") != std::string::npos)) {
-    throw UsageError(
-        "'{}' is not a major version, such as 15 or 18; for a tree, write --source DIR",
-        request.version);
-  }
+  if (request.source.empty())
+    check_major_version(request.version, "; for a tree, write --source DIR");
   const std::string name = request.name.empty() ? default_server_name(request) : request.name;
   check_server_name(name);
   std::vector<std::string> words{build_script(), "--name", name};
@@ -134,9 +103,20 @@ std::vector<std::string> build_command(const BuildRequest& request) {
   return words;
 }
 
+std::vector<std::string> print_patch_command(const std::string& version) {
+  check_major_version(version, "");
+  return {build_script(), "--print-patch", "--version", version};
+}
+
 std::vector<BuiltServer> built_servers() {
-  std::map<std::string, std::filesystem::path> named = builds_in("names");
-  for (const BuiltServer& small : small_builds()) named.emplace(small.name, small.bin);
+  std::map<std::string, std::filesystem::path> named;
+  std::error_code ignored;
+  for (const std::filesystem::path& cache : server_caches()) {
+    for (const auto& link : std::filesystem::directory_iterator(cache / "names", ignored)) {
+      if (std::filesystem::is_regular_file(link.path() / "bin/postgres", ignored))
+        named.emplace(link.path().filename(), std::filesystem::canonical(link.path()) / "bin");
+    }
+  }
   std::vector<BuiltServer> servers;
   servers.reserve(named.size());
   for (const auto& [name, bin] : named) servers.push_back({name, bin});
@@ -153,8 +133,7 @@ std::filesystem::path default_patched_server() {
   for (const int version : kPatchedVersions) {
     if (auto bin = built_server(patched_name(version)); !bin.empty()) return bin;
   }
-  const std::vector<BuiltServer> from_trees = small_builds();
-  return from_trees.empty() ? std::filesystem::path() : from_trees.front().bin;
+  return {};
 }
 
 }  // namespace orderfs::lab

@@ -1,4 +1,4 @@
-// The servers that orderfs has built. scripts/build-postgres builds them, and describes the cache.
+// The servers that orderfs has built. build-postgres builds them, and describes the cache.
 #pragma once
 
 #include <filesystem>
@@ -27,6 +27,8 @@ struct BuildRequest {
 
 // The program and arguments that carry it out. Throws UsageError and Error.
 std::vector<std::string> build_command(const BuildRequest& request);
+// The same for printing the whole orderfs patch of a major version.
+std::vector<std::string> print_patch_command(const std::string& version);
 
 struct BuiltServer {
   std::string name;

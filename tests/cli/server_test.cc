@@ -33,7 +33,7 @@ distclean:
 	sed -i --follow-symlinks /stale/d code
 )make";
 
-// An installation with a tiny patch for 18, a cache and the tree "master", all of their own.
+// An installation with a tiny patch, a cache and the tree "master", all of their own.
 class Workshop {
  public:
   explicit Workshop(const std::string& version) {
@@ -41,11 +41,10 @@ class Workshop {
       std::filesystem::create_directories(dir_ / folder);
     }
     std::filesystem::copy(test::orderfs_path(), dir_ / "bin");
-    for (const char* file : {"scripts/build-postgres", "scripts/fetch-postgres", "scripts/packages",
-                             "control/protocol.h", "postgres/patch/checkpoints.patch"}) {
-      std::filesystem::copy(test::source_dir() / file, dir_ / "share/orderfs");
+    for (const char* files : {"scripts/installed", "control/protocol.h"}) {
+      std::filesystem::copy(test::source_dir() / files, dir_ / "share/orderfs");
     }
-    write_patch("share/orderfs/checkpoints-18.patch", 1, "stock", "patched");
+    write_own_patch("patched");
     write_file(dir_ / "master/configure",
                "#!/bin/sh\nPACKAGE_VERSION='" + version + "'" + kTinyConfigure);
     std::filesystem::permissions(dir_ / "master/configure", std::filesystem::perms(0755));
@@ -59,6 +58,11 @@ class Workshop {
   void write_patch(const std::string& name, int line, const char* from, const char* to) const {
     write_file(dir_ / name, fmt::format("--- a/code\n+++ b/code\n@@ -{0} +{0} @@\n-{1}\n+{2}\n",
                                         line, from, to));
+  }
+
+  void write_own_patch(const std::string& word) const {
+    write_file(dir_ / "share/orderfs/checkpoints.patch.in",
+               "--- a/code\n+++ b/code\n@@ -1 +1 @@\n-stock\n15:+fifteen\n18:+" + word + "\n");
   }
 
   test::Finished run(std::vector<std::string> words) const {
@@ -130,8 +134,7 @@ TEST_CASE("server build caches by content, whatever the names and times are") {
   again.insert(again.end(), words.begin(), words.end());
   if (change == "patch") shop.write_patch("a.patch", 2, "slow", "quick");
   if (change == "tree") write_file(shop / "master/new.c", "");
-  if (change == "own patch")
-    shop.write_patch("share/orderfs/checkpoints-18.patch", 1, "stock", "x");
+  if (change == "own patch") shop.write_own_patch("x");
   if (change == "flags") again.insert(again.begin(), "CFLAGS=-O3");
   const test::Finished second = shop.run(again);
   CHECK(bin_of(second) != first);
@@ -147,11 +150,11 @@ TEST_CASE("server build adds the orderfs patch where it fits, and never drops it
   shop.write_patch("rival.patch", 1, "stock", "rival");
   const test::Finished clash = shop.build({"--source", "master", "--patch", "rival.patch"});
   CHECK(clash.status == 1);
-  CHECK_THAT(clash.err, Contains("checkpoints-18.patch does not apply") && Contains("--stock"));
+  CHECK_THAT(clash.err, Contains("the orderfs patch does not apply") && Contains("--stock"));
 
   write_file(shop / "master/code", "rewritten\n");
   const test::Finished without = shop.build({"--source", "master"});
-  CHECK_THAT(without.err, Contains("checkpoints-18.patch does not apply"));
+  CHECK_THAT(without.err, Contains("the orderfs patch does not apply"));
   CHECK_THAT(code_of(without), Catch::StartsWith("rewritten\n"));
 }
 
@@ -269,12 +272,42 @@ TEST_CASE("server build refuses bad arguments before it builds anything") {
       Contains("is inside"));
 }
 
-TEST_CASE("a server that the first release's build-postgres made is still found") {
+TEST_CASE("the small build is called patched-15, unless a full build has that name") {
   const Workshop shop("15.0");
-  const std::string bin = shop / "cache/postgres-083a9f6d5447-debian/bin";
-  std::filesystem::create_directories(bin);
-  write_file(bin + "/postgres", "");
-  CHECK(shop.list() == "patched-15  " + bin + "\n");
+  // It is installed part by part, and here every part is the whole server.
+  std::filesystem::create_directory(shop / "tools");
+  write_file(
+      shop / "tools/make",
+      "#!/bin/sh\nfor last; do :; done\ncase $last in DESTDIR=*)\n"
+      "  exec /usr/bin/make -C \"${2%%/source*}/source\" install-world-bin \"$last\"\nesac\n");
+  std::filesystem::permissions(shop / "tools/make", std::filesystem::perms(0755));
+  const auto build_small = [&] {
+    return shop.run({"PATH=" + (shop / "tools:/usr/bin:/bin").string(),
+                     "share/orderfs/build-postgres", "--source", "master"});
+  };
+  const test::Finished first = build_small();
+  CHECK_THAT(code_of(first), Catch::StartsWith("fifteen\n") && Contains("CFLAGS=-O1"));
+  CHECK(shop.list() == "patched-15  " + first.out);
+
+  write_file(shop / "master/new.c", "");
+  const test::Finished second = build_small();
+  CHECK(second.out != first.out);
+  CHECK(shop.list() == "patched-15  " + second.out);
+
+  const test::Finished full = shop.build({"--source", "master", "--name", "patched-15"});
+  CHECK(build_small().out == second.out);
+  CHECK(shop.list() == "patched-15  " + full.out);
+}
+
+TEST_CASE("server patch prints a whole patch, whose every hunk is as long as its header says") {
+  const test::TempDir dir;
+  const std::string version = GENERATE("15", "18");
+  write_file(dir / "patch", test::output_of(test::run_orderfs({"server", "patch", version})));
+  CHECK_THAT(test::output_of(test::run({"git", "-C", dir.path(), "apply", "--numstat", "patch"})),
+             Contains("postmaster/orderfs_protocol.h\n") &&
+                 Contains(version == "15" ? "misc/guc.c\n" : "misc/guc_tables.c\n"));
+  CHECK_THAT(test::run_orderfs({"server", "patch", "17"}).err, Contains("no orderfs patch for 17"));
+  CHECK(test::run_orderfs({"server", "patch", "18", "--stock"}).status == 2);
 }
 
 }  // namespace orderfs

@@ -126,7 +126,7 @@ TEST_CASE("the helper for mount(8) turns options into arguments", "[root]") {
   for (const char* folder : {"bin", "sbin"}) std::filesystem::create_directory(prefix / folder);
   std::filesystem::create_symlink(orderfs_path(), prefix / "bin/orderfs");
   const std::string helper = prefix / "sbin/mount.fuse.orderfs";
-  std::filesystem::copy_file(source_dir() / "scripts/mount.fuse.orderfs", helper);
+  std::filesystem::copy_file(source_dir() / "scripts/installed/mount.fuse.orderfs", helper);
 
   CHECK_THAT(run({helper, mount.backing(), mount.path(), "-o", "ro"}).err, Catch::Contains("'ro'"));
   output_of(run({helper, mount.backing(), mount.path(), "-n", "-o",
