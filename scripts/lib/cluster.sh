@@ -2,7 +2,8 @@
 # A throwaway PostgreSQL cluster in a scratch directory, for scripts that load a mount. Whatever
 # ends the script, its server, its mount and the directory go with it.
 
-orderfs=${ORDERFS:-$(realpath -m "$(dirname "${BASH_SOURCE[0]}")/../../build/orderfs")}
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+orderfs=$(realpath -m "${ORDERFS:-$root/build/orderfs}")
 pg_bin=${ORDERFS_PG_BIN:-/usr/lib/postgresql/15/bin}
 postmaster=
 work=
@@ -10,6 +11,24 @@ work=
 die() {
   echo "$(basename "$0"): $*" >&2
   exit 1
+}
+
+# Shows the comment that opens the script.
+usage() {
+  sed -n '2,/^set /s/^# //p' "$0" >&2
+  exit 2
+}
+
+# read_options PATTERN [--NAME VALUE]...: into the array `option`, which has the defaults.
+read_options() {
+  local pattern=$1
+  shift
+  while (($# > 0)); do
+    [[ $1 == --?* && -v option[${1#--}] && ${2:-} =~ $pattern ]] || usage
+    # shellcheck disable=SC2034  # the caller reads it
+    option["${1#--}"]=$2
+    shift 2
+  done
 }
 
 # Makes $work under the given directory, with backing/ and mount/ in it.
@@ -86,6 +105,9 @@ stop_server() {
 
 # Prints the daemon's pid.
 daemon_of() { timeout 30 "$orderfs" status "$1" --json | sed -n 's/.*"daemon_pid": \([0-9]*\).*/\1/p'; }
+
+# Prints the CPU time that a process has used.
+cpu_ns() { cat "/proc/$1/task"/*/schedstat | awk '{ ns += $1 } END { printf "%.0f", ns }'; }
 
 # Starts the cluster in DIR, which recovers it, and prints what is wrong with it. More SQL may
 # follow; every row that it gives is a complaint.
