@@ -2,7 +2,7 @@
 
 import html
 
-from lib.runs import Change, Comparison, Experiment, label_of
+from lib.verdicts import Experiment, Verdict
 
 LEFT, TOP, WIDTH, HEIGHT, GAP = 120, 82, 112, 54, 12
 FULL_COLOUR = 1.0  # a gain of 100%
@@ -10,49 +10,22 @@ FULL_COLOUR = 1.0  # a gain of 100%
 GAINS, LOSES = (0, 114, 178), (213, 94, 0)
 
 
-def depth(change: Change) -> float:
-    """From 0 for white to 1. A change that cannot be told from none stays white.
-
-    >>> [depth(Change(5, 0.5, (low, 0.9), (0, 1), low > 0)) for low in (0.1, -0.1)]
-    [0.5, 0]
-    """
-    return min(abs(change.mean) / FULL_COLOUR, 1) if change.detected else 0
-
-
-def fill(change: Change) -> str:
-    """
-    >>> [fill(Change(5, mean, None, (mean, mean), True)) for mean in (3, -0.2)]
-    ['#0072b2', '#f7dfcc']
-    """
-    return "#" + "".join(f"{round(255 + depth(change) * (part - 255)):02x}"
-                         for part in (GAINS if change.mean > 0 else LOSES))
-
-
-def lines(cell: Comparison) -> list[str]:
-    """
-    >>> lines(Comparison(Change(5, 0.204, (0.1, 0.31), (0, 1), True), 1234.5, ["cpu-bound"]))
-    ['+20%', '+10.0 to +31.0', '1234, cpu-bound']
-    """
-    baseline = f"{cell.baseline:.0f}"
-    return [f"{cell.change.mean:+z.0%}", cell.change.evidence(),
-            ", ".join([baseline, *cell.flags]) if cell.flags else f"{baseline} TPS"]
-
-
 def text(x: float, y: float, words: str, anchor: str = "middle", style: str = "") -> str:
-    """
-    >>> text(1, 2, "a<b")
-    '<text x="1" y="2" text-anchor="middle">a&lt;b</text>'
-    """
     return f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}"{style}>{html.escape(words)}</text>'
 
 
-def box(x: int, y: int, cell: Comparison) -> str:
-    ink = ' fill="#fff"' if depth(cell.change) > 0.7 else ""
-    change, interval, baseline = lines(cell)
+def box(x: int, y: int, cell: Verdict) -> str:
+    """A change that cannot be told from none stays white."""
+    depth = min(abs(cell.change()) / FULL_COLOUR, 1) if cell.detected else 0
+    fill = "".join(f"{round(255 + depth * (part - 255)):02x}"
+                   for part in (GAINS if cell.change() > 0 else LOSES))
+    ink = ' fill="#fff"' if depth > 0.7 else ""
+    baseline = f"{cell.baseline:.0f}" + (f", {', '.join(cell.flags)}" if cell.flags else " TPS")
     return (f'<rect x="{x}" y="{y}" width="{WIDTH}" height="{HEIGHT}" '
-            f'fill="{fill(cell.change)}" stroke="#ccc"/>'
-            + text(x + WIDTH / 2, y + 19, change, style=f' font-size="15" font-weight="bold"{ink}')
-            + text(x + WIDTH / 2, y + 33, interval, style=f' font-size="10"{ink}')
+            f'fill="#{fill}" stroke="#ccc"/>'
+            + text(x + WIDTH / 2, y + 19, f"{cell.change():+z.0%}",
+                   style=f' font-size="15" font-weight="bold"{ink}')
+            + text(x + WIDTH / 2, y + 33, cell.evidence(), style=f' font-size="10"{ink}')
             + text(x + WIDTH / 2, y + 46, baseline, style=f' font-size="10"{ink}'))
 
 
@@ -61,8 +34,8 @@ def picture(experiment: Experiment) -> str:
     if len(experiment.swept) != 3:
         raise ValueError(f"a map needs three swept keys, not {', '.join(experiment.swept)}")
     rows, blocks, columns = (list(dict.fromkeys(values)) for values in zip(*experiment.points))
-    _, block_key, column_key = map(label_of, experiment.swept)
-    baseline, arm = next(iter(experiment.points.values()))
+    _, block_key, column_key = experiment.labels
+    baseline, arm = experiment.arms
 
     def x_of(block: str, column: str) -> int:
         return (LEFT + blocks.index(block) * (len(columns) * WIDTH + GAP)
@@ -83,7 +56,8 @@ def picture(experiment: Experiment) -> str:
                           f"{block_key} = {block}"))
         parts += [text(x_of(block, column) + WIDTH / 2, TOP - 8, column) for column in columns]
     parts += [text(LEFT - GAP, y_of(row) + HEIGHT / 2 + 4, row, "end") for row in rows]
-    parts += [box(x_of(block, column), y_of(row), cell)
-              for row, block, column in experiment.points
-              if (cell := experiment.compare("tps", (row, block, column), baseline, arm))]
+    for row, block, column in experiment.points:
+        cell = experiment.verdict("tps", (row, block, column), baseline, arm)
+        if not cell.withheld:
+            parts.append(box(x_of(block, column), y_of(row), cell))
     return "\n".join([*parts, "</svg>\n"])

@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from lib.runs import Comparison, Experiment, has_assumptions
+from lib.verdicts import Experiment, Verdict
 
 LEAST_PAIRS = 5
 # Of a smaller published change, not even the sign is asked.
@@ -20,59 +20,47 @@ class Line:
     baseline: float
     change: float
     device_bound: bool
-    ours: Comparison
+    ours: Verdict
     rounding: float = 0  # the most by which `change` may have been rounded
 
     def inside(self) -> bool:
         """
-        >>> from lib.runs import Change
-        >>> ours = Comparison(Change(5, 0.1, None, (0.05, 0.2), True), 90, [])
+        >>> ours = Verdict(90, 99, 5, None, (0.05, 0.2), True)
         >>> [Line("", (), 100, change, True, ours).inside() for change in (0.04, 0.2, 0.21)]
         [False, True, False]
         >>> [Line("", (), 100, change, True, ours, 0.005).inside() for change in (0.204, 0.21)]
         [True, False]
         """
-        low, high = self.ours.change.range
+        low, high = self.ours.range
         return low - self.rounding <= self.change <= high + self.rounding
 
     def right_sign(self) -> bool:
         """A change that cannot be told from none has no sign.
 
-        >>> from lib.runs import Change
-        >>> def sign(low, high):
-        ...     change = Change(5, (low + high) / 2, (low, high), (0, 0), low * high > 0)
-        ...     return Line("", (), 100, 0.2, True, Comparison(change, 90, [])).right_sign()
-        >>> sign(0.01, 0.05), sign(-0.01, 0.05), sign(-0.05, -0.01)
-        (True, False, False)
+        >>> [Line("", (), 100, 0.2, True, Verdict(90, value, 5, None, (0, 0), found)).right_sign()
+        ...  for value, found in ((93, True), (93, False), (87, True))]
+        [True, False, False]
         """
-        return self.ours.change.detected and self.ours.change.mean * self.change > 0
+        return self.ours.detected and self.ours.change() * self.change > 0
 
     def cells(self) -> list[str]:
-        change = self.ours.change
-        return [self.result, f"{self.change:+z.0%}", change.text(), change.range_text(),
+        return [self.result, f"{self.change:+z.0%}", self.ours.text(), self.ours.range_text(),
                 "yes" if self.inside() else "**no**", f"{self.baseline:.0f}",
-                f"{self.ours.baseline:.0f}", ", ".join([str(change.pairs), *self.ours.flags])]
-
-
-def rounding_of(percent: str) -> float:
-    """
-    >>> rounding_of("-8"), rounding_of("3.3")
-    (0.005, 0.0005)
-    """
-    return 0.005 / 10.0 ** len(percent.partition(".")[2])
+                f"{self.ours.baseline:.0f}", ", ".join([str(self.ours.pairs), *self.ours.flags])]
 
 
 def line_of(experiment: Experiment, published: dict[str, str]) -> Line | None:
     """None if our runs cannot judge the published figure."""
     point, baseline = tuple(published["point"].split()), published["baseline"]
-    if not has_assumptions(experiment.points[point][baseline]):
+    if not experiment.assumptions:
         raise ValueError(f"{experiment.name}.csv assumes no machines, so it predicts no range")
-    ours = experiment.compare(published["metric"], point, baseline, published["arm"])
-    if ours is None:
+    ours = experiment.verdict(published["metric"], point, baseline, published["arm"])
+    if ours.withheld:
         return None
+    decimals = len(published["change_percent"].partition(".")[2])
     return Line(published["result"], (experiment.name, published["point"], baseline),
                 float(published["baseline_figure"]), float(published["change_percent"]) / 100,
-                published["limit"] == "device", ours, rounding_of(published["change_percent"]))
+                published["limit"] == "device", ours, 0.005 / 10.0 ** decimals)
 
 
 def read_lines(data: Path) -> list[Line]:
@@ -91,13 +79,13 @@ def tally(lines: list[Line]) -> list[list[str]]:
     def count(met: list[bool]) -> str:
         return f"{sum(met)} of {len(met)}"
 
-    widths = [high - low for low, high in (line.ours.change.range for line in lines)]
+    widths = [high - low for low, high in (line.ours.range for line in lines)]
     errors = {line.baseline_name: line.ours.baseline / line.baseline - 1
               for line in lines if line.device_bound}
     return [
         ["Test", "Aim", "Met"],
         [f"Ours has {LEAST_PAIRS} pairs or more, and no flag", "all",
-         count([line.ours.change.pairs >= LEAST_PAIRS and not line.ours.flags for line in lines])],
+         count([line.ours.pairs >= LEAST_PAIRS and not line.ours.flags for line in lines])],
         [f"The right sign, where the published change is over {LEAST_SIGNED:.0%}", "all",
          count([line.right_sign() for line in lines if abs(line.change) > LEAST_SIGNED])],
         ["The published change lies inside our range", "80%",

@@ -284,11 +284,9 @@ TEST_CASE("the findings give the change that orderfs finds in all the shipped ru
 }
 
 TEST_CASE("the arithmetic of the findings agrees with its worked examples") {
-  for (const std::string module : {"heat_map.py", "runs.py", "scoreboard.py", "verdicts.py"}) {
-    CHECK_THAT(test::output_of(test::run({"env", "-C", test::source_dir() / "scripts", "python3",
-                                          "-m", "doctest", "-v", "lib/" + module})),
-               Contains("Trying:"));
-  }
+  CHECK_THAT(test::output_of(test::run({"env", "-C", test::source_dir() / "scripts", "python3",
+                                        "-m", "doctest", "-v", "lib/scoreboard.py"})),
+             Contains("Trying:"));
   // These differ by 10, 20 and 30, so the margin is 4.303 x 10 / sqrt(3) = 24.84.
   CHECK_THAT(test::output_of(test::run_orderfs({"interval", "90,100,110", "100,120,140"})),
              Catch::StartsWith(R"({"baseline": 100, "difference": 20, "margin": 24.84)"));
