@@ -11,7 +11,7 @@ static size_t within(size_t size, size_t room) {
   return size;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(*-reserved-identifier) */
 WRAPPER ssize_t __read_chk(int fd, void* buffer, size_t size, size_t room) {
   return read(fd, buffer, within(size, room));
 }
@@ -41,4 +41,4 @@ WRAPPER int __ppoll_chk(struct pollfd* entries, nfds_t count, const struct times
                         const sigset_t* mask, size_t room) {
   return ppoll(entries, within(count, room / sizeof *entries), timeout, mask);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */

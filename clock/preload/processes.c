@@ -133,7 +133,7 @@ __attribute__((destructor)) static void announce_exit(void) {
   baton_ring(page, CLOCK_HOST);
 }
 
-WRAPPER void _exit(int status) { /* NOLINT(bugprone-reserved-identifier) */
+WRAPPER void _exit(int status) { /* NOLINT(*-reserved-identifier) */
   announce_exit();
   REAL(_exit)(status);
   __builtin_unreachable();

@@ -17,11 +17,11 @@
 #include "clock/preload/descriptors.h"
 #include "clock/preload/participant.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(*-reserved-identifier) */
 ssize_t _IO_file_read(FILE* stream, void* buffer, ssize_t size);
 ssize_t _IO_file_write(FILE* stream, const void* buffer, ssize_t size);
 int _IO_file_close(FILE* stream);
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */
 
 enum { TABLE_SIZE = 21 };
 

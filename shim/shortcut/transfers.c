@@ -69,7 +69,7 @@ EXPORTED ssize_t pwritev(int, const struct iovec*, int, off_t) SAME_AS(pwritev64
 EXPORTED ssize_t preadv2(int, const struct iovec*, int, off_t, int) SAME_AS(preadv64v2);
 EXPORTED ssize_t pwritev2(int, const struct iovec*, int, off_t, int) SAME_AS(pwritev64v2);
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): what _FORTIFY_SOURCE makes of a read */
+/* NOLINTBEGIN(*-reserved-identifier): what _FORTIFY_SOURCE makes of a read */
 _Noreturn void __chk_fail(void);
 
 EXPORTED ssize_t __read_chk(int fd, void* to, size_t size, size_t room) {
@@ -83,4 +83,4 @@ EXPORTED ssize_t __pread64_chk(int fd, void* to, size_t size, off64_t at, size_t
 }
 
 EXPORTED ssize_t __pread_chk(int, void*, size_t, off_t, size_t) SAME_AS(__pread64_chk);
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */

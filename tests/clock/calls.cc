@@ -38,7 +38,7 @@
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(*-reserved-identifier)
 extern "C" {
 ssize_t __read_chk(int, void*, size_t, size_t);
 ssize_t __pread_chk(int, void*, size_t, off_t, size_t);
@@ -48,7 +48,7 @@ ssize_t __recvfrom_chk(int, void*, size_t, size_t, int, sockaddr*, socklen_t*);
 int __poll_chk(pollfd*, nfds_t, int, size_t);
 int __ppoll_chk(pollfd*, nfds_t, const timespec*, const sigset_t*, size_t);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(*-reserved-identifier)
 
 namespace {
 
