@@ -37,8 +37,10 @@ double Axis::height_of(std::uint64_t position, std::uint64_t pages) const {
   return 1;
 }
 
-Axes::Axes(const std::vector<const Recording*>& recordings) {
-  for (const Recording* recording : recordings) measure(*recording);
+Axes::Axes(const std::vector<Subject>& subjects) {
+  for (const Subject& subject : subjects) {
+    if (subject.recording) measure(*subject.recording);
+  }
   lay_out_files();
   lay_out_devices();
 }
@@ -50,14 +52,15 @@ std::map<FileId, Axes::Key> Axes::keys_of(const Recording& recording) {
   for (const auto& [id, entry] : recording.files) {
     const postgres::PathInfo& info = entry.file.info;
     if (info.kind == postgres::FileKind::wal) {
-      keys[id] = {Zone::wal, {++wal_files}, ""};
+      keys[id] = {Zone::wal, {++wal_files}, "", "a WAL segment"};
     } else if (info.kind == postgres::FileKind::relation) {
       keys[id] = {Zone::relations,
                   {info.relation.tablespace, info.relation.filenode,
                    static_cast<std::uint32_t>(info.fork), info.segment},
-                  entry.file.path};
+                  entry.file.path,
+                  entry.label};
     } else {
-      keys[id] = {Zone::other, {}, entry.file.path};
+      keys[id] = {Zone::other, {}, entry.file.path, entry.label.empty() ? "no file" : entry.label};
     }
   }
   return keys;
@@ -65,17 +68,12 @@ std::map<FileId, Axes::Key> Axes::keys_of(const Recording& recording) {
 
 void Axes::measure(const Recording& recording) {
   std::map<FileId, Axis::Stretch*> stretches;
-  for (const auto& [id, key] : keys_of(recording)) {
-    Axis::Stretch& stretch = *(stretches[id] = &by_key_[key]);
-    stretch.label =
-        std::get<Zone>(key) == Zone::wal ? "a WAL segment" : recording.files.at(id).label;
-    if (stretch.label.empty()) stretch.label = "no file";
-  }
+  for (const auto& [id, key] : keys_of(recording)) stretches[id] = &by_key_[key];
   for (const Cloud& cloud : recording.clouds.all()) {
     for (const Cloud::Point& point : cloud.points) {
       std::uint64_t& pages = stretches.at(point.file)->pages;
       pages = std::max(pages, file_page(point) + point.pages);
-      if (cloud.kind == Cloud::Kind::written) continue;
+      if (!cloud.issued()) continue;
       const std::uint64_t page = device_page(point);
       Axis::Stretch& used =
           by_device_.try_emplace(point.device, Axis::Stretch{.first_page = page}).first->second;
@@ -98,6 +96,7 @@ void Axes::lay_out_files() {
     if (files_.zones.empty() || files_.zones.back().label != kind.label) {
       files_.zones.emplace_back(kind).start = position;
     }
+    file.label = std::get<3>(key);
     file.start = position;
     position += file.pages;
     files_.zones.back().pages += file.pages;
@@ -119,36 +118,17 @@ void Axes::lay_out_devices() {
   normalise_shares(devices_.zones);
 }
 
-std::vector<std::int64_t> Axes::file_positions(const Recording& recording,
-                                               const Cloud& cloud) const {
+std::vector<std::int64_t> Axes::positions(const Recording& recording, const Cloud& cloud,
+                                          bool on_device) const {
   std::map<FileId, std::uint64_t> starts;
   for (const auto& [id, key] : keys_of(recording)) starts[id] = by_key_.at(key).start;
-  std::vector<std::int64_t> positions;
-  positions.reserve(cloud.points.size());
-  for (const Cloud::Point& point : cloud.points) {
-    positions.push_back(starts.at(point.file) + file_page(point));
-  }
-  return positions;
-}
-
-std::map<std::uint64_t, std::string> Axes::own_labels(const Recording& recording) const {
-  std::map<std::uint64_t, std::string> labels;
-  for (const auto& [id, key] : keys_of(recording)) {
-    const Axis::Stretch& shared = by_key_.at(key);
-    const std::string& own = recording.files.at(id).label;
-    if (std::get<Zone>(key) == Zone::relations && own != shared.label) labels[shared.start] = own;
-  }
-  return labels;
-}
-
-std::vector<std::int64_t> Axes::device_positions(const Cloud& cloud) const {
-  std::vector<std::int64_t> positions;
-  positions.reserve(cloud.points.size());
-  for (const Cloud::Point& point : cloud.points) {
+  std::vector<std::int64_t> all(cloud.points.size());
+  std::ranges::transform(cloud.points, all.begin(), [&](const Cloud::Point& point) {
+    if (!on_device) return starts.at(point.file) + file_page(point);
     const Axis::Stretch& used = by_device_.at(point.device);
-    positions.push_back(used.start + device_page(point) - used.first_page);
-  }
-  return positions;
+    return used.start + device_page(point) - used.first_page;
+  });
+  return all;
 }
 
 }  // namespace orderfs::stats::report

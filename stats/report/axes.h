@@ -6,12 +6,13 @@
 // of each device end to end.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include "stats/report/recording.h"
+#include "stats/report/subject.h"
 
 namespace orderfs::stats::report {
 
@@ -33,22 +34,20 @@ struct Axis {
 
 class Axes {
  public:
-  explicit Axes(const std::vector<const Recording*>& recordings);
+  explicit Axes(const std::vector<Subject>& subjects);
 
   const Axis& files() const { return files_; }
   const Axis& devices() const { return devices_; }
 
-  // For the points of a recording that the constructor saw.
-  std::vector<std::int64_t> file_positions(const Recording& recording, const Cloud& cloud) const;
-  std::vector<std::int64_t> device_positions(const Cloud& cloud) const;
-  // By their start, the files that have another name in this recording than on the axis, as when
-  // traces of different databases use the same path.
-  std::map<std::uint64_t, std::string> own_labels(const Recording& recording) const;
+  // Of the points of a recording that the constructor saw, on the axis of devices or of files.
+  std::vector<std::int64_t> positions(const Recording& recording, const Cloud& cloud,
+                                      bool on_device) const;
 
  private:
   enum class Zone : std::uint8_t { wal, other, relations };
-  // Zone; tablespace, filenode, fork and segment, or a WAL file's number; path.
-  using Key = std::tuple<Zone, std::array<std::uint32_t, 4>, std::string>;
+  // Zone; tablespace, filenode, fork and segment, or a WAL file's number; path; label. Traces of
+  // different databases may use one path for different tables.
+  using Key = std::tuple<Zone, std::array<std::uint32_t, 4>, std::string, std::string>;
 
   static std::map<FileId, Key> keys_of(const Recording& recording);
   void measure(const Recording& recording);

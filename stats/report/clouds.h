@@ -28,6 +28,11 @@ struct Cloud {
   std::uint64_t seen = 0;
   int halvings = 0;
   std::vector<Point> points;  // in order of time
+
+  bool issued() const { return kind != Kind::written; }
+  std::string_view name(const ActorNames& names) const {
+    return kind == Kind::read ? "reads" : names.name(actor);
+  }
 };
 
 class Clouds {

@@ -27,9 +27,4 @@ Palette actor_colours(const std::vector<Subject>& subjects) {
   return palette;
 }
 
-std::string cloud_name(const Recording& recording, const Cloud& cloud) {
-  if (cloud.kind == Cloud::Kind::read) return "reads";
-  return std::string(recording.summary.actor_names.name(cloud.actor));
-}
-
 }  // namespace orderfs::stats::report

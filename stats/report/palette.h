@@ -9,11 +9,8 @@
 
 namespace orderfs::stats::report {
 
-// Names, as cloud_name() gives them, with their colours. Later ones are drawn over earlier ones.
+// Names, as Cloud::name() gives them, with their colours. Later ones are drawn over earlier ones.
 using Palette = std::vector<std::pair<std::string, std::string>>;
 Palette actor_colours(const std::vector<Subject>& subjects);
-
-// Its actor's name, or "reads".
-std::string cloud_name(const Recording& recording, const Cloud& cloud);
 
 }  // namespace orderfs::stats::report

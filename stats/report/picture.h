@@ -10,8 +10,9 @@
 
 namespace orderfs::stats::report {
 
-// An SVG document. It has the runs that the page opens on. `results` may be null.
-std::string headline_picture(const std::string& title, const Results* results,
-                             const std::vector<Subject>& subjects, const Axes& axes);
+// An SVG document. It has the runs that the page opens on. The `results` of bare traces have no
+// arms.
+std::string headline_picture(const Results& results, const std::vector<Subject>& subjects,
+                             const Axes& axes);
 
 }  // namespace orderfs::stats::report

@@ -120,8 +120,8 @@ std::optional<std::string> shrinking_text(const Subject& subject) {
   if (!subject.shrunken()) return std::nullopt;
   return fmt::format(
       "The run was shrunken: sizes by {:g}, and periods by {:g}. Its figures and times are "
-      "converted "
-      "to full size. Percentiles, stalls and sync times do not convert and are left out, single "
+      "converted to full size. Percentiles, stalls and sync times do not convert and are left out, "
+      "single "
       "bins of TPS may vary otherwise than at full size, and places are those in the shrunken "
       "files.",
       subject.size_factor(), subject.time_factor());
@@ -139,8 +139,10 @@ std::string assumptions_text(const Results& results) {
 
 std::string spread_remark(const Metric& metric, const Spread& spread) {
   if (spread.machines == 0) return "";
-  return influence_text(metric, spread) +
-         (spread.apart_from_noise ? "" : "; the interval holds the machines' spread too");
+  return fmt::format(
+      "Over {} assumed machines {}: {}{}.", spread.machines, range_text(metric, spread),
+      influence_text(metric, spread),
+      spread.apart_from_noise ? "" : "; the interval holds the machines' spread too");
 }
 
 std::string written_remark(const Summary& summary) {

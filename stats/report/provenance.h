@@ -18,7 +18,7 @@ std::optional<std::string> shrinking_text(const Subject& subject);
 
 // A sentence that names what the experiment assumed, or "".
 std::string assumptions_text(const Results& results);
-// What moves a change over the assumed machines, and whether its interval is free of that; or "".
+// A sentence on what moves a change over the assumed machines, or "".
 std::string spread_remark(const Metric& metric, const Spread& spread);
 
 // "measured", "on the virtual clock" or "modelled".

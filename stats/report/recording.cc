@@ -9,12 +9,18 @@
 namespace orderfs::stats::report {
 namespace {
 
-template <std::size_t kClasses, typename Value>
-void count_in_class(std::array<std::uint64_t, kClasses>& classes, Value value,
-                    Value (*bound)(std::size_t)) {
-  std::size_t index = 0;
-  while (index + 1 < kClasses && value > bound(index)) ++index;
-  ++classes[index];
+// 0, 64 kB, 256 kB, 1 MB and so on.
+double seek_class(Bytes distance) {
+  double bound = distance == 0 ? 0 : 64 * kKiB;
+  while (bound < distance) bound *= 4;
+  return bound;
+}
+
+// 0.1 ms, 0.3 ms, 1 ms, 3 ms and so on.
+double sync_class(Duration time) {
+  double decade_ns = 1e5;
+  while (3 * decade_ns < time.count()) decade_ns *= 10;
+  return (time.count() <= decade_ns ? 1 : 3) * decade_ns / 1e9;
 }
 
 class Recorder {
@@ -67,12 +73,12 @@ class Recorder {
     using trace::Op;
     if ((event.op == Op::device_read || event.op == Op::device_write) && event.device == 0) {
       const std::optional<Bytes> from = std::exchange(position_, event.address + event.length);
-      if (!from) return;
-      count_in_class(recording_.seeks,
-                     std::max(*from, event.address) - std::min(*from, event.address), seek_bound);
+      if (from)
+        ++recording_
+              .seeks[seek_class(std::max(*from, event.address) - std::min(*from, event.address))];
     } else if (trace::makes_durable(event)) {
-      count_in_class(actor == Actor::wal ? recording_.wal_flushes : recording_.other_syncs,
-                     event.outcome.duration, sync_bound);
+      auto& classes = actor == Actor::wal ? recording_.wal_flushes : recording_.other_syncs;
+      ++classes[sync_class(event.outcome.duration)];
     } else if (is_user_mark(event)) {
       note(event, event.text);
     } else if ((event.op == Op::set && event.time != Time()) || event.op == Op::fault ||
@@ -150,14 +156,6 @@ Detail::Detail(Bytes share)
 
 Recording record(const Source& source, const Detail& detail) {
   return Recorder(source, timed_window(source), detail).run();
-}
-
-Bytes seek_bound(std::size_t index) { return index == 0 ? 0 : 16 * kKiB << (2 * index); }
-
-Duration sync_bound(std::size_t index) {
-  Duration bound = std::chrono::microseconds(index % 2 == 0 ? 100 : 300);
-  for (std::size_t i = 0; i < index / 2; ++i) bound *= 10;
-  return bound;
 }
 
 }  // namespace orderfs::stats::report

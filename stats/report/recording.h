@@ -1,7 +1,6 @@
 // All that a report keeps of one trace.
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -27,10 +26,8 @@ struct Detail {
 };
 
 struct Recording {
-  // The classes of the histograms, by their upper bounds.
-  static constexpr std::size_t kSeekClasses = 13;  // 0, 64 kB, 256 kB, ... 64 GB, more
-  static constexpr std::size_t kSyncClasses = 12;  // 0.1 ms, 0.3 ms, 1 ms, ... 10 s, more
-
+  // Counts, by the upper bound of their class.
+  using Classes = std::map<double, std::uint64_t>;
   struct Note {
     Time time;
     std::string text;
@@ -51,17 +48,13 @@ struct Recording {
   std::vector<postgres::Checkpoint> phases;  // also of checkpoints that are only partly inside
   std::vector<Note> notes;                   // users' marks, changes of settings, faults
   std::uint64_t notes_left_out = 0;
-  std::map<FileId, File> files;                     // those that the clouds name
-  std::array<std::uint64_t, kSeekClasses> seeks{};  // of the data device's reads and writes
-  std::array<std::uint64_t, kSyncClasses> wal_flushes{};
-  std::array<std::uint64_t, kSyncClasses> other_syncs{};
+  std::map<FileId, File> files;  // those that the clouds name
+  Classes seeks;                 // of the data device's reads and writes, in bytes
+  Classes wal_flushes;           // in seconds
+  Classes other_syncs;
 };
 
 // Of the source's window. Throws Error.
 Recording record(const Source& source, const Detail& detail);
-
-// The upper bound of a histogram's class, other than its last.
-Bytes seek_bound(std::size_t index);
-Duration sync_bound(std::size_t index);
 
 }  // namespace orderfs::stats::report

@@ -6,12 +6,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "stats/report/findings.h"
-#include "stats/report/html.h"
-#include "stats/report/index_data.h"
+#include "stats/report/page.h"
 #include "stats/report/picture.h"
 #include "stats/report/provenance.h"
-#include "stats/report/run_data.h"
-#include "stats/report/script_json.h"
 
 namespace orderfs::stats::report {
 namespace {
@@ -41,8 +38,7 @@ Subject run_subject(const Results& results, const RunResult& run, const Options&
                     const Detail& detail, std::vector<std::string>& notes) {
   Subject subject{.name = fmt::format("{}, run {}", run.arm, run.repeat),
                   .run = &run,
-                  .origin = Time(from_seconds(run.begin_s)),
-                  .metrics = results.metrics};
+                  .origin = Time(from_seconds(run.begin_s))};
   if (!run.ok()) subject.flags.push_back("It failed: " + run.failure);
   for (const RunFlag& flag : run.flags) subject.flags.push_back(flag.text);
   if (const auto odd = odd_throughput(results, run)) subject.flags.push_back(*odd);
@@ -60,45 +56,22 @@ Subject run_subject(const Results& results, const RunResult& run, const Options&
   return subject;
 }
 
-void write_html(const std::string& title, const Results* results, std::vector<Subject>& subjects,
-                const Axes& axes, Bytes data_limit, Output& output) {
-  const TextMap common = settings_of(subjects.front());
-  const std::string index = index_data(title, results, subjects, axes);
-  const Detail detail((data_limit - std::min<Bytes>(index.size(), data_limit / 2)) /
-                      subjects.size());
-
-  begin_html(output);
-  add_html_data(output, "index", index);
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
-    std::optional<Recording>& recording = subjects[i].recording;
-    std::string data = run_data(subjects[i], axes, detail, common);
-    while (data.size() > detail.size && recording && recording->clouds.thin()) {
-      data = run_data(subjects[i], axes, detail, common);
-    }
-    add_html_data(output, fmt::format("run-{}", i), data);
-  }
-  end_html(output);
-}
-
-void write_subjects(const std::string& title, const Results* results,
-                    std::vector<Subject>& subjects, const Options& options, Output& output) {
-  std::vector<const Recording*> recordings;
-  for (const Subject& subject : subjects) {
-    if (subject.recording) recordings.push_back(&*subject.recording);
-  }
-  const Axes axes(recordings);
+void write_subjects(const Results& results, std::vector<Subject>& subjects, const Options& options,
+                    Output& output) {
+  const Axes axes(subjects);
   add_provenance(subjects);
   if (options.format == Format::svg) {
-    output.write(headline_picture(title, results, subjects, axes));
+    output.write(headline_picture(results, subjects, axes));
   } else {
-    write_html(title, results, subjects, axes, options.data_limit, output);
+    write_page(results, subjects, axes, options.data_limit, output);
   }
 }
 
 std::vector<std::string> write_results(const std::filesystem::path& folder,
                                        const std::vector<std::string>& ids, const Options& options,
                                        Output& output) {
-  const Results results = read_results(folder);
+  Results results = read_results(folder);
+  if (results.title.empty()) results.title = results.name;
   if (results.runs.empty()) throw Error("'{}' has no finished run yet", folder.string());
   const std::vector<const RunResult*> runs = chosen_runs(results, ids);
   const Detail detail(options.data_limit / runs.size());
@@ -108,8 +81,7 @@ std::vector<std::string> write_results(const std::filesystem::path& folder,
   for (const RunResult* run : runs) {
     subjects.push_back(run_subject(results, *run, options, detail, notes));
   }
-  write_subjects(results.title.empty() ? results.name : results.title, &results, subjects, options,
-                 output);
+  write_subjects(results, subjects, options, output);
   return notes;
 }
 
@@ -141,8 +113,9 @@ std::vector<std::string> write(const Paths& inputs, const Options& options, Outp
   }
   const Detail detail(options.data_limit / inputs.size());
   std::vector<Subject> subjects = trace_subjects(inputs, options, detail);
-  write_subjects(inputs.size() == 1 ? subjects[0].name : fmt::format("{} traces", inputs.size()),
-                 nullptr, subjects, options, output);
+  const std::string title =
+      inputs.size() == 1 ? subjects[0].name : fmt::format("{} traces", inputs.size());
+  write_subjects({.title = title, .points = {{}}, .metrics = {}}, subjects, options, output);
   return {};
 }
 

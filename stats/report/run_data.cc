@@ -2,116 +2,219 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "stats/report/findings.h"
-#include "stats/report/packed.h"
-#include "stats/report/palette.h"
+#include "stats/report/page.h"
 #include "stats/report/provenance.h"
-#include "stats/report/run_data.h"
-#include "stats/report/script_json.h"
 #include "stats/report/tables.h"
+#include "stats/results/sample.h"
 
 namespace orderfs::stats::report {
 namespace {
 
 using nlohmann::json;
 
-// A series holds whole multiples of its unit, and is shown multiplied by `factor`. It is null if
-// they are all 0.
-json series_data(const std::vector<double>& values, double unit, double factor = 1) {
-  constexpr double kLargest = 1e15;  // differences stay exact in JavaScript
-  std::vector<std::int64_t> steps;
-  steps.reserve(values.size());
-  for (const double value : values)
-    steps.push_back(std::llround(std::clamp(value / unit, 0.0, kLargest)));
-  if (std::all_of(steps.begin(), steps.end(), [](std::int64_t step) { return step == 0; })) {
-    return nullptr;
+constexpr const char* kNotConverted = "it does not convert from a shrunken run";
+
+// Integers as short text, which web/data.js unpacks. Each is stored as its difference from the one
+// before, with the sign in the lowest bit, five bits to a character and the lowest first. The
+// characters count from '?', and their sixth bit says that more follow.
+std::string packed(const std::vector<std::int64_t>& values) {
+  std::string text;
+  std::int64_t previous = 0;
+  for (const std::int64_t value : values) {
+    const std::int64_t step = value - std::exchange(previous, value);
+    std::uint64_t rest = step < 0 ? -2 * step - 1 : 2 * step;
+    for (; rest >= 32; rest /= 32) text += static_cast<char>('?' + 32 + rest % 32);
+    text += static_cast<char>('?' + rest);
   }
-  return {{"unit", unit * factor}, {"values", packed(steps)}};
+  return text;
 }
 
-json time_bins_data(const Subject& subject, const Recording& recording) {
-  const TimeBins& time_bins = recording.time_bins;
+// The bins of a series, in seconds on the page's axis.
+struct SeriesBins {
+  double start;
+  double end;
+  double width;
+  double finest = width;
+
+  // The values are rounded to whole multiples of `unit`, and shown multiplied by `factor`.
+  json with(const std::vector<double>& values, double unit, double factor) const {
+    static constexpr double kLargest = 1e15;  // differences stay exact in JavaScript
+    std::vector<std::int64_t> steps(values.size());
+    std::ranges::transform(values, steps.begin(), [unit](double value) {
+      return std::llround(std::clamp(value / unit, 0.0, kLargest));
+    });
+    return {{"start", start},        {"end", end},
+            {"width", width},        {"finest", finest},
+            {"unit", unit * factor}, {"values", packed(steps)}};
+  }
+};
+
+void add_timeline(json& data, const Subject& subject, const Recording& recording) {
   using Bin = TimeBins::Bin;
+  const TimeBins& time_bins = recording.time_bins;
   const double width = to_seconds(time_bins.width());
-  json series = json::object();
-  const auto add = [&](const std::string& name, double unit, auto value_of, double factor = 1) {
-    std::vector<double> values;
-    values.reserve(time_bins.bins().size());
-    for (const Bin& bin : time_bins.bins()) values.push_back(value_of(bin));
-    if (json data = series_data(values, unit, factor); !data.is_null())
-      series[name] = std::move(data);
+  const SeriesBins bins{subject.seconds(time_bins.begin()), subject.seconds(recording.end),
+                        width * subject.time_factor()};
+  const auto add = [&](const std::string& name, double unit, auto value_of,
+                       const char* lack = nullptr, double factor = 1) {
+    std::vector<double> values(time_bins.bins().size());
+    std::ranges::transform(time_bins.bins(), values.begin(), value_of);
+    if (lack != nullptr) {
+      data["lacks"][name] = lack;
+    } else if (std::ranges::max(values) >= unit / 2) {
+      data["series"][name] = bins.with(values, unit, factor);
+    }
   };
-  const bool paced = recording.summary.own_pace();
+  const char* unpaced = recording.summary.own_pace() ? nullptr : "a replay has no pace of its own";
+  const char* shrunken = subject.shrunken() ? kNotConverted : nullptr;
   for (const Actor actor : kActors) {
     const std::string name(recording.summary.actor_names.name(actor));
     const auto written = [&](const Bin& bin) { return bin.written[actor] / bin.seconds; };
-    if (paced) add("written " + name, 512 / width, written, subject.rate_factor());
+    add("written " + name, 512 / width, written, unpaced, subject.rate_factor());
     add("busy " + name, 0.002, [&](const Bin& bin) { return bin.busy[actor] / bin.seconds; });
   }
-  add("others busy", 0.002, [](const Bin& bin) { return bin.others_busy / bin.seconds; });
-  if (!subject.shrunken()) {
-    add("dirty", kPageSize, [](const Bin& bin) { return bin.dirty / bin.seconds; });
-    add("writeback", kPageSize, [](const Bin& bin) { return bin.writeback / bin.seconds; });
-    add("controller", kPageSize, [](const Bin& bin) { return bin.controller / bin.seconds; });
-    add("queued", 0.1, [](const Bin& bin) { return bin.queued / bin.seconds; });
-    if (paced)
-      add("WAL flushes", 1 / width, [](const Bin& bin) { return bin.wal_flushes / bin.seconds; });
-    add("longest WAL flush", 1e-6,
-        [](const Bin& bin) { return to_seconds(bin.longest_wal_flush); });
-    add("longest sync", 1e-6, [](const Bin& bin) { return to_seconds(bin.longest_sync); });
-  }
-  return {{"start", subject.seconds(time_bins.begin())},
-          {"width", width * subject.time_factor()},
-          {"count", time_bins.bins().size()},
-          {"series", std::move(series)}};
+  const auto mean = [](double Bin::*sum) {
+    return [=](const Bin& bin) { return bin.*sum / bin.seconds; };
+  };
+  add("others busy", 0.002, mean(&Bin::others_busy));
+  add("dirty", kPageSize, mean(&Bin::dirty), shrunken);
+  add("writeback", kPageSize, mean(&Bin::writeback), shrunken);
+  add("controller", kPageSize, mean(&Bin::controller), shrunken);
+  add("queued", 0.1, mean(&Bin::queued), shrunken);
+  add("WAL flushes", 1 / width, mean(&Bin::wal_flushes), subject.shrunken() ? shrunken : unpaced);
+  add("longest WAL flush", 1e-6, &Bin::longest_wal_flush, shrunken);
+  add("longest sync", 1e-6, &Bin::longest_sync, shrunken);
 }
 
 // Neighbouring bins are joined until they are few enough. The lowest of them is kept, as it may be
 // a stall.
-json transactions_data(const Subject& subject, const TransactionBins& bins, std::size_t most) {
-  const std::size_t count = bins.tps.size();
-  const std::size_t join = std::max<std::size_t>((count + most - 1) / most, 1);
-  std::vector<double> tps;
-  std::vector<double> lowest;
-  std::vector<double> mean;
-  std::vector<double> longest;
-  for (std::size_t first = 0; first < count; first += join) {
-    const std::size_t end = std::min(first + join, count);
-    double rate = 0;
-    double weighted_ms = 0;
-    double longest_ms = 0;
-    for (std::size_t i = first; i < end; ++i) {
-      rate += bins.tps[i];
-      if (i >= std::min(bins.mean_latency_ms.size(), bins.max_latency_ms.size())) continue;
-      weighted_ms += bins.tps[i] * bins.mean_latency_ms[i];
-      longest_ms = std::max(longest_ms, bins.max_latency_ms[i]);
-    }
-    tps.push_back(rate / (end - first));
-    lowest.push_back(*std::min_element(&bins.tps[first], &bins.tps[end - 1] + 1));
-    mean.push_back(rate > 0 ? weighted_ms / rate / 1000 : 0);
-    longest.push_back(longest_ms / 1000);
+void add_transactions(json& data, const Subject& subject, std::size_t most) {
+  using Values = std::span<const double>;
+  const auto add = [&](const char* name, const TransactionBins& bins, Values values, auto join,
+                       double unit, double factor) {
+    const std::size_t count = (values.size() + most - 1) / most;
+    std::vector<double> joined;
+    for (std::size_t first = 0; first < values.size(); first += count)
+      joined.push_back(join(values.subspan(first, std::min(count, values.size() - first))));
+    const double start = subject.seconds(Time(from_seconds(bins.start_s)));
+    const double width = bins.width_s * subject.time_factor();
+    const SeriesBins wider{start, start + values.size() * width, count * width, width};
+    if (count > 0) data["series"][name] = wider.with(joined, unit / factor, factor);
+  };
+  const TransactionBins& bins = subject.run->bins;
+  const TransactionBins& smooth = subject.run->ten_second;
+  const double rate = subject.rate_factor();
+  add("tps", bins, bins.tps, mean_of, 0.01, rate);
+  add("lowest tps", bins, bins.tps, std::ranges::min, 0.1, rate);
+  if (smooth.width_s != bins.width_s) add("smooth tps", smooth, smooth.tps, mean_of, 0.1, rate);
+  if (subject.shrunken()) {
+    data["lacks"]["waiting"] = kNotConverted;
+    return;
   }
-  const double factor = subject.rate_factor();
-  json series = {{"tps", series_data(tps, 0.1 / factor, factor)}};
-  if (join > 1) series["lowest tps"] = series_data(lowest, 0.1 / factor, factor);
-  if (!subject.shrunken()) {
-    series["mean latency"] = series_data(mean, 1e-6);
-    series["longest latency"] = series_data(longest, 1e-6);
-  }
-  const double width = bins.width_s * subject.time_factor();
-  return {{"start", subject.seconds(Time(from_seconds(bins.start_s)))},
-          {"width", width * join},
-          {"count", tps.size()},
-          {"parts", {{"width", width}, {"count", count}}},
-          {"series", std::move(series)}};
+  // The transactions under way are TPS times their latency. Unlike latencies, these can be
+  // averaged.
+  std::vector<double> waiting = bins.mean_latency_ms;
+  waiting.resize(std::min(waiting.size(), bins.tps.size()));
+  for (std::size_t i = 0; i < waiting.size(); ++i) waiting[i] *= bins.tps[i];
+  add("waiting", bins, waiting, mean_of, 1e-5, 1e-3);
+  add("longest latency", bins, bins.max_latency_ms, std::ranges::max, 1e-6, 1e-3);
 }
 
-json clouds_data(const Subject& subject, const Recording& recording, const Axes& axes) {
-  constexpr const char* kKinds[] = {"written", "issued", "read"};
+void add_checkpoints(json& data, const Subject& subject, const Recording& recording,
+                     std::size_t most) {
+  const auto inside = [&](Time time) {
+    return subject.seconds(std::clamp(time, recording.begin, recording.end));
+  };
+  for (const postgres::Checkpoint& phases : recording.phases) {
+    data["phases"].push_back({inside(phases.begin), inside(phases.sync_begin), inside(phases.end)});
+  }
+  for (const CheckpointSummary& checkpoint : recording.summary.checkpoints) {
+    if (data["checkpoints"].size() == most) {
+      data["warnings"].push_back(fmt::format(
+          "Only the first {} of its {} checkpoints are shaded and listed; --from and --to choose "
+          "others.",
+          most, recording.summary.checkpoints.size()));
+      return;
+    }
+    data["checkpoints"].push_back({{"span", subject.span(checkpoint.begin, checkpoint.end)},
+                                   {"cells", checkpoint_row(subject, checkpoint)},
+                                   {"actors", actor_rows(subject, checkpoint.figures)}});
+  }
+}
+
+// What a shrunken run cannot show.
+void add_bursts(json& data, const Subject& subject, const Recording& recording, std::size_t most) {
+  const Summary& summary = recording.summary;
+  const Order order = summary.main_order();
+  Recording::Classes lengths;
+  for (std::size_t i = 0; i < Order::kRunClasses; ++i) {
+    if (order.runs_by_length[i] > 0) lengths[1 << i] = order.runs_by_length[i];
+  }
+  data["histograms"] = {
+      {summary.checkpoints.empty() ? "Run length" : "Checkpoint run length", lengths},
+      {"Seek distance", recording.seeks},
+      {"WAL flush time", recording.wal_flushes},
+      {"fsync time", recording.other_syncs}};
+  for (const auto* stalls : {&summary.slowest_wal_flushes, &summary.slowest_syncs}) {
+    for (const Stall& stall : std::span(*stalls).first(std::min(stalls->size(), most))) {
+      data["stalls"].push_back({{"span", subject.span(stall.time, stall.time + stall.duration)},
+                                {"wal", stalls == &summary.slowest_wal_flushes},
+                                {"cells", stall_row(subject, stall)}});
+    }
+  }
+  if (const Finding finding = main_finding(subject); !finding.text.empty())
+    data["finding"] = {{"span", subject.span(finding.begin, finding.end)}, {"text", finding.text}};
+}
+
+void add_recording(json& data, const Subject& subject, const Recording& recording,
+                   const Detail& detail) {
+  const Summary& summary = recording.summary;
+  data["begin"] = subject.seconds(recording.begin);
+  data["end"] = subject.seconds(recording.end);
+  data["basis"].update({{"calls", basis_name(summary.call_basis())},
+                        {"requests", basis_name(summary.request_basis())},
+                        {"written", written_remark(summary)},
+                        {"issued", summary.requests_label()}});
+  data["warnings"] = summary.warnings;
+  data["actors"] = actor_rows(subject, summary.run);
+  add_timeline(data, subject, recording);
+  add_checkpoints(data, subject, recording, detail.checkpoints);
+  if (!subject.shrunken()) add_bursts(data, subject, recording, detail.stalls);
+  for (const Recording::Note& note : recording.notes) {
+    data["notes"].push_back({{"time", subject.seconds(note.time)}, {"text", clipped(note.text)}});
+  }
+  if (recording.notes_left_out > 0) {
+    data["warnings"].push_back(
+        fmt::format("{} later marks are not drawn.", recording.notes_left_out));
+  }
+}
+
+}  // namespace
+
+json run_data(const Results& results, const Subject& subject, const Detail& detail) {
+  json data = {{"begin", 0}, {"end", 0}, {"figures", figure_rows(subject, results.metrics)}};
+  for (const char* list : {"warnings", "actors", "phases", "checkpoints", "notes", "stalls"})
+    data[list] = json::array();
+  for (const char* map : {"basis", "series", "lacks", "histograms"}) data[map] = json::object();
+  if (subject.run != nullptr && subject.run->ok()) {
+    data["end"] = subject.seconds(Time(from_seconds(subject.run->end_s)));
+    data["basis"]["transactions"] = transaction_basis(subject.run->virtual_clock);
+    add_transactions(data, subject, detail.bins);
+  }
+  if (subject.recording) add_recording(data, subject, *subject.recording, detail);
+  if (const auto shrunken = shrinking_text(subject)) data["warnings"].push_back(*shrunken);
+  return data;
+}
+
+json clouds_data(const Subject& subject, const Axes& axes) {
+  json clouds = json::array();
+  if (!subject.recording) return clouds;
+  const Recording& recording = *subject.recording;
   const Duration tick =
       std::max<Duration>((recording.end - recording.begin) / 4'000'000, Duration(1000));
-  json clouds = json::array();
   for (const Cloud& cloud : recording.clouds.all()) {
     if (cloud.seen == 0) continue;
     std::vector<std::int64_t> ticks;
@@ -120,144 +223,17 @@ json clouds_data(const Subject& subject, const Recording& recording, const Axes&
       ticks.push_back((point.time - subject.origin) / tick);
       pages.push_back(point.pages);
     }
-    const bool written = cloud.kind == Cloud::Kind::written;
     clouds.push_back(
-        {{"kind", kKinds[static_cast<int>(cloud.kind)]},
-         {"actor", cloud_name(recording, cloud)},
+        {{"picture", cloud.issued() ? "issued" : "written"},
+         {"actor", cloud.name(recording.summary.actor_names)},
          {"seen", cloud.seen},
-         {"times", {{"unit", to_seconds(tick) * subject.time_factor()}, {"values", packed(ticks)}}},
+         {"tick", to_seconds(tick) * subject.time_factor()},
+         {"times", packed(ticks)},
          {"pages", packed(pages)},
-         {"files", packed(axes.file_positions(recording, cloud))},
-         {"devices", written ? "" : packed(axes.device_positions(cloud))}});
+         {"files", packed(axes.positions(recording, cloud, false))},
+         {"devices", cloud.issued() ? packed(axes.positions(recording, cloud, true)) : ""}});
   }
   return clouds;
-}
-
-json histograms_data(const Recording& recording) {
-  const Summary& summary = recording.summary;
-  return {{summary.checkpoints.empty() ? "writtenRuns" : "checkpointRuns",
-           summary.main_order().runs_by_length},
-          {"seeks", recording.seeks},
-          {"walFlushes", recording.wal_flushes},
-          {"syncs", recording.other_syncs}};
-}
-
-void add_checkpoints(json& data, const Subject& subject, const Recording& recording,
-                     const Detail& detail) {
-  const auto inside = [&](Time time) {
-    return subject.seconds(std::clamp(time, recording.begin, recording.end));
-  };
-  for (const postgres::Checkpoint& phases : recording.phases) {
-    data["phases"].push_back({inside(phases.begin), inside(phases.sync_begin), inside(phases.end)});
-  }
-  for (const CheckpointSummary& checkpoint : recording.summary.checkpoints) {
-    if (data["checkpoints"].size() == detail.checkpoints) {
-      data["warnings"].push_back(fmt::format(
-          "Only the first {} of its {} checkpoints are shaded and listed; --from and --to choose "
-          "others.",
-          detail.checkpoints, recording.summary.checkpoints.size()));
-      return;
-    }
-    data["checkpoints"].push_back({{"begin", subject.seconds(checkpoint.begin)},
-                                   {"end", subject.seconds(checkpoint.end)},
-                                   {"cells", checkpoint_row(subject, checkpoint)},
-                                   {"actors", actor_rows(subject, checkpoint.figures)}});
-  }
-}
-
-void add_recording(json& data, const Subject& subject, const Recording& recording,
-                   const Detail& detail) {
-  const Summary& summary = recording.summary;
-  data["begin"] = subject.seconds(recording.begin);
-  data["end"] = subject.seconds(recording.end);
-  data["callBasis"] = basis_name(summary.call_basis());
-  data["requestBasis"] = basis_name(summary.request_basis());
-  data["requestsLabel"] = summary.requests_label();
-  data["warnings"] = summary.warnings;
-  data["timeline"] = time_bins_data(subject, recording);
-  data["writtenRemark"] = written_remark(summary);
-  if (!summary.own_pace()) data["lacks"]["pace"] = "a replay has no pace of its own";
-  data["actors"] = actor_rows(subject, summary.run);
-  add_checkpoints(data, subject, recording, detail);
-  for (const Recording::Note& note : recording.notes) {
-    data["notes"].push_back({{"time", subject.seconds(note.time)}, {"text", clipped(note.text)}});
-  }
-  if (recording.notes_left_out > 0) {
-    data["warnings"].push_back(
-        fmt::format("{} later marks are not drawn.", recording.notes_left_out));
-  }
-  if (subject.shrunken()) return;
-  data["histograms"] = histograms_data(recording);
-  for (const auto* stalls : {&summary.slowest_wal_flushes, &summary.slowest_syncs}) {
-    for (std::size_t i = 0; i < std::min(stalls->size(), detail.stalls); ++i) {
-      const Stall& stall = (*stalls)[i];
-      data["stalls"].push_back({{"begin", subject.seconds(stall.time)},
-                                {"end", subject.seconds(stall.time + stall.duration)},
-                                {"wal", stalls == &summary.slowest_wal_flushes},
-                                {"cells", stall_row(subject, stall)}});
-    }
-  }
-  const Finding finding = main_finding(subject);
-  data["finding"] = finding.text;
-  if (finding.begin < finding.end) {
-    data["dip"] = {{"begin", subject.seconds(finding.begin)},
-                   {"end", subject.seconds(finding.end)}};
-  }
-}
-
-}  // namespace
-
-TextMap settings_of(const Subject& subject) {
-  TextMap settings;
-  const auto add = [&settings](const std::string& group, const TextMap& values) {
-    for (const auto& [key, value] : values) settings[group + ": " + clipped(key)] = clipped(value);
-  };
-  if (subject.run != nullptr) {
-    add("machine", subject.run->machine);
-    add("server", subject.run->server);
-    add("host", subject.run->environment);
-    for (const auto& [key, guess] : subject.run->assumed) add("assumed", {{key, guess.value}});
-  } else if (subject.recording) {
-    add("machine", subject.recording->summary.settings);
-  }
-  return settings;
-}
-
-std::string run_data(const Subject& subject, const Axes& axes, const Detail& detail,
-                     const TextMap& common) {
-  json data = {{"begin", 0},
-               {"end", 0},
-               {"card", card_rows(subject)},
-               {"headlines", headline_rows(subject)}};
-  for (const char* list :
-       {"warnings", "clouds", "actors", "phases", "checkpoints", "notes", "stalls"}) {
-    data[list] = json::array();
-  }
-  data["histograms"] = data["settings"] = data["lacks"] = json::object();
-  if (subject.shrunken()) data["lacks"]["bursts"] = "it does not convert from a shrunken run";
-  TextMap settings = settings_of(subject);
-  for (const auto& [key, value] : common) settings.try_emplace(key);
-  for (const auto& [key, value] : settings) {
-    if (!common.contains(key) || common.at(key) != value) data["settings"][key] = value;
-  }
-  if (subject.run != nullptr && subject.run->ok()) {
-    data["end"] = subject.seconds(Time(from_seconds(subject.run->end_s)));
-    data["transactionBasis"] = transaction_basis(subject.run->virtual_clock);
-    data["transactions"] = transactions_data(subject, subject.run->bins, detail.bins);
-    if (subject.run->ten_second.width_s != subject.run->bins.width_s) {
-      data["tenSeconds"] = transactions_data(subject, subject.run->ten_second, detail.bins);
-    }
-  }
-  if (subject.recording) {
-    add_recording(data, subject, *subject.recording, detail);
-    data["clouds"] = clouds_data(subject, *subject.recording, axes);
-    for (const auto& [start, label] : axes.own_labels(*subject.recording)) {
-      if (data["fileLabels"].size() == detail.notes) break;
-      data["fileLabels"][std::to_string(start)] = clipped(label);
-    }
-  }
-  if (const auto shrunken = shrinking_text(subject)) data["warnings"].push_back(*shrunken);
-  return script_json(data);
 }
 
 }  // namespace orderfs::stats::report

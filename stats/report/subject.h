@@ -17,7 +17,6 @@ struct Subject {
   Time origin;                         // where the report's time axis has its 0
   std::vector<std::string> flags;      // why to distrust it, a sentence each
 
-  std::vector<std::string> metrics;  // those that its experiment compared
   // "a modelled hdd-7200, policy deadline"; empty if its settings are not known.
   std::string machine;
   // The same, after "recorded" or "replay of X" for a bare trace, and before the settings that tell
@@ -33,6 +32,7 @@ struct Subject {
   double time_factor() const { return run != nullptr ? run->shrink_time : 1; }
   double rate_factor() const { return size_factor() / time_factor(); }
   double seconds(Time time) const { return to_seconds(time - origin) * time_factor(); }
+  std::pair<double, double> span(Time from, Time to) const { return {seconds(from), seconds(to)}; }
 };
 
 }  // namespace orderfs::stats::report

@@ -10,15 +10,14 @@
 
 namespace orderfs::stats::report {
 
-void Svg::rectangle(const Box& box, std::string_view colour, double opacity) {
-  shapes_ += fmt::format(
-      "<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='{}' opacity='{}'/>\n",
-      box.x, box.y, box.width, box.height, colour, opacity);
+void Svg::rectangle(const Box& box, std::string_view colour) {
+  shapes_ += fmt::format("<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='{}'/>\n",
+                         box.x, box.y, box.width, box.height, colour);
 }
 
-void Svg::stroke(std::string_view path, std::string_view colour, double width, double opacity) {
-  shapes_ += fmt::format("<path fill='none' stroke='{}' stroke-width='{}' opacity='{}' d='{}'/>\n",
-                         colour, width, opacity, path);
+void Svg::stroke(std::string_view path, std::string_view colour, double width) {
+  shapes_ += fmt::format("<path fill='none' stroke='{}' stroke-width='{}' d='{}'/>\n", colour,
+                         width, path);
 }
 
 void Svg::text(double x, double y, std::string_view words, const Lettering& lettering) {

@@ -11,9 +11,6 @@ struct Box {
   double y = 0;
   double width = 0;
   double height = 0;
-
-  double right() const { return x + width; }
-  double bottom() const { return y + height; }
 };
 
 struct Lettering {
@@ -29,8 +26,8 @@ struct Lettering {
 
 class Svg {
  public:
-  void rectangle(const Box& box, std::string_view colour, double opacity = 1);
-  void stroke(std::string_view path, std::string_view colour, double width = 1, double opacity = 1);
+  void rectangle(const Box& box, std::string_view colour);
+  void stroke(std::string_view path, std::string_view colour, double width = 1);
   // `words` may be any bytes. `y` is their baseline.
   void text(double x, double y, std::string_view words, const Lettering& lettering = {});
   // Breaks the words into lines below `top`, and returns where they end.

@@ -94,7 +94,9 @@ void add_trace_rows(const Subject& subject, std::vector<Cells>& rows) {
     const char* name = wal.count > 0 ? "WAL sync" : "sync";
     const std::string times = basis_name(summary.call_basis());
     rows.push_back({fmt::format("{}, median", name), human_duration(syncs.p50), times});
-    rows.push_back({fmt::format("{}, 99th percentile", name), human_duration(syncs.p99), times});
+    // It stands in for the latency that a bare trace lacks.
+    rows.insert(subject.run == nullptr ? rows.begin() : rows.end(),
+                {fmt::format("{}, 99th percentile", name), human_duration(syncs.p99), times});
   }
   if (summary.lateness.count > 0 && !summary.header.virtual_clock) {
     rows.push_back({"replies later than the model, 99th percentile",
@@ -121,53 +123,21 @@ const Cells kStallHeadings = {"file",
                               "writes to the file since its last sync",
                               "meanwhile the device worked for"};
 
-std::vector<Cells> headline_rows(const Subject& subject) {
+std::vector<Cells> figure_rows(const Subject& subject, std::vector<std::string> metrics) {
   std::vector<Cells> rows;
-  const RunResult* run = subject.run != nullptr && subject.run->ok() ? subject.run : nullptr;
-  const char* basis = transaction_basis(run != nullptr && run->virtual_clock);
-  if (run != nullptr) {
-    rows.push_back({"transactions a second",
-                    fmt::format("{:.0f}", run->figure("tps") * run->slowdown()), basis});
-  }
+  const auto add = [&](const std::string& name) {
+    if (subject.run == nullptr) return;
+    const Metric metric = metric_named(name);
+    const std::optional<double> value = full_size_figure(*subject.run, name);
+    if (!value || std::ranges::any_of(rows, [&](auto& row) { return row[0] == metric.label; }))
+      return;
+    rows.push_back({metric.label, value_text(metric, *value),
+                    metric_basis(metric, subject.run->virtual_clock)});
+  };
+  metrics.insert(metrics.end(), {"tps", "latency_p99_ms"});
+  std::ranges::for_each(metrics, add);
   if (subject.recording) add_trace_rows(subject, rows);
-  if (run != nullptr) {
-    for (const auto& [name, column] :
-         {std::pair("mean", "latency_mean_ms"), std::pair("99th percentile", "latency_p99_ms"),
-          std::pair("longest", "latency_max_ms")}) {
-      const std::optional<double> ms = full_size_figure(*run, column);
-      if (!ms) continue;
-      rows.push_back({fmt::format("transaction latency, {}", name),
-                      human_duration(from_seconds(*ms / 1000)), basis});
-    }
-  }
-  return rows;
-}
-
-std::vector<Cells> card_rows(const Subject& subject) {
-  constexpr std::size_t kUsual = 5;
-  std::vector<Cells> of_trace;
-  if (subject.recording) add_trace_rows(subject, of_trace);
-  std::vector<Cells> rows;
-  if (subject.run != nullptr) {
-    std::vector<std::string> names = subject.metrics;
-    for (const char* always : {"tps", "latency_p99_ms"}) {
-      if (std::ranges::count(names, always) == 0) names.emplace_back(always);
-    }
-    for (const std::string& name : names) {
-      const Metric metric = metric_named(name);
-      if (const auto value = full_size_figure(*subject.run, name)) {
-        rows.push_back({metric.label, value_text(metric, *value),
-                        metric_basis(metric, subject.run->virtual_clock)});
-      }
-    }
-  } else {
-    const auto latency = std::ranges::find_if(
-        of_trace, [](const Cells& row) { return row[0].ends_with("sync, 99th percentile"); });
-    if (latency != of_trace.end()) std::rotate(of_trace.begin(), latency, latency + 1);
-  }
-  for (const Cells& row : of_trace) {
-    if (rows.size() < kUsual) rows.push_back(row);
-  }
+  for (const char* name : {"latency_mean_ms", "latency_max_ms"}) add(name);
   return rows;
 }
 

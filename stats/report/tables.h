@@ -15,10 +15,9 @@ extern const Cells kActorHeadings;
 extern const Cells kCheckpointHeadings;
 extern const Cells kStallHeadings;
 
-// Rows of name, value and basis (such as "measured"), the most telling first.
-std::vector<Cells> headline_rows(const Subject& subject);
-// Those of them that go on the run's card, and each metric that its experiment compared.
-std::vector<Cells> card_rows(const Subject& subject);
+// Rows of name, value and basis (such as "measured"). The most telling come first, and those are
+// the `metrics` of its experiment.
+std::vector<Cells> figure_rows(const Subject& subject, std::vector<std::string> metrics);
 std::vector<Cells> actor_rows(const Subject& subject, const Figures& figures);
 Cells checkpoint_row(const Subject& subject, const CheckpointSummary& checkpoint);
 Cells stall_row(const Subject& subject, const Stall& stall);

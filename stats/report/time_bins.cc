@@ -74,8 +74,8 @@ void TimeBins::add(const trace::Event& event, Actor actor) {
   }
   if (trace::makes_durable(event) && done >= begin_ && done <= end_) {
     Bin& bin = bin_at(done);
-    Duration& longest = actor == Actor::wal ? bin.longest_wal_flush : bin.longest_sync;
-    longest = std::max(longest, event.outcome.duration);
+    double& longest = actor == Actor::wal ? bin.longest_wal_flush : bin.longest_sync;
+    longest = std::max(longest, to_seconds(event.outcome.duration));
     if (actor == Actor::wal) ++bin.wal_flushes;
   }
 }

@@ -23,8 +23,8 @@ class TimeBins {
     double queued = 0;
     // Syncs count where they end, as transactions do.
     double wal_flushes = 0;
-    Duration longest_wal_flush{};
-    Duration longest_sync{};  // of the others
+    double longest_wal_flush = 0;  // in seconds
+    double longest_sync = 0;       // of the others
 
     Bin& operator+=(const Bin& other);
   };

@@ -32,7 +32,10 @@ std::vector<std::size_t> typical_runs(const Results& results, const std::vector<
     whole.emplace_back(*figure(runs.back()) / (baseline == 0 ? 1 : baseline), runs);
   }
   std::sort(whole.begin(), whole.end());
-  return whole.empty() ? firsts : whole[(whole.size() - 1) / 2].second;
+  Positions chosen = whole.empty() ? firsts : whole[(whole.size() - 1) / 2].second;
+  for (std::size_t i = 0; firsts.empty() && i < subjects.size(); ++i) chosen.push_back(i);
+  chosen.resize(std::min(chosen.size(), kMostColumns));
+  return chosen;
 }
 
 }  // namespace orderfs::stats::report

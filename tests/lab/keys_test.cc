@@ -30,7 +30,8 @@ TEST_CASE("keys: each completion that names a word is accepted by the table") {
   const std::vector<std::string> words = key_completions();
   CHECK(std::ranges::count(words, "measure.prewarm=key-order") == 1);
   CHECK(std::ranges::count(words, "workload.rate=") == 1);
-  for (const std::string& word : words) CHECK(section_of(word.substr(0, word.find('='))) != nullptr);
+  for (const std::string& word : words)
+    CHECK(section_of(word.substr(0, word.find('='))) != nullptr);
 }
 
 }  // namespace orderfs::lab

@@ -1,51 +1,44 @@
-// The card at the top of a run's column.
+// The card at the top of each run's column.
 'use strict';
 
 /**
  * The run's name, as a menu that puts another run in its column.
- * @param {Run[]} runs
+ * @param {View} view
  * @param {number} column
  */
-function runChoice(runs, column) {
+function runChoice({runs}, column) {
   if (index.runs.length === 1) return make('h2', '', runs[column].line.name);
-  const choice = make('select', 'run-choice');
+  const options = index.runs.map((line) => new Option(fullName(line)));
+  const choice = make('select', 'run-choice', ...options);
   choice.id = `column-${column}`;
-  choice.setAttribute('aria-label', `the run in column ${column + 1}`);
-  index.runs.forEach((line, number) => choice.add(new Option(fullName(line), `${number}`)));
-  choice.value = `${runs[column].number}`;
+  choice.ariaLabel = `the run in column ${column + 1}`;
+  choice.selectedIndex = runs[column].number;
   choice.addEventListener('change', () => {
-    changeColumns(runs.map((run, i) => (i === column ? Number(choice.value) : run.number)));
+    changeColumns(runs.map((run, i) => (i === column ? choice.selectedIndex : run.number)));
     const successor = document.getElementById(choice.id);
     if (successor) successor.focus({preventScroll: true});
   });
   return choice;
 }
 
-/** @param {Cells} figure */
-function headline([name, value, basis]) {
-  return make(
-      'div', '', make('strong', '', value), basis === 'measured' ? name : `${name}, ${basis}`);
-}
-
-/**
- * @param {HTMLElement} parent
- * @param {Run[]} runs
- * @param {View} view
- */
-function addCards(parent, runs, view) {
-  const warnings = runs.map((run) => [...new Set([...run.line.flags, ...run.warnings])]);
+/** @param {View} view */
+function cards(view) {
+  const warnings = view.runs.map((run) => distinct([...run.line.flags, ...run.warnings]));
   const common = warnings[0].filter((text) => warnings.every((each) => each.includes(text)));
-  const row = addColumns(parent, runs.length);
-  runs.forEach((run, column) => {
-    const card = row.appendChild(make(
-        'section', 'card', runChoice(runs, column), make('div', 'remark', run.line.provenance),
-        make('div', 'headlines', ...run.card.map(headline))));
-    const {finding, dip} = run;
-    if (finding) {
+  const row = columns(view.runs.map((run, column) => {
+    const {line, figures, finding} = run;
+    const headlines = figures.slice(0, Math.max(5, index.metrics.length)).map((figure) => {
+      const [name, value, basis] = figure;
+      return make(
+          'div', '', make('strong', '', value), name, basis === 'measured' ? '' : `, ${basis}`);
+    });
+    const card = make('section', 'card', runChoice(view, column));
+    card.append(make('div', 'remark', line.provenance), make('div', 'headlines', ...headlines));
+    if (finding)
       card.append(
-          make('p', '', finding, ' ', dip ? zoomButton(view, dip, '.shows-dip', column) : ''));
-    }
+          make('p', '', finding.text, ' ', zoomButton(view, run, finding.span, '.leading')));
     card.append(warningList(warnings[column].filter((text) => !common.includes(text))));
-  });
-  parent.append(warningList(common));
+    return card;
+  }));
+  return [row, warningList(common)];
 }

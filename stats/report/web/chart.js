@@ -2,74 +2,28 @@
 // saved as it is.
 'use strict';
 
-// The room for the axes, in pixels.
-const MARGIN = {
-  left: 76,
-  right: 6,
-  top: 5,
-  bottom: 18
-};
-const LABEL_HEIGHT = 13;
+// The room for the axes, in pixels, as page.css leaves it.
+const [LEFT_ROOM, TOP_ROOM] = [76, 16];
 
-/** @type {Map<Element, Chart>} */
-const charts = new Map();
-const chartSizes = new ResizeObserver((entries) => {
-  for (const {target, contentRect} of entries) {
-    const chart = charts.get(target);
-    if (chart) chart.resize(contentRect.width);
-  }
-});
-const textGauge = make('canvas', '').getContext('2d');
-
-function forgetCharts() {
-  chartSizes.disconnect();
-  charts.clear();
-}
-
-// A canvas does not follow the theme by itself.
-matchMedia('screen and (prefers-color-scheme: dark)').addEventListener('change', () => {
-  for (const chart of charts.values()) chart.draw();
-});
+const textGauge = canvasOf(1, 1);
+textGauge.font = `11px ${getComputedStyle(document.body).fontFamily}`;
 
 /** @param {string} text of a label */
 function textWidth(text) {
-  if (!textGauge) return 0;
-  if (!textGauge.font.startsWith('11px'))
-    textGauge.font = `11px ${getComputedStyle(document.body).fontFamily}`;
   return textGauge.measureText(text).width;
-}
-
-/**
- * @param {string} d a path
- * @param {string} colour
- * @param {number} width
- */
-function stroke(d, colour, width = 1) {
-  return shape('path', {d, 'fill': 'none', 'stroke': colour, 'stroke-width': width});
-}
-
-/**
- * @param {string} d a path
- * @param {string} colour
- */
-function dashed(d, colour) {
-  return shape('path', {d, 'fill': 'none', 'stroke': colour, 'stroke-dasharray': '3 3'});
 }
 
 /** Turns values into pixels of a chart's area, and back. */
 class Frame {
   /**
-   * @param {number} width
-   * @param {number} height
    * @param {Span} xs
    * @param {Span} ys
-   * @param {boolean} log whether the vertical scale is logarithmic
    */
-  constructor(width, height, xs, ys, log = false) {
-    this.width = width;
-    this.height = height;
+  constructor(xs, ys, {width = 1, height = 1, log = false} = {}) {
     this.xs = xs;
     this.ys = ys;
+    this.width = width;
+    this.height = height;
     this.log = log;
   }
 
@@ -86,120 +40,48 @@ class Frame {
     return nearPixel((1 - share) * this.height);
   }
 
-  /** @param {number} x */
-  valueAtX(x) {
-    return this.xs[0] + x / this.width * (this.xs[1] - this.xs[0]);
+  /** @param {Pixel} pixel on linear scales */
+  valuesAt([x, y]) {
+    const {xs: [from, to], ys: [low, high]} = this;
+    return [from + x / this.width * (to - from), high - y / this.height * (high - low)];
   }
 
-  /** @param {number} y on a linear scale */
-  valueAtY(y) {
-    return this.ys[1] - y / this.height * (this.ys[1] - this.ys[0]);
+  /** @param {number} value at which a path goes across the area */
+  level(value) {
+    return `M0 ${Math.round(this.y(value)) + 0.5}H${this.width}`;
+  }
+
+  /** @param {number} value at which a path goes down the area */
+  upright(value) {
+    return `M${Math.round(this.x(value)) + 0.5} 0V${this.height}`;
   }
 }
 
-/**
- * Browsers drop shapes that reach millions of pixels off the screen, as they would in a deep zoom.
- * @param {number} pixel
- */
+/** @param {number} pixel Browsers drop shapes that reach far off the screen, as in a deep zoom. */
 function nearPixel(pixel) {
   return Math.round(Math.min(Math.max(pixel, -1e4), 1e4) * 100) / 100;
 }
 
-/** Places labels over a chart's data. One that would cover another is left out. */
-class Labels {
-  /** @param {Frame} frame */
-  constructor(frame) {
-    this.frame = frame;
-    /** @type {{x: number, y: number, width: number}[]} */
-    this.taken = [];
-  }
-
-  /**
-   * @param {string} text
-   * @param {number} x of its left edge
-   * @param {number} y of its top
-   * @returns {SVGElement[]}
-   */
-  at(text, x, y) {
-    const box = {x, y, width: textWidth(text) + 4};
-    const covers = this.taken.some(
-        (other) => Math.abs(other.y - y) < LABEL_HEIGHT && x < other.x + other.width &&
-            other.x < x + box.width);
-    if (covers) return [];
-    this.taken.push(box);
-    return [
-      shape(
-          'rect',
-          {...box, 'class': 'label', 'height': LABEL_HEIGHT, 'fill': PAPER, 'fill-opacity': 0.85}),
-      shape('text', {x: x + 2, y: y + 10, fill: INK}, text)
-    ];
-  }
-
-  /**
-   * Right of a stretch of pixels, or else left of it, in the first row that has room.
-   * @param {string} text
-   * @param {Span} stretch
-   * @param {number} rows to try
-   */
-  beside(text, [left, right], rows) {
-    const fitsRight =
-        right + textWidth(text) + 6 <= this.frame.width || left < this.frame.width - right;
-    const room = (fitsRight ? this.frame.width - right : left) - 6;
-    let shown = text;
-    while (shown.length > 1 && textWidth(shown) > room) shown = `${shown.slice(0, -2)}…`;
-    const x = fitsRight ? right + 2 : left - textWidth(shown) - 6;
-    for (let row = 0; row < rows; row++) {
-      const shapes = this.at(shown, x, 1 + row * (LABEL_HEIGHT + 1));
-      if (shapes.length > 0) return shapes;
-    }
-    return [];
-  }
-}
-
 class Chart {
   /**
-   * @param {HTMLElement} parent
-   * @param {number} height
-   * @param {() => void} paint calls drawAxes() and fills the layers, once the width is known
+   * @param {number} height of its area
+   * @param {(chart: Chart) => void} paint calls drawAxes() and fills the layers
    */
-  constructor(parent, height, paint) {
-    this.paint = paint;
-    this.frame = new Frame(0, height - MARGIN.top - MARGIN.bottom, [0, 1], [0, 1]);
-    this.axes = shape('svg', {class: 'axes'});
-    this.under = shape('svg', {});
-    this.area = make('div', 'area', this.under);
-    this.area.style.inset = `${MARGIN.top}px ${MARGIN.right}px ${MARGIN.bottom}px ${MARGIN.left}px`;
-    this.title = make('div', 'axis-title saved');
-    const element = make('div', 'graph', this.area, this.axes);
-    element.style.height = `${height}px`;
-    parent.append(element, this.title);
-    charts.set(this.area, this);
-    chartSizes.observe(this.area);
-  }
-
-  /**
-   * Lets the keyboard reach the area.
-   * @param {string} label
-   * @param {HTMLElement} readout which tells what the reader points at
-   */
-  takeFocus(label, readout) {
-    const {area} = this;
-    area.tabIndex = 0;
-    area.setAttribute('role', 'application');
-    area.setAttribute('aria-label', label);
-    // Many readouts may change together, and a screen reader should speak only one.
-    area.addEventListener('focus', () => readout.setAttribute('aria-live', 'polite'));
-    area.addEventListener('blur', () => readout.removeAttribute('aria-live'));
-  }
-
-  /** @param {number} width of the area */
-  resize(width) {
-    this.frame.width = width;
-    this.draw();
-  }
-
-  draw() {
-    if (this.frame.width > 0) this.paint();
+  constructor(height, paint) {
+    this.frame = new Frame([0, 1], [0, 1], {width: 0, height});
+    this.axes = shape('g', {transform: `translate(${LEFT_ROOM} ${TOP_ROOM})`});
+    this.shapes = shape('svg', {});
+    this.area = make('div', 'area', this.shapes);
+    this.area.style.height = `${height}px`;
+    this.title = make('div', 'axis-title');
+    const graph = make('div', 'graph', this.area, shape('svg', {class: 'axes'}, this.axes));
+    this.element = make('div', '', graph, this.title);
+    this.draw = () => this.frame.width > 0 && paint(this);
+    const sizes = new ResizeObserver(([{contentRect}]) => {
+      this.frame.width = contentRect.width;
+      this.draw();
+    });
+    sizes.observe(this.area);
   }
 
   /**
@@ -208,52 +90,57 @@ class Chart {
    */
   drawAxes(x, y) {
     const {width, height} = this.frame;
-    const frame = (this.frame = new Frame(width, height, x.span, y.span, y.log));
-    const title = `translate(${10 - MARGIN.left} ${height / 2}) rotate(-90)`;
+    const frame = (this.frame = new Frame(x.span, y.span, {width, height, log: y.log}));
+    const transform = `translate(${10 - LEFT_ROOM} ${height / 2}) rotate(-90)`;
     this.title.textContent = x.title;
-    this.axes.replaceChildren(shape(
-        'g', {transform: `translate(${MARGIN.left} ${MARGIN.top})`},
+    this.axes.replaceChildren(
         stroke(`M-0.5 0V${height + 0.5}H${width}`, RULE),
-        shape('text', {'transform': title, 'text-anchor': 'middle'}, y.title),
-        ...xTickShapes(x.ticks(frame), frame),
-        ...yTickShapes(y.ticks(frame), frame, Boolean(y.grid))));
+        shape('text', {transform, 'text-anchor': 'middle'}, y.title));
+    this.labelAcross(x.ticks(frame), height + 14);
+    let last = {y: Infinity, label: ''};
+    for (const {value, label} of y.ticks(frame)) {
+      if (label === last.label || last.y - frame.y(value) < 10) continue;
+      last = {y: frame.y(value), label};
+      this.axes.append(
+          stroke(`M-4 ${Math.round(last.y) + 0.5}H${y.grid ? width : 0}`, 'var(--grid)'),
+          shape('text', {'class': 'y', 'x': -5, 'y': last.y + 4, 'text-anchor': 'end'}, label));
+    }
     return frame;
+  }
+
+  /**
+   * Labels places above the area, or below it. One that would touch another is left out.
+   * @param {Tick[]} ticks from the left
+   * @param {number} y
+   */
+  labelAcross(ticks, y) {
+    const {frame} = this;
+    let free = -LEFT_ROOM;
+    for (const {value, label} of ticks) {
+      const [place, half] = [frame.x(value), textWidth(label) / 2];
+      const x = Math.max(Math.min(place, frame.width + 14 - half), half - LEFT_ROOM);
+      if (x - half < free || (y > 0 && x !== place)) continue;
+      free = x + half + 6;
+      this.axes.append(
+          stroke(`M${place} ${y > 0 ? frame.height : -3}v4`, RULE),
+          shape('text', {'class': y > 0 ? 'x' : 'label', x, y, 'text-anchor': 'middle'}, label));
+    }
   }
 }
 
 /**
- * A label that would touch the one before it, or the edge, is left out.
- * @param {Tick[]} ticks
- * @param {Frame} frame
+ * @param {Quantity} quantity
+ * @param {Span} span
+ * @returns {ChartAxis}
  */
-function xTickShapes(ticks, frame) {
-  let free = -MARGIN.left;
-  return ticks.flatMap(({value, label}) => {
-    const [x, half] = [frame.x(value), textWidth(label) / 2];
-    if (x - half < free || x + half > frame.width + MARGIN.right) return [];
-    free = x + half + 6;
-    return [
-      stroke(`M${x} ${frame.height}v4`, RULE),
-      shape('text', {'class': 'x', x, 'y': frame.height + 14, 'text-anchor': 'middle'}, label)
-    ];
-  });
-}
-
-/**
- * A label that would repeat or touch the one before it is left out.
- * @param {Tick[]} ticks from the bottom
- * @param {Frame} frame
- * @param {boolean} grid
- */
-function yTickShapes(ticks, frame, grid) {
-  let last = {y: Infinity, label: ''};
-  return ticks.flatMap(({value, label}) => {
-    const y = frame.y(value);
-    if (label === last.label || last.y - y < 10) return [];
-    last = {y, label};
-    return [
-      stroke(`M-4 ${Math.round(y) + 0.5}H${grid ? frame.width : 0}`, grid ? 'var(--grid)' : RULE),
-      shape('text', {'class': 'y', 'x': -5, 'y': y + 4, 'text-anchor': 'end'}, label)
-    ];
-  });
+function verticalAxis({title, text, scale}, span) {
+  /** @param {Frame} frame */
+  const values = ({height}) => {
+    if (scale !== 'log') return roundValues(span, height / 18, scale === 'binary').values;
+    const powers = roundValues([Math.log10(span[0]), Math.log10(span[1])], height / 17).values;
+    return powers.filter(Number.isInteger).map((power) => 10 ** power);
+  };
+  /** @param {Frame} frame */
+  const ticks = (frame) => values(frame).map((value) => ({value, label: text(value)}));
+  return {title, span, ticks, log: scale === 'log', grid: true};
 }

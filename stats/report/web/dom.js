@@ -1,8 +1,6 @@
 // Builds elements. Text only ever enters the page as text nodes, so a user's text cannot be markup.
 'use strict';
 
-/** @typedef {Node | string} Content */
-
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -37,28 +35,42 @@ function shape(tag, attributes, ...children) {
 }
 
 /**
+ * @param {string} d a path
+ * @param {string} colour
+ */
+function stroke(d, colour, style = {}) {
+  return shape('path', {d, fill: 'none', stroke: colour, ...style});
+}
+
+/**
+ * @param {number} width
+ * @param {number} height
+ */
+function canvasOf(width, height, canvas = make('canvas', '')) {
+  Object.assign(canvas, {width, height});
+  return /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+}
+
+const DASHED = {
+  'stroke-dasharray': '3 3'
+};
+
+/**
  * @param {string} text
  * @param {() => void} action
  */
-function button(text, action) {
+function button(text, action, label = '') {
   const element = make('button', '', text);
   element.addEventListener('click', action);
+  if (label) element.ariaLabel = element.title = label;
   return element;
 }
 
 /** @param {string} colour */
-function swatch(colour) {
-  const element = make('span', 'swatch');
-  element.style.backgroundColor = colour;
-  return element;
-}
-
-/**
- * @param {string} colour
- * @param {string} label
- */
-function legendEntry(colour, label) {
-  return make('span', '', swatch(colour), label);
+function legendEntry(colour, label = '') {
+  const swatch = make('span', 'swatch');
+  swatch.style.backgroundColor = colour;
+  return make('span', '', swatch, label);
 }
 
 /**
@@ -72,11 +84,8 @@ function table(headings, rows) {
   const classes =
       headings.map((_, i) => (i === 0 || rows.some((row) => wordy(row[i])) ? '' : 'number'));
   const head = make('tr', '', ...headings.map((heading, i) => make('th', classes[i], heading)));
-  const body = make('tbody', '');
-  for (const row of rows) {
-    body.append(make('tr', '', ...row.map((cell, i) => make('td', classes[i], cell))));
-  }
-  return make('table', '', make('thead', '', head), body);
+  const body = rows.map((row) => make('tr', '', ...row.map((it, i) => make('td', classes[i], it))));
+  return make('table', '', make('thead', '', head), make('tbody', '', ...body));
 }
 
 /**
@@ -92,13 +101,7 @@ function warningList(sentences) {
   return make('ul', 'warnings', ...sentences.map((sentence) => make('li', '', sentence)));
 }
 
-/**
- * A grid with a column for each run, as far as the screen is wide enough.
- * @param {HTMLElement} parent
- * @param {number} count
- */
-function addColumns(parent, count) {
-  const row = parent.appendChild(make('div', 'columns'));
-  row.dataset.count = `${count}`;
-  return row;
+/** @param {HTMLElement[]} cells side by side, as far as the screen is wide enough */
+function columns(cells, count = cells.length) {
+  return make('div', `columns of-${count}`, ...cells);
 }

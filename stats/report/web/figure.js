@@ -2,44 +2,32 @@
 // shows only in that image.
 'use strict';
 
-/**
- * On what the runs were made.
- * @param {RunLine[]} lines
- */
+/** @param {RunLine[]} lines of the runs whose machines to name */
 function machinesText(lines) {
-  const machines = [...new Set(lines.map((line) => line.machine).filter(Boolean))].map((name) => {
-    const assumed = new Set(lines.flatMap((line) => (line.machine === name && line.assumed) || []));
-    if (assumed.size > 1) return `${assumed.size} assumed variants of ${name}`;
+  const machines = distinct(lines.map((line) => line.machine)).map((name) => {
+    const assumed = distinct(lines.map((line) => (line.machine === name ? line.assumed : '')));
+    if (assumed.length > 1) return `${assumed.length} assumed variants of ${name}`;
     return [name, ...assumed].join(', as assumed ');
   });
-  if (machines.length === 0) return '';
   const more = machines.length > 4 ? `; and ${machines.length - 4} more` : '';
-  return `Run on ${machines.slice(0, 4).join('; ')}${more}.`;
+  return machines.length > 0 ? `Run on ${machines.slice(0, 4).join('; ')}${more}.` : '';
 }
 
 /**
- * @param {HTMLElement} parent
- * @param {RunLine[]} lines of the runs that it shows
- * @param {string} title
- * @param {string} remark
- * @param {...Content} legend
+ * @param {{title: string, remark: string, legend?: Content[], runs?: Run[]}} head
+ * @param {...Content} body
  */
-function addFigure(parent, lines, title, remark, ...legend) {
-  const figure = parent.appendChild(make('figure', ''));
-  figure.id = title.toLowerCase().replace(/\W+/g, '-');
-  const saves = [savePng, saveSvg].map((save, i) => {
-    const format = ['PNG', 'SVG'][i];
-    const element = button(format, () => save(figure));
-    element.className = format.toLowerCase();
-    element.title = `Save as ${format}`;
-    element.setAttribute('aria-label', `Save ${title} as ${format}`);
-    return element;
+function figureOf({title, remark, legend = [], runs}, ...body) {
+  const saves = ['PNG', 'SVG'].map((name) => {
+    const save = () => saveImage(figure, name.toLowerCase());
+    return button(name, save, `Save ${title} as ${name}`);
   });
-  const source = `${machinesText(lines)} Made by orderfs ${index.version}.`;
-  figure.append(
-      make('div', 'saved', make('h2', '', index.title), make('p', 'remark', source)),
-      make(
-          'figcaption', '', make('h3', '', title), make('span', 'remark', remark),
-          make('span', 'legend', ...legend), make('span', 'saves', ...saves)));
+  const machines = machinesText(runs ? runs.map((run) => run.line) : index.runs);
+  const source = make('p', 'remark', `${machines} Made by orderfs ${index.version}.`);
+  const caption = make('figcaption', '', make('h3', '', title), make('span', 'remark', remark));
+  caption.append(make('span', 'legend', ...legend), make('span', 'saves', ...saves));
+  const figure = make('figure', '', make('div', 'saved', make('h2', '', index.title), source));
+  figure.append(caption, ...body);
+  figure.id = title.toLowerCase().replace(/\W+/g, '-');
   return figure;
 }

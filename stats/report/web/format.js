@@ -10,8 +10,11 @@ const ACTOR_COLOURS = {
   filesystem: 'var(--ink)',
   other: 'var(--slate)'
 };
-/** Paul Tol's muted palette, so that a run is never taken for a role. */
-const RUN_COLOURS = ['var(--indigo)', '#ddcc77', '#44aa99', 'var(--wine)'];
+/** Paul Tol's muted palette, so that an arm is never taken for a role. */
+const ARM_COLOURS = [
+  'var(--indigo)', '#ddcc77', '#44aa99', 'var(--wine)', '#cc6677', '#88ccee', '#117733', '#aa4499',
+  '#999933'
+];
 // page.css gives these for each theme.
 const INK = 'var(--ink)';
 const FAINT_INK = 'var(--faint)';
@@ -24,18 +27,14 @@ function threeDigits(value) {
       'en-US', Math.abs(value) >= 100 ? {maximumFractionDigits: 0} : {maximumSignificantDigits: 3});
 }
 
-/**
- * @param {number} bytes
- * @param {number} digits
- */
+/** @param {number} bytes */
 function sizeText(bytes, digits = 3) {
   const units = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
   const count = bytes / 1024 ** power;
   const maximumSignificantDigits = Math.max(digits, count >= 1000 ? 4 : 1);
-  return bytes === 0 ?
-      '0' :
-      `${count.toLocaleString('en-US', {maximumSignificantDigits})} ${units[power]}`;
+  if (bytes === 0) return '0';
+  return `${count.toLocaleString('en-US', {maximumSignificantDigits})} ${units[power]}`;
 }
 
 /**
@@ -83,9 +82,8 @@ function instantText(seconds, resolution) {
  * or of a power of two.
  * @param {Span} span
  * @param {number} count
- * @param {boolean} binary
  */
-function roundValues([low, high], count, binary) {
+function roundValues([low, high], count, binary = false) {
   const least = (high - low) / Math.max(count, 1);
   if (!(least > 0)) return {step: 1, values: []};
   const decade = 10 ** Math.floor(Math.log10(least));
@@ -94,4 +92,9 @@ function roundValues([low, high], count, binary) {
   const first = Math.ceil(low / step - 1e-9);
   const length = Math.max(Math.floor(high / step + 1e-9) - first + 1, 0);
   return {step, values: Array.from({length}, (_, i) => (first + i) * step)};
+}
+
+/** @param {string} text that has to fit above a plot, even on a phone */
+function brief(text) {
+  return text.length > 40 ? `${text.slice(0, 39)}…` : text;
 }

@@ -2,8 +2,6 @@
 // has laid it out, so the file needs no style sheet.
 'use strict';
 
-const IMAGE_MARGIN = 12;
-
 /** @param {DOMRect} box */
 function boxAttributes({x, y, width, height}) {
   return {x, y, width, height};
@@ -16,7 +14,7 @@ function boxAttributes({x, y, width, height}) {
  */
 function copyText(text, style) {
   const range = document.createRange();
-  /** @type {{x: number, y: number, letters: string[]}[]} */
+  /** @type {{x: number, y: number, words: string}[]} */
   const lines = [];
   // A word can break after a hyphen or a slash, and a long one anywhere, so this goes by letters.
   for (const letter of text.data.matchAll(/\s*\S/gu)) {
@@ -27,22 +25,14 @@ function copyText(text, style) {
     if (!box) continue;
     const [y, last] = [box.top + box.height / 2, lines[lines.length - 1]];
     if (last && Math.abs(last.y - y) < 4) {
-      last.letters.push(letter[0]);
+      last.words += letter[0];
     } else {
-      lines.push({x: box.left, y, letters: [letter[0].trimStart()]});
+      lines.push({x: box.left, y, words: letter[0].trimStart()});
     }
   }
   const size = parseFloat(style.fontSize);
-  return lines.map(
-      ({x, y, letters}) => shape(
-          'text', {
-            x,
-            'y': y + 0.35 * size,
-            'fill': style.color,
-            'font-size': size,
-            'font-weight': style.fontWeight
-          },
-          letters.join('')));
+  const font = {'fill': style.color, 'font-size': size, 'font-weight': style.fontWeight};
+  return lines.map(({x, y, words}) => shape('text', {x, y: y + 0.35 * size, ...font}, words));
 }
 
 /**
@@ -61,10 +51,11 @@ function copyDrawing(drawing) {
 }
 
 /**
- * @param {Element} element
+ * @param {Node} element
  * @returns {SVGElement[]}
  */
 function copyElement(element) {
+  if (!(element instanceof Element)) return [];
   const style = getComputedStyle(element);
   if (style.display === 'none') return [];
   if (element instanceof SVGSVGElement) return [copyDrawing(element)];
@@ -73,63 +64,36 @@ function copyElement(element) {
     return [shape('image', {...box, href: element.toDataURL(), preserveAspectRatio: 'none'})];
   }
   const rx = style.borderRadius === '50%' ? box.width / 2 : 0;
-  const clear = style.backgroundColor === 'rgba(0, 0, 0, 0)';
-  return [
-    ...(clear ? [] : [shape('rect', {...box, rx, fill: style.backgroundColor})]),
-    ...[...element.childNodes].flatMap(
-        (child) => child instanceof Element ? copyElement(child) :
-            child instanceof Text           ? copyText(child, style) :
-                                              [])
-  ];
-}
-
-/** @param {HTMLElement} figure */
-function imageOf(figure) {
-  const {scrollY} = window;
-  figure.classList.add('saving');
-  const box = figure.getBoundingClientRect();
-  const shapes = copyElement(figure);
-  const [x, y] = [box.x - IMAGE_MARGIN, box.y - IMAGE_MARGIN];
-  const [width, height] =
-      [figure.scrollWidth, box.height].map((length) => Math.ceil(length) + 2 * IMAGE_MARGIN);
-  figure.classList.remove('saving');
-  window.scrollTo(0, scrollY);
-
-  const {backgroundColor, fontFamily} = getComputedStyle(document.body);
-  const svg = shape(
-      'svg', {width, height, 'viewBox': `${x} ${y} ${width} ${height}`, 'font-family': fontFamily},
-      shape('rect', {x, y, width, height, fill: backgroundColor}), ...shapes);
-  // XML allows no control characters, and a user's text may have some.
-  const text = new XMLSerializer().serializeToString(svg).replace(/[^ -\ufffd]/g, ' ');
-  return {width, height, address: `data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`};
+  const inside = [...element.childNodes].flatMap(
+      (child) => (child instanceof Text ? copyText(child, style) : copyElement(child)));
+  if (style.backgroundColor === 'rgba(0, 0, 0, 0)') return inside;
+  return [shape('rect', {...box, rx, fill: style.backgroundColor}), ...inside];
 }
 
 /**
- * @param {string} name
- * @param {string} address
+ * @param {HTMLElement} figure
+ * @param {string} format "png" or "svg"
  */
-function download(name, address) {
-  const link = make('a', '');
-  link.download = name;
-  link.href = address;
-  link.click();
-}
+async function saveImage(figure, format) {
+  const {scrollY} = window;
+  figure.classList.add('saving');
+  const {x, y, height} = figure.getBoundingClientRect();
+  const size = {width: figure.scrollWidth, height: Math.ceil(height)};
+  const viewBox = `${x} ${y} ${size.width} ${size.height}`;
+  const font = getComputedStyle(figure).fontFamily;
+  const svg = shape('svg', {...size, viewBox, 'font-family': font}, ...copyElement(figure));
+  figure.classList.remove('saving');
+  window.scrollTo(0, scrollY);
 
-/** @param {HTMLElement} figure */
-function saveSvg(figure) {
-  download(`${figure.id}.svg`, imageOf(figure).address);
-}
-
-/** @param {HTMLElement} figure */
-function savePng(figure) {
-  const {width, height, address} = imageOf(figure);
-  const image = new Image();
-  image.addEventListener('load', () => {
-    const canvas = make('canvas', '');
-    [canvas.width, canvas.height] = [2 * width, 2 * height];
-    const context = canvas.getContext('2d');
-    if (context) context.drawImage(image, 0, 0, canvas.width, canvas.height);
-    download(`${figure.id}.png`, canvas.toDataURL());
-  });
-  image.src = address;
+  // XML allows no control characters, and a user's text may have some.
+  const text = new XMLSerializer().serializeToString(svg).replace(/[^ -\ufffd]/g, ' ');
+  let href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`;
+  if (format === 'png') {
+    const image = Object.assign(new Image(), {src: href});
+    await image.decode();
+    const context = canvasOf(2 * size.width, 2 * size.height);
+    context.drawImage(image, 0, 0, 2 * size.width, 2 * size.height);
+    href = context.canvas.toDataURL();
+  }
+  Object.assign(make('a', ''), {href, download: `${figure.id}.${format}`}).click();
 }

@@ -1,116 +1,82 @@
 // Shows the page that the address names (address.js).
 'use strict';
 
-/**
- * @param {HTMLElement} page
- * @param {Content[]} steps below the experiment
- */
-function addHeader(page, steps) {
-  document.title = `${index.title} · orderfs`;
-  const trail = steps.flatMap((step) => [' › ', step]);
-  page.append(make('h1', '', steps.length > 0 ? linkTo({}, index.title) : index.title, ...trail));
+/** @param {Content[]} steps below the experiment */
+function header(steps) {
+  const top = steps.length > 0 ? linkTo({}, index.title) : index.title;
+  return make('h1', '', top, ...steps.flatMap((step) => [' › ', step]));
 }
 
-/**
- * The links down to an arm.
- * @param {number} point
- * @param {string} arm
- */
-function armSteps(point, arm) {
-  const label = index.experiment && index.experiment.points[point];
-  return [...(label ? [linkTo({point}, label)] : []), linkTo({point, arm}, arm)];
+/** @param {{point: number, arm: string}} place Returns the links down to it. */
+function armSteps({point, arm}) {
+  const steps = [linkTo({point}, index.points[point].label), linkTo({point, arm}, arm)];
+  return steps.filter((link) => link.text);
 }
 
-/**
- * The runs that the reader has put in the columns, or else the first few of these.
- * @param {number[]} numbers
- */
+/** @param {number[]} numbers of runs to show, unless the reader has put others in the columns */
 function columnsOr(numbers) {
   const chosen = runsInAddress('columns');
-  return (chosen.length > 0 ? chosen : numbers.slice(0, MOST_COLUMNS)).map(loadRun);
+  return runSections((chosen.length > 0 ? chosen : numbers).slice(0, MOST_COLUMNS).map(loadRun));
+}
+
+/** @param {number} point */
+function overviewPage(point) {
+  const runs = columnsOr((index.points[point] || index.points[0]).typical);
+  if (index.arms.length === 0) {
+    return [header([]), ALL_RUNS.length > MOST_COLUMNS ? runIndex(ALL_RUNS) : '', ...runs];
+  }
+  const machines = make('strong', 'machines', machinesText(index.runs));
+  const definition = table(['key', 'value'], Object.entries(index.definition));
+  return [
+    header([]),
+    make('p', 'note', index.note),
+    make('p', 'note', machines, ' ', index.assumptions),
+    columns(index.metrics.flatMap(sweepFigure), 2),
+    ...index.metrics.map(outcomeFigure),
+    warningList(index.warnings),
+    runIndex(ALL_RUNS),
+    ...runs,
+    folded('The experiment', make('div', 'wide', definition)),
+    folded('The comparison as text', make('pre', '', index.summary)),
+  ];
 }
 
 /**
- * @param {HTMLElement} page
- * @param {number} point
+ * @param {Run} run
+ * @param {number} position of one of its checkpoints, or NaN
  */
-function showOverview(page, point) {
-  const {experiment} = index;
-  const all = index.runs.map((_, number) => number);
-  addHeader(page, []);
-  if (experiment) {
-    page.append(
-        make('p', 'note', experiment.note),
-        make(
-            'p', 'note', make('strong', 'machines', machinesText(index.runs)), ' ',
-            experiment.assumptions));
-    addOutcome(page, experiment);
-  }
-  if (experiment || all.length > MOST_COLUMNS) page.append(runIndex(all));
-  const typical = experiment && experiment.typical[point];
-  addRuns(page, columnsOr(typical && typical.length > 0 ? typical : all));
-  if (!experiment) return;
-  const definition = table(['key', 'value'], Object.entries(experiment.definition));
-  page.append(
-      folded('The experiment', make('div', 'wide', definition)),
-      folded('The comparison as text', make('pre', '', experiment.summary)));
+function runPage(run, position) {
+  const {line, number, checkpoints: {[position]: checkpoint}} = run;
+  const own = linkTo({runs: number}, line.arm ? `run ${line.repeat}` : line.name);
+  const steps = line.arm || ALL_RUNS.length > 1 ? [...armSteps(line), own] : [];
+  if (!checkpoint) return [header(steps), ...runSections([run])];
+  const name = `checkpoint ${checkpoint.cells[0]}`;
+  return [header([...steps, name]), ...checkpointSections(run, checkpoint)];
 }
 
-/**
- * @param {HTMLElement} page
- * @param {number} point
- * @param {string} arm
- */
-function showArm(page, point, arm) {
-  const numbers = runsOfArm(point, arm);
-  addHeader(page, armSteps(point, arm));
-  page.appendChild(runIndex(numbers)).open = true;
-  addRuns(page, columnsOr(numbers));
-}
-
-/**
- * @param {HTMLElement} page
- * @param {Run[]} runs
- * @param {number} position of a checkpoint of the only run, or NaN
- */
-function showRuns(page, runs, position) {
-  if (runs.length > 1) {
-    addHeader(page, ['runs side by side']);
-    addRuns(page, runs);
-    return;
-  }
-  const {line, number, checkpoints} = runs[0];
-  const steps = line.arm === undefined ? [] : armSteps(line.point || 0, line.arm);
-  if (index.runs.length > 1 || line.arm !== undefined) {
-    steps.push(linkTo({runs: number}, line.repeat ? `run ${line.repeat}` : line.name));
-  }
-  const checkpoint = checkpoints[position];
-  addHeader(page, checkpoint ? [...steps, `checkpoint ${checkpoint.cells[0]}`] : steps);
-  addRuns(page, runs, checkpoint);
+/** @param {URLSearchParams} place */
+function pageAt(place) {
+  const runs = runsInAddress('runs').slice(0, MOST_COLUMNS).map(loadRun);
+  if (runs.length > 1) return [header(['runs side by side']), ...runSections(runs)];
+  if (runs.length > 0) return runPage(runs[0], parseInt(place.get('checkpoint') || '', 10));
+  const arm = {point: Number(place.get('point')), arm: place.get('arm') || ''};
+  const numbers = arm.arm ? runsOfArm(arm) : [];
+  if (numbers.length === 0) return overviewPage(arm.point);
+  const list = Object.assign(runIndex(numbers), {open: true});
+  return [header(armSteps(arm)), list, ...columnsOr(numbers)];
 }
 
 function showAddress() {
-  forgetCharts();
-  for (const old of document.querySelectorAll('main')) old.remove();
-  const page = document.body.appendChild(make('main', ''));
-
   const place = currentPlace();
-  const point = Number(place.get('point'));
-  const arm = place.get('arm');
-  const runs = runsInAddress('runs');
-  if (runs.length > 0) {
-    showRuns(page, runs.map(loadRun), parseInt(place.get('checkpoint') || '', 10));
-  } else if (arm !== null && runsOfArm(point, arm).length > 0) {
-    showArm(page, point, arm);
-  } else {
-    showOverview(page, point);
-  }
-  page.append(make('footer', '', `Made by orderfs ${index.version}.`));
-  if (restorePosition()) return;
-  window.scrollTo(0, 0);
-  if (place.has('point') && arm === null) page.getElementsByClassName('card')[0].scrollIntoView();
+  main.replaceChildren(...pageAt(place), make('footer', '', `Made by orderfs ${index.version}.`));
+  // On a later visit to an entry of the history, the browser goes back to where the reader was.
+  if (history.state) return;
+  history.replaceState('visited', '');
+  const card = place.has('point') && !place.has('arm') && main.querySelector('.card');
+  (card || main).scrollIntoView();
 }
 
-trackPosition();
-window.addEventListener('hashchange', showAddress);
+const main = document.body.appendChild(make('main', ''));
+document.title = `${index.title} · orderfs`;
+window.addEventListener('popstate', showAddress);
 showAddress();

@@ -7,169 +7,97 @@ const LEAST_STRIP_WIDTH = 180;
 const MOST_STRIP_HEIGHT = 160;
 
 /**
- * Those that have figures.
- * @param {Experiment} experiment
+ * A bar for the mean, and a dot for each run, in the first lane in which it touches no other.
  * @param {Metric} metric
+ * @param {number[]} numbers of runs that have the metric
+ * @param {number} mean
  */
-function comparisonsOf(experiment, metric) {
-  return experiment.comparisons.filter((each) => each.metric === metric.name && !each.withheld);
-}
-
-/**
- * For each place, the first lane in which its dot touches no other.
- * @param {number[]} places ascending, as shares of a strip's width
- */
-function lanesOf(places) {
+function metricStrip(metric, numbers, mean) {
+  const values = index.runs.map((line) => line.figures[metric.name] || 0);
+  const most = 1.03 * Math.max(...values) || 1;
   /** @type {number[]} */
   const free = [];
-  return places.map((place) => {
-    const found = free.findIndex((edge) => edge <= place);
-    const lane = found < 0 ? free.length : found;
-    free[lane] = place + DOT_SIZE / LEAST_STRIP_WIDTH;
+  const lanes = numbers.sort((a, b) => values[a] - values[b]).map((number) => {
+    const lane = [...free, -Infinity].findIndex((edge) => edge <= values[number]);
+    free[lane] = values[number] + most * DOT_SIZE / LEAST_STRIP_WIDTH;
     return lane;
   });
-}
-
-/**
- * A bar for the mean, and a dot for each run.
- * @param {Metric} metric
- * @param {{number: number, value: number}[]} runs by ascending value
- * @param {number} mean
- * @param {number} most
- */
-function metricStrip(metric, runs, mean, most) {
-  const bar = make('span', 'bar');
-  bar.style.width = `${100 * mean / most}%`;
-  const lanes = lanesOf(runs.map(({value}) => value / most));
-  const count = Math.max(...lanes) + 1;
-  const height = Math.min(Math.max(count, 2) * DOT_SIZE, MOST_STRIP_HEIGHT);
-  const dots = runs.map(({number, value}, i) => {
+  const dots = numbers.map((number, i) => {
     const {name, flags} = index.runs[number];
     const dot = linkTo({runs: number});
     dot.className = flags.length > 0 ? 'dot flagged' : 'dot';
-    dot.style.left = `${100 * value / most}%`;
-    dot.style.top = `${height * (lanes[i] + 0.5) / count}px`;
-    dot.title = [`${name}: ${metric.label} ${metricText(metric, value)}.`, ...flags].join(' ');
+    dot.style.left = `${100 * values[number] / most}%`;
+    dot.style.top = `${100 * (lanes[i] + 0.5) / free.length}%`;
+    dot.title = `${name}: ${metricText(metric, values[number])}. ${flags.join(' ')}`;
     return dot;
   });
+  const bar = make('span', 'bar');
+  bar.style.width = `${100 * mean / most}%`;
   const strip = make('div', 'strip', bar, ...dots);
-  strip.style.height = `${height}px`;
+  strip.style.height = `${Math.min(Math.max(free.length, 2) * DOT_SIZE, MOST_STRIP_HEIGHT)}px`;
   return strip;
 }
 
 /**
- * @param {number[]} values
- * @param {boolean} geometric
+ * NaN if none of the runs has the figure.
+ * @param {{name: string, geometric: boolean}} metric
+ * @param {number[]} numbers
  */
-function meanOf(values, geometric) {
-  const mean =
-      values.reduce((sum, value) => sum + (geometric ? Math.log(value) : value), 0) / values.length;
-  return geometric ? Math.exp(mean) : mean;
+function meanOf({name, geometric}, numbers) {
+  const values = numbers.map((number) => index.runs[number].figures[name]).filter(isFinite);
+  const sum = values.reduce((all, value) => all + (geometric ? Math.log(value) : value), 0);
+  return geometric ? Math.exp(sum / values.length) : sum / values.length;
 }
 
 /**
  * An arm's number of runs, their mean and their strip.
  * @param {Metric} metric
  * @param {number[]} numbers
- * @param {boolean} geometric
- * @param {number} most the end of the strip
  */
-function armCells(metric, numbers, geometric, most) {
-  const runs = numbers
-                   .flatMap((number) => {
-                     const value = index.runs[number].metrics[metric.name];
-                     return value === undefined ? [] : {number, value};
-                   })
-                   .sort((a, b) => a.value - b.value);
+function armCells(metric, numbers) {
+  const measured = numbers.filter((number) => metric.name in index.runs[number].figures);
   const failed = numbers.filter((number) => index.runs[number].failed).length;
-  const good = runs.length || numbers.length - failed;
-  const count = make(
-      'span', '', `${good}`, whenNarrow(good === 1 ? ' run' : ' runs'),
-      make('span', 'failed', failed > 0 ? `, ${failed} failed` : ''));
-  if (runs.length === 0) return [count, '-', ''];
-  const mean = meanOf(runs.map(({value}) => value), geometric);
+  const good = measured.length || numbers.length - failed;
+  const count = make('span', '', `${good}`, whenNarrow(good === 1 ? ' run' : ' runs'));
+  if (failed > 0) count.append(make('span', 'failed', `, ${failed} failed`));
+  if (measured.length === 0) return [count, '-', ''];
+  const mean = meanOf(metric, measured);
   const unit = whenNarrow(metric.unit ? '' : ` ${metric.label}`);
-  return [
-    count, make('span', '', make('strong', '', metricText(metric, mean)), unit),
-    metricStrip(metric, runs, mean, most)
-  ];
+  const figure = make('span', '', make('strong', '', metricText(metric, mean)), unit);
+  return [count, figure, metricStrip(metric, measured, mean)];
 }
 
-/** @param {Comparison | undefined} comparison */
-function remarkOn(comparison) {
-  if (comparison && comparison.withheld) return `No verdict, as ${comparison.withheld}.`;
-  const spread = comparison && comparison.spread;
-  return spread ? `Over ${spread.machines} assumed machines: ${spread.remark}.` : '';
-}
-
-/**
- * Puts each row's remark under it, or under the table if that is all one.
- * @param {HTMLTableElement} element
- * @param {string[]} texts of its rows
- */
-function addRemarks(element, texts) {
-  const distinct = [...new Set(texts)].filter(Boolean);
-  if (distinct.length === 1) {
-    element.after(make('div', 'remark', distinct[0]));
-    return;
-  }
-  [...element.tBodies[0].rows].forEach((row, i) => {
-    if (!texts[i]) return;
-    const remark = make('td', 'remark', texts[i]);
-    remark.colSpan = row.cells.length;
-    row.after(make('tr', 'influences', remark));
-  });
-}
-
-/**
- * @param {HTMLElement} parent
- * @param {Experiment} experiment
- * @param {Metric} metric
- */
-function addMetric(parent, experiment, metric) {
-  const values = index.runs.map((line) => line.metrics[metric.name] || 0);
-  const most = 1.03 * values.reduce((a, b) => Math.max(a, b), 0) || 1;
-  const swept = experiment.points.length > 1;
-  const comparisons = comparisonsOf(experiment, metric);
-  const scale = new ChangeScale(metric, comparisons);
-  const geometric = comparisons.length > 0 && comparisons.every((each) => each.byRatio);
-  const rows = experiment.points.flatMap((label, point) => {
-    const arms = experiment.arms.filter((arm) => runsOfArm(point, arm).length > 0);
-    return arms.map((arm, position) => {
-      const comparison = experiment.comparisons.find(
-          (each) => each.metric === metric.name && each.point === point && each.arm === arm);
-      const cells = [
-        ...(swept ? [position === 0 ? linkTo({point}, label) : ''] : []), linkTo({point, arm}, arm),
-        ...armCells(metric, runsOfArm(point, arm), geometric, most),
-        ...comparisonCells(experiment, comparison, scale)
+/** @param {Metric} metric */
+function outcomeFigure(metric) {
+  const {points, arms, swept} = index;
+  const {comparisons} = metric;
+  const rows = points.flatMap(({label}, point) => {
+    return arms.filter((arm) => runsOfArm({point, arm}).length > 0).map((arm, position) => {
+      const found = comparisons.find((each) => each.point === point && each.arm === arm);
+      return [
+        position === 0 ? linkTo({point}, label) : '', linkTo({point, arm}, arm),
+        ...armCells(metric, runsOfArm({point, arm})),
+        ...(found ? comparisonCells(metric, found) : Array(5).fill(''))
       ];
-      return {cells, remark: remarkOn(comparison)};
     });
   });
-  const flagged = index.runs.some((line) => line.flags.length > 0 && !line.failed);
-  const figure = addFigure(
-      parent, index.runs, metric.name === 'tps' ? 'Throughput' : metric.label,
-      `${metric.basis} · a dot is a run${flagged ? ', a square a flagged one' : ''}`);
-  figure.classList.add('outcome');
-  figure.classList.toggle('swept', swept);
-  const mean = geometric ? 'geometric mean' : metric.label;
   const headings = [
-    ...(swept ? ['point'] : []), 'arm', 'runs', mean, '', ...comparisonHeadings(experiment, scale)
+    'point', 'arm', 'runs', metric.geometric ? 'geometric mean' : metric.label, '',
+    `against ${arms[0]}`, '95% interval',
+    comparisons.some((each) => each.band) ? 'over the assumed machines' : '', '', ''
   ];
-  const element = figure.appendChild(table(headings, rows.map(({cells}) => cells)));
-  addRemarks(element, rows.map(({remark}) => remark));
-}
-
-/**
- * @param {HTMLElement} parent
- * @param {Experiment} experiment
- */
-function addOutcome(parent, experiment) {
-  const {metrics, points, swept, warnings} = experiment;
-  if (points.length > 1 && swept.length > 0) {
-    const grid = addColumns(parent, 2);
-    for (const metric of metrics) addSweep(grid, experiment, metric);
-  }
-  for (const metric of metrics) addMetric(parent, experiment, metric);
-  parent.append(warningList(warnings));
+  const first = swept.length > 0 ? 0 : 1;
+  const element = table(headings.slice(first), rows.map((cells) => cells.slice(first)));
+  // A remark says whom it is about, unless it holds for all.
+  const remarks = comparisons.map(({remark, arm, point}) => {
+    const general = !remark || comparisons.every((other) => other.remark === remark);
+    return general ? remark : `${distinct([points[point].label, arm]).join(', ')}: ${remark}`;
+  });
+  const flagged = index.runs.some((line) => line.flags.length > 0 && !line.failed);
+  const title = metric.name === 'tps' ? 'Throughput' : metric.label;
+  const remark = `${metric.basis} · a dot is a run${flagged ? ', a square a flagged one' : ''}`;
+  const figure = figureOf({title, remark}, element);
+  figure.append(...distinct(remarks).map((text) => make('div', 'remark', text)));
+  figure.className = swept.length > 0 ? 'outcome swept' : 'outcome';
+  return figure;
 }

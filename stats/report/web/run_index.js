@@ -2,79 +2,53 @@
 'use strict';
 
 /**
- * How the reader left the index of each set of runs.
- * @type {Map<string, {order: {key: string, sign: number}, filter: string}>}
+ * Each index that has been shown, so that it comes back as the reader left it.
+ * @type {Record<string, HTMLDetailsElement>}
  */
-const indexViews = new Map();
+const runIndexes = {};
 
 /** @type {{key: string, heading: string, text: (value: number) => string}[]} */
 const INDEX_COLUMNS = [
   {key: 'tps', heading: 'tps', text: threeDigits},
-  {key: 'p99', heading: '99th percentile', text: durationText},
-  {key: 'checkpoints', heading: 'checkpoints', text: threeDigits},
+  {key: 'latency_p99_ms', heading: '99th percentile', text: (ms) => durationText(ms / 1000)},
+  {key: 'whole checkpoints', heading: 'checkpoints', text: threeDigits},
   {key: 'ascending', heading: 'ascending', text: percentText},
   {key: 'adjacent', heading: 'adjacent', text: percentText},
   {key: 'busy', heading: 'device busy', text: percentText},
 ];
 
-/**
- * A table of runs that can be sorted by any figure, and filtered by name or flag.
- * @param {number[]} numbers
- */
+/** @param {number[]} numbers of runs, which can be sorted by any figure and filtered by any text */
 function runIndex(numbers) {
-  const subject = numbers.join();
-  const indexView = indexViews.get(subject) || {order: {key: 'flags', sign: -1}, filter: ''};
-  indexViews.set(subject, indexView);
-  const columns =
-      INDEX_COLUMNS.filter(({key}) => numbers.some((number) => key in index.runs[number].figures));
-  const filter = make('input', '');
-  filter.type = 'search';
-  filter.value = indexView.filter;
-  filter.setAttribute('aria-label', 'filter');
-  filter.placeholder = 'Filter by name or flag';
-  const holder = make('div', 'wide index');
-  let {order} = indexView;
-
-  /** @param {string} key */
-  const sortBy = (key) => {
-    order = {key, sign: order.key === key ? -order.sign : -1};
-    show();
-    const position = [...columns.map((column) => column.key), 'flags'].indexOf(key);
-    holder.querySelectorAll('button')[position].focus();
+  if (runIndexes[`${numbers}`]) return runIndexes[`${numbers}`];
+  const lines = numbers.map((number) => index.runs[number]);
+  const shown = INDEX_COLUMNS.filter(({key}) => lines.some((line) => key in line.figures));
+  /** @type {(heading: string, rank: (line: RunLine) => number) => HTMLElement} */
+  const sorter = (heading, rank) => {
+    let sign = 1;
+    return button(heading, () => {
+      sign = -sign;
+      const order = [...lines.keys()].sort((a, b) => sign * (rank(lines[a]) - rank(lines[b])));
+      element.tBodies[0].append(...order.map((i) => rows[i]));
+    });
   };
-  /** @param {RunLine} line */
-  const rank = (line) => (order.key === 'flags' ? line.flags.length : line.figures[order.key] || 0);
-  function show() {
-    Object.assign(indexView, {order, filter: filter.value});
-    const rows = numbers.map((number) => ({number, line: index.runs[number]}))
-                     .filter(
-                         ({line}) => [fullName(line), line.id, ...line.flags]
-                                         .join(' ')
-                                         .toLowerCase()
-                                         .includes(filter.value.toLowerCase()))
-                     .sort((a, b) => order.sign * (rank(a.line) - rank(b.line)))
-                     .map(
-                         ({number, line}) =>
-                             [linkTo({runs: number}, fullName(line)), line.id || '',
-                              ...columns.map(
-                                  ({key, text}) => (
-                                      key in line.figures ? text(Number(line.figures[key])) : '-')),
-                              warningList(line.flags)]);
-    holder.replaceChildren(table(
-        [
-          'run', index.experiment ? 'ID' : '',
-          ...columns.map(({key, heading}) => button(heading, () => sortBy(key))),
-          button('flags', () => sortBy('flags'))
-        ],
-        rows));
-  }
-  filter.addEventListener('input', show);
-  show();
+  const byFlags = sorter('flags', (line) => line.flags.length);
+  const sorters = shown.map(({key, heading}) => sorter(heading, (line) => line.figures[key] || 0));
+  const element = table(['run', lines[0].id && 'ID', ...sorters, byFlags], lines.map((line, i) => {
+    const cells = shown.map(({key, text}) => (key in line.figures ? text(line.figures[key]) : '-'));
+    return [linkTo({runs: numbers[i]}, fullName(line)), line.id, ...cells, warningList(line.flags)];
+  }));
+  const rows = [...element.tBodies[0].rows];
+  byFlags.click();
 
-  const flagged = numbers.filter((number) => index.runs[number].flags.length > 0).length;
-  const element = folded(
-      `Index of ${numbers.length} runs${flagged > 0 ? `, ${flagged} flagged` : ''}`, filter,
-      holder);
-  element.classList.add('run-index');
-  return element;
+  const filter = Object.assign(make('input', ''), {type: 'search', ariaLabel: 'filter'});
+  filter.placeholder = 'Filter by name or flag';
+  filter.addEventListener('input', () => lines.forEach((line, i) => {
+    const text = [fullName(line), line.id, ...line.flags].join(' ').toLowerCase();
+    rows[i].hidden = !text.includes(filter.value.toLowerCase());
+  }));
+  const flagged = lines.filter((line) => line.flags.length > 0).length;
+  const title = `Index of ${numbers.length} runs${flagged > 0 ? `, ${flagged} flagged` : ''}`;
+  const fold = folded(title, filter, make('div', 'wide index', element));
+  fold.className = 'run-index';
+  return (runIndexes[`${numbers}`] = fold);
 }

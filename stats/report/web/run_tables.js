@@ -1,105 +1,80 @@
 // The tables under the plots.
 'use strict';
 
-/**
- * What a table's title says about its device figures.
- * @param {Run[]} runs
- */
-function deviceBasis(runs) {
-  const any = runs.some((run) => run.clouds.some((cloud) => cloud.kind !== 'written'));
-  return any ? ` (device figures: ${basisOf(runs, 'requestsLabel')})` : '';
+/** @param {View} view What a table's title says about its device figures. */
+function deviceBasis(view) {
+  const any = view.runs.some((run) => run.clouds.some((cloud) => cloud.picture === 'issued'));
+  return any ? ` (device figures: ${view.basis('issued')})` : '';
 }
 
 /**
  * One table of all the runs' rows, if there are any.
- * @param {HTMLElement} parent
+ * @param {View} view
  * @param {string} title
  * @param {Cells} headings
- * @param {Run[]} runs
  * @param {(run: Run) => Content[][]} rowsOf
  */
-function addRunTable(parent, title, headings, runs, rowsOf) {
-  const several = runs.length > 1;
-  const rows = runs.flatMap(
-      (run) => rowsOf(run).map(
-          (cells, i) =>
-              (several ? [i === 0 ? linkTo({runs: run.number}, run.line.name) : '', ...cells] :
-                         cells)));
-  if (rows.length === 0) return;
-  const element = table(several ? ['run', ...headings] : headings, rows);
-  element.classList.toggle('by-run', several);
-  rows.forEach(
-      ([name], i) => element.tBodies[0].rows[i].classList.toggle('first', i > 0 && name !== ''));
-  parent.append(make('h3', '', title), make('div', 'wide', element));
+function runTable({runs}, title, headings, rowsOf) {
+  const rows = runs.flatMap((run) => rowsOf(run).map((cells, i) => {
+    const name = i === 0 ? linkTo({runs: run.number}, run.line.name) : '';
+    return runs.length > 1 ? [name, ...cells] : cells;
+  }));
+  const element = table(runs.length > 1 ? ['run', ...headings] : headings, rows);
+  element.classList.toggle('by-run', runs.length > 1);
+  return rows.length > 0 ? [make('h3', '', title), make('div', 'wide', element)] : [];
 }
 
 /**
  * A row for each name that any run has, and a column for each run.
- * @param {string} heading
- * @param {Run[]} runs
+ * @param {View} view
  * @param {(run: Run) => Record<string, string>} valuesIn
- * @param {boolean} differencesOnly
  */
-function tableByRun(heading, runs, valuesIn, differencesOnly) {
+function tableByRun({runs}, valuesIn, differencesOnly = false) {
   const values = runs.map(valuesIn);
   const rows =
-      [...new Set(values.flatMap(Object.keys))]
+      distinct(values.flatMap(Object.keys))
           .map((name) => [name, ...values.map((each) => each[name] || '-')])
           .filter((row) => new Set(row.slice(1)).size > 1 || (!differencesOnly && row[1] !== '-'));
-  return make('div', 'wide by-name', table([heading, ...runs.map((run) => run.line.name)], rows));
+  return make('div', 'wide by-name', table(['', ...runs.map((run) => run.line.name)], rows));
 }
 
-/**
- * A figure's basis stands beside its name, or beside each value if the runs differ in it.
- * @param {Run[]} runs
- */
-function figuresTable(runs) {
-  const all = runs.flatMap((run) => run.headlines);
-  /** @param {Cells} figure */
-  const entry = ([name, value, basis]) =>
-      all.every((other) => other[0] !== name || other[2] === basis) ?
-      [`${name} (${basis})`, value] :
-      [name, `${value} (${basis})`];
-  return tableByRun('figure', runs, (run) => Object.fromEntries(run.headlines.map(entry)), false);
-}
-
-/** @param {Run} run */
-function settingsOf(run) {
-  return {...index.settings, ...run.settings};
-}
-
-/**
- * @param {HTMLElement} parent
- * @param {Run[]} runs
- * @param {View} view
- */
-function addRunTables(parent, runs, view) {
+/** @param {View} view */
+function runTables(view) {
   const {headings} = index;
-  const device = deviceBasis(runs);
-  addRunTable(
-      parent, `Checkpoints${device}`, headings.checkpoints, runs,
-      (run) => run.checkpoints.map(
-          ({cells}, checkpoint) =>
-              [linkTo({runs: run.number, checkpoint}, `no. ${cells[0]}`), ...cells.slice(1)]));
-  /** @type {(run: Run, stall: Stretch) => HTMLElement} */
-  const zoom = (run, stall) => zoomButton(view, stall, '#longest-sync', runs.indexOf(run));
-  for (const wal of [true, false]) {
-    const title = wal ? 'Slowest WAL flushes' : 'Slowest syncs of other files';
-    addRunTable(
-        parent, `${title} (${basisOf(runs, 'callBasis')})`, [...headings.stalls, ''], runs,
-        (run) => run.stalls.filter((stall) => stall.wal === wal)
-                     .map((stall) => [...stall.cells, zoom(run, stall)]));
-  }
-  addRunTable(parent, `By role${device}`, headings.actors, runs, (run) => run.actors);
-
-  parent.append(make('h3', '', 'Figures'), figuresTable(runs));
-  if (runs.some((run) => run.notes.length > 0)) {
-    addRunTable(
-        parent.appendChild(folded('Marks')), 'Marks and changes of settings', ['at', 'text'], runs,
-        (run) => run.notes.map(({time, text}) => [instantText(time, 1e-3), text]));
-  }
-  if (runs.length > 1) {
-    parent.append(folded('Settings that differ', tableByRun('setting', runs, settingsOf, true)));
-  }
-  parent.append(folded('All settings', tableByRun('setting', runs, settingsOf, false)));
+  const device = deviceBasis(view);
+  const checkpoints = runTable(view, `Checkpoints${device}`, headings.checkpoints, (run) => {
+    return run.checkpoints.map(({cells: [name, ...rest]}, checkpoint) => {
+      return [linkTo({runs: run.number, checkpoint}, `no. ${name}`), ...rest];
+    });
+  });
+  const stalls = [true, false].flatMap((wal) => {
+    const title =
+        `Slowest ${wal ? 'WAL flushes' : 'syncs of other files'} (${view.basis('calls')})`;
+    return runTable(view, title, [...headings.stalls, ''], (run) => {
+      const own = run.stalls.filter((stall) => stall.wal === wal);
+      return own.map(({cells, span}) => [...cells, zoomButton(view, run, span, '#longest-sync')]);
+    });
+  });
+  // A figure's basis stands beside its name, or beside each value if the runs differ in it.
+  const all = view.runs.flatMap((run) => run.figures);
+  const figures =
+      tableByRun(view, (run) => Object.fromEntries(run.figures.map(([name, value, basis]) => {
+        const common = all.every((other) => other[0] !== name || other[2] === basis);
+        return common ? [`${name} (${basis})`, value] : [name, `${value} (${basis})`];
+      })));
+  const marks = runTable(view, 'Marks and changes of settings', ['at', 'text'], (run) => {
+    return run.notes.map(({time, text}) => [instantText(time, 1e-3), text]);
+  });
+  /** @param {Run} run */
+  const settings = (run) => ({...index.settings, ...run.settings});
+  return [
+    ...checkpoints,
+    ...stalls,
+    ...runTable(view, `By role${device}`, headings.actors, (run) => run.actors),
+    make('h3', '', 'Figures'),
+    figures,
+    marks.length > 0 ? folded('Marks', ...marks) : '',
+    view.runs.length > 1 ? folded('Settings that differ', tableByRun(view, settings, true)) : '',
+    folded('All settings', tableByRun(view, settings)),
+  ];
 }

@@ -1,246 +1,156 @@
 // Draws a track (tracks.js) for each run, at the resolution that the zoom calls for.
 'use strict';
 
-/** @typedef {{value: number, width: number}} Reading a line's value, and the time that it is of */
+/** @typedef {{from: number, to: number, value: number, width: number}} Step */
 
 /**
- * What a line shows at a time, with its bins joined to at least `width`.
+ * A line's bins in view. They are joined until they can be seen, so zooming in shows more detail.
+ * @param {View} view
  * @param {Run} run
- * @param {Line} line
- * @param {number} time
- * @param {number} width
- * @returns {Reading | null}
+ * @param {Omit<Line, 'colour'>} line
+ * @returns {Step[]}
  */
-function readingAt(run, line, time, width) {
-  const bins = run[line.from || 'timeline'];
-  if (!bins) return null;
-  const parts = bins.parts || bins;
-  const join = Math.ceil(width / bins.width);
-  const first = join * Math.floor((time - bins.start) / bins.width / join + 1e-6);
-  const left = parts.count * parts.width - first * bins.width;
-  if (first < 0 || time - bins.start >= parts.count * parts.width) return null;
-  if (line.trough && join * bins.width === parts.width) return null;
-  /** @param {string} name */
-  const joined = (name) => {
-    const series = bins.series[name];
-    return series ? valuesOf(series).subarray(first, first + join) : new Float64Array(1);
-  };
-  if (line.trough) {
-    const lowest = `lowest ${line.name}`;
-    return {
-      value: Math.min(...joined(lowest in bins.series ? lowest : line.name)),
-      width: parts.width
-    };
+function stepsOf(view, run, line) {
+  if (!run.series[line.name]) return [];
+  const {start, end, width, finest, unit, values: packed} = run.series[line.name];
+  const [left, right] = view.spans.time;
+  const count = Math.ceil((right - left) * view.runs.length / 260 / width);
+  if (line.join === 'least' && count * width === finest) return [];
+  const values = unpack(packed, unit);
+  const divisors = line.per ? stepsOf(view, run, {name: line.per}) : [];
+  /** @type {Step[]} */
+  const steps = [];
+  const first = count * Math.max(Math.floor((left - start) / width / count), 0);
+  for (let i = first; i < values.length && start + i * width < right; i += count) {
+    const bins = values.subarray(i, i + count);
+    const from = start + i * width;
+    const to = i + count < values.length ? from + count * width : end;
+    const lastWidth = to - from - (bins.length - 1) * width;
+    const sum =
+        bins.reduce((all, bin, j) => all + bin * (j + 1 < bins.length ? width : lastWidth), 0);
+    const joined = {mean: sum / (to - from), most: Math.max(...bins), least: Math.min(...bins)};
+    const value = joined[line.join || 'mean'] / (line.per ? divisors[steps.length].value : 1);
+    steps.push({from, to, value, width: line.join === 'least' ? finest : count * width});
   }
-  const values = joined(line.name);
-  // The last bin may be short.
-  const weights = (line.weight ? joined(line.weight) : values.map(() => 1))
-                      .map((weight, i) => weight * Math.min(left / bins.width - i, 1));
-  const sum = values.reduce((total, value, i) => total + value * weights[i], 0);
-  const value = line.peak ? Math.max(...values) : sum && sum / weights.reduce((a, b) => a + b);
-  return {value, width: Math.min(join * bins.width, left)};
-}
-
-/**
- * @param {Line} line
- * @param {number[]} widths of its readings
- */
-function lineLabel(line, widths) {
-  if (!line.byWidth) return line.label || line.name;
-  const text = [...new Set(widths.map(durationText))].join(' or ');
-  return line.trough ? `lowest ${text} bin` : `${text} bins`;
-}
-
-/**
- * Rows of a start and each line's value. Bins are joined to at least `width`, so zooming in shows
- * more detail.
- * @param {Run} run
- * @param {Track} track
- * @param {Span} span
- * @param {number} width
- * @returns {Rows}
- */
-function trackRows(run, track, [from, to], width) {
-  const bins = run[track.lines[0].from || 'timeline'];
-  /** @type {Rows} */
-  const rows = [];
-  if (bins && !(track.needs && run.lacks[track.needs])) {
-    const step = bins.width * Math.ceil(width / bins.width);
-    const end = Math.min(bins.start + bins.count * bins.width, run.end);
-    const first = Math.max(Math.floor((from - bins.start) / step), 0);
-    for (let i = first; bins.start + i * step < Math.min(to, end - step * 1e-6); i++) {
-      const time = bins.start + i * step;
-      const values = track.lines.map((line) => readingAt(run, line, time, width))
-                         .map((reading) => reading && reading.value);
-      rows.push([time, ...values.map((value) => (track.scale === 'log' && !value ? null : value))]);
-    }
-    const last = rows[rows.length - 1];
-    if (last) rows.push([Math.min(Number(last[0]) + step, end), ...last.slice(1)]);
-  }
-  return rows.length > 0 ? rows : [[from, ...track.lines.map(() => null)]];
+  return steps;
 }
 
 /**
  * One vertical range for all runs.
- * @param {Track} track
- * @param {Rows} rows
+ * @param {Quantity} quantity
+ * @param {number[]} values
  * @returns {Span}
  */
-function trackRange(track, rows) {
-  const values = rows.flatMap((row) => {
-                       const cells = row.slice(1).map(Number);
-                       return track.stacked ? [cells.reduce((a, b) => a + b)] : cells;
-                     })
-                     .filter((value) => value > 0);
-  if (values.length === 0) return track.scale === 'log' ? [0.001, 1] : [0, 1];
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  if (track.scale === 'log') {
-    return [10 ** Math.floor(Math.log10(Math.max(least / 1.1, most / 300))), most * 1.6];
-  }
-  return [0, track.scale === 'share' && track.stacked ? Math.min(most * 1.1, 1.02) : most * 1.1];
+function rangeOf({scale}, values) {
+  const shown = values.filter((value) => value > 0 && isFinite(value));
+  if (shown.length === 0) return [scale === 'log' ? 0.001 : 0, 1];
+  const [least, most] = [Math.min(...shown), Math.max(...shown)];
+  if (scale !== 'log') return [0, most * 1.1];
+  return [10 ** Math.floor(Math.log10(Math.max(least / 1.1, most / 300))), most * 1.6];
 }
 
 /**
- * @param {Pick<Track, 'scale' | 'text'>} track
- * @param {Frame} frame
- * @returns {Tick[]}
- */
-function trackTicks(track, {ys: [low, high], height}) {
-  const values = track.scale === 'log' ?
-      roundValues([Math.log10(low), Math.log10(high)], height / 17, false)
-          .values.filter((power) => Math.abs(power - Math.round(power)) < 1e-6)
-          .map((power) => 10 ** Math.round(power)) :
-      roundValues([low, high], height / 18, track.scale === 'binary').values;
-  return values.map((value) => ({value, label: track.text(value)}));
-}
-
-/**
- * Each line as steps.
- * @param {Track} track
- * @param {Rows} rows
- * @param {Frame} frame
- */
-function stepShapes(track, rows, frame) {
-  const edges = rows.map((row) => Math.round(frame.x(Number(row[0]))));
-  const floors = rows.map(() => 0);
-  return track.lines.map((line, column) => {
-    let d = '';
-    for (let i = 0; i + 1 < rows.length; i++) {
-      const value = rows[i][column + 1];
-      if (value === null) continue;
-      const joined = !line.filled && i > 0 && rows[i - 1][column + 1] !== null;
-      d += `${joined ? 'L' : 'M'}${edges[i]} ${frame.y(floors[i] + value)}H${edges[i + 1]}`;
-      if (line.filled) d += `V${frame.y(floors[i])}H${edges[i]}Z`;
-      if (track.stacked) floors[i] += value;
-    }
-    return line.filled ? shape('path', {d, fill: line.colour}) : stroke(d, line.colour, 1.5);
-  });
-}
-
-/**
- * The outline of the stretch that the run's card speaks of.
- * @param {Run} run
- * @param {Frame} frame
- */
-function dipShapes({dip, transactions}, frame) {
-  if (!dip || dip.end < frame.xs[0] || dip.begin > frame.xs[1]) return [];
-  const [left, right] = [dip.begin, dip.end].map((time) => Math.round(frame.x(time)) + 0.5);
-  return [
-    dashed(`M${left} 0V${frame.height}M${right} 0V${frame.height}`, INK),
-    ...new Labels(frame).beside(transactions ? 'lowest' : 'slowest', [left, right], 2)
-  ];
-}
-
-/**
- * The values of a track's lines at a time.
- * @param {Track} track
- * @param {(Reading | null)[]} readings
- * @param {boolean} named whether to say which line has which value
- */
-function valuesText(track, readings, named) {
-  const texts = track.lines.flatMap((line, i) => {
-    const reading = readings[i];
-    if (!reading || (reading.value === 0 && (track.stacked || track.scale === 'log'))) return [];
-    return `${named ? `${lineLabel(line, [reading.width])} ` : ''}${track.text(reading.value)}`;
-  });
-  return texts.join(', ') || (track.stacked && readings.some(Boolean) ? track.text(0) : '');
-}
-
-/**
- * The middle of the row after the one that covers a time, or of that before it.
- * @param {Rows} rows
- * @param {number} time
- * @param {number} direction 1 or -1
- */
-function nextRow(rows, time, direction) {
-  const middles = rows.slice(1).map(([end], i) => (Number(rows[i][0]) + Number(end)) / 2);
-  const found = direction > 0 ? middles.find((middle) => middle > time) :
-                                middles.reverse().find((middle) => middle < time);
-  return found === undefined ? time : found;
-}
-
-/**
- * Adds a figure, unless no run has any of the track's lines.
- * @param {HTMLElement} parent
- * @param {Run[]} runs
+ * A run's lines, with the height of each step: filled ones stand on each other.
  * @param {View} view
- * @param {Track} whole
+ * @param {Run} run
+ * @param {Line[]} lines
  */
-function addTrack(parent, runs, view, whole) {
-  const lines = whole.lines.filter((line) => runs.some((run) => {
-    const bins = run[line.from || 'timeline'];
-    return bins && bins.series[line.name];
-  }));
-  if (lines.length === 0) return;
-  const track = {...whole, lines};
-  const named = whole.lines.length > 1;
-  const legend = named ? lines.map((line) => legendEntry(line.colour, '')) : [];
-  const figure = addTimeFigure(parent, runs, track.title, track.remark, ...legend);
-  figure.classList.toggle('shows-dip', Boolean(track.showsDip));
-  const row = addColumns(figure, runs.length);
-
-  const leastWidth = () => (view.span[1] - view.span[0]) * runs.length / 260;
-  /** @type {Rows[]} */
-  let rows = [];
-  const follow = () => {
-    rows = runs.map((run) => trackRows(run, track, view.span, leastWidth()));
-    legend.forEach((entry, i) => {
-      const widths = runs.flatMap((run) => {
-        const bins = run[lines[i].from || 'timeline'];
-        const reading = bins && readingAt(run, lines[i], bins.start, leastWidth());
-        return reading ? reading.width : [];
-      });
-      entry.replaceChildren(swatch(lines[i].colour), lineLabel(lines[i], widths));
-      entry.style.display = widths.length > 0 ? '' : 'none';
+function stackedLines(view, run, lines) {
+  /** @type {number[]} */
+  const floors = [];
+  return lines.map((line) => {
+    const steps = stepsOf(view, run, line).map((step, i) => {
+      const top = step.value + (line.filled && floors[i] || 0);
+      if (line.filled) floors[i] = top;
+      return {...step, top};
     });
+    return {...line, steps};
+  });
+}
+
+/**
+ * @param {ReturnType<stackedLines>[number]} line
+ * @param {Frame} frame
+ */
+function stepShape({steps, filled, colour}, frame) {
+  let [d, joined] = ['', false];
+  for (const {from, to, value, top} of steps) {
+    const [left, right] = [from, to].map((time) => Math.round(frame.x(time)));
+    const shown = isFinite(value) && (value > 0 || !frame.log);
+    if (shown) d += `${joined ? 'L' : 'M'}${left} ${frame.y(top)}H${right}`;
+    if (filled) d += `V${frame.y(top - value)}H${left}Z`;
+    joined = shown && !filled;
+  }
+  return filled ? shape('path', {d, fill: colour}) : stroke(d, colour, {'stroke-width': 1.5});
+}
+
+/**
+ * @param {Line} line
+ * @param {Step[]} steps
+ */
+function lineLabel({name, label = name}, steps) {
+  return label.replace('#', distinct(steps.map(({width}) => durationText(width))).join(' or '));
+}
+
+/**
+ * A figure, unless no run has any of the track's lines.
+ * @param {View} view
+ * @param {Track} track
+ * @param {boolean} leading whether it marks the stretch that each run's card speaks of
+ */
+function trackFigure(view, [title, remark, quantity, ...all], leading) {
+  const {runs, followers} = view;
+  const lines = all.filter((line) => runs.some((run) => run.series[line.name]));
+  if (lines.length === 0) return [];
+  const legend = make('span', 'legend');
+  /** @type {ReturnType<stackedLines>[]} */
+  let drawn = [];
+  const follow = () => {
+    drawn = runs.map((run) => stackedLines(view, run, lines));
+    legend.replaceChildren(...lines.flatMap((line, i) => {
+      const steps = drawn.flatMap((each) => each[i].steps.slice(0, 1));
+      return all.length > 1 && steps.length > 0 ? legendEntry(line.colour, lineLabel(line, steps)) :
+                                                  [];
+    }));
   };
   follow();
-  view.followers.push(follow);
-  runs.forEach((run, column) => {
-    const plot = new TimePlot(row, run, view, {
-      name: track.title,
-      height: track.showsDip ? 120 : 96,
-      vertical: () => ({
-        title: track.axis,
-        span: trackRange(track, rows.flat()),
-        log: track.scale === 'log',
-        grid: true,
-        ticks: (frame) => trackTicks(track, frame)
-      }),
-      shapes: (frame) =>
-          [...stepShapes(track, rows[column], frame),
-           ...(track.showsDip ? dipShapes(run, frame) : [])],
-      step: (direction) =>
-          view.point(nextRow(rows[column], view.pointedOrEdge(direction), direction)),
+  followers.change.push(follow);
+  const tops = () => drawn.flat().flatMap(({steps}) => steps.map(({top}) => top));
+
+  const plots = runs.map((run, column) => {
+    /** @type {TimePlot} */
+    const plot = new TimePlot(view, run, {
+      name: title,
+      height: leading ? 100 : 72,
+      vertical: () => verticalAxis(quantity, rangeOf(quantity, tops())),
+      shapes: (frame) => {
+        const span = leading && run.finding ? run.finding.span : [];
+        const edges = stroke(span.map((time) => frame.upright(time)).join(''), INK, DASHED);
+        return [...drawn[column].map((line) => stepShape(line, frame)), edges];
+      },
+      step: (time, direction) => {
+        const {steps} = drawn[column].find((line) => line.steps.length > 0) || drawn[column][0];
+        const middles = steps.map(({from, to}) => (from + to) / 2);
+        const beyond = middles.filter((middle) => (middle - time) * direction > 0);
+        if (beyond.length > 0) view.point(beyond[direction > 0 ? 0 : beyond.length - 1]);
+      },
     });
-    const lack = track.needs && run.lacks[track.needs];
+    const [lack] = distinct(lines.map((line) => run.lacks[line.name]));
     if (lack) plot.caption.append(`: not shown, as ${lack}`);
-    view.pointers.push((time) => {
-      const readings = time === null || lack || time > run.end ?
-          [] :
-          lines.map((line) => readingAt(run, line, time, leastWidth()));
-      const text = valuesText(track, readings, named);
-      plot.readout.textContent = text && `${view.text(Number(time))}: ${text}`;
+    followers.point.push(() => {
+      const texts = drawn[column].flatMap((line) => {
+        const step = line.steps.find(({from, to}) => view.pointed >= from && view.pointed < to);
+        // Only a line that stands for the whole says that there was nothing.
+        const whole = quantity.scale !== 'log' && (all.length === 1 || quantity === QUANTITIES.tps);
+        if (!step || !(step.value > 0 || whole)) return [];
+        return `${all.length > 1 ? lineLabel(line, [step]) : ''} ${quantity.text(step.value)}`;
+      });
+      const text = texts.join(', ').trim();
+      plot.readout.textContent = text && `${view.text(view.pointed)}: ${text}`;
     });
+    return plot;
   });
+  const figure = timeFigure(view, {title, remark, legend: [legend]}, plots);
+  figure.classList.toggle('leading', leading);
+  return [figure];
 }

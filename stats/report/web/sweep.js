@@ -2,76 +2,58 @@
 'use strict';
 
 /**
- * The comparisons of each arm, apart for each combination of the keys that are not on the axis.
- * @param {Experiment} experiment
- * @param {Comparison[]} comparisons
- * @param {number} key the position in `swept` of the one on the axis
+ * @param {Metric} metric
+ * @param {number} change
  */
-function sweepSeries({swept, values}, comparisons, key) {
-  /** @type {Map<string, Comparison[]>} */
-  const series = new Map();
-  for (const comparison of comparisons) {
-    const others =
-        swept.flatMap((name, i) => (i === key ? [] : `${name}=${values[comparison.point][i]}`));
-    const label = [comparison.arm, ...others].join(', ');
-    series.set(label, [...(series.get(label) || []), comparison]);
-  }
-  return [...series];
+function changeText({unit, relative}, change) {
+  const size = Math.abs(change);
+  const text =
+      relative ? `${threeDigits(size)}%` : metricText({unit: unit.replace('%', 'points')}, size);
+  return (change < 0 ? '-' : change > 0 ? '+' : '') + text;
 }
 
 /**
  * The key with the most values goes on the axis. They are evenly spaced, since they may be words.
- * @param {HTMLElement} parent
- * @param {Experiment} experiment
+ * Each arm has a line for each combination of the other keys.
  * @param {Metric} metric
  */
-function addSweep(parent, experiment, metric) {
-  const {swept, values, arms} = experiment;
-  const comparisons = comparisonsOf(experiment, metric);
-  if (comparisons.length === 0) return;
-  const choices = swept.map((_, i) => [...new Set(values.map((point) => point[i]))]);
+function sweepFigure(metric) {
+  const {swept, points, arms} = index;
+  const comparisons = metric.comparisons.filter(({change}) => change !== undefined);
+  if (comparisons.length === 0 || points.length < 2) return [];
+  const choices = swept.map((_, i) => [...new Set(points.map(({values}) => values[i]))]);
   const key = choices.reduce((best, each, i) => (each.length > choices[best].length ? i : best), 0);
   const steps = choices[key];
-  const ordered = steps.every((step) => /^[\d.]/.test(step));
-  const series = sweepSeries(experiment, comparisons, key);
-  const colours = [...RUN_COLOURS, '#cc6677', '#88ccee', '#117733', '#aa4499', '#999933'];
-  const scale = new ChangeScale(metric, comparisons);
+  /** @param {Comparison} comparison */
+  const lineOf = ({arm, point}) => {
+    const settings =
+        swept.map((name, i) => (i === key ? '' : `${name}=${points[point].values[i]}`));
+    return distinct([arm, ...settings]).join(', ');
+  };
+  const lines = distinct(comparisons.map(lineOf));
+  const colours = lines.map((_, i) => ARM_COLOURS[i % ARM_COLOURS.length]);
 
-  const figure = addFigure(
-      parent, index.runs, `Change in ${metric.label}`, `against ${arms[0]} · ${metric.basis}`);
-  figure.classList.add('sweep');
-  const band = scale.assumed ? '; band: range over the assumed machines' : '';
-  figure.append(make(
-      'div', 'legend', make('span', 'remark', `line: 95% interval${band}`),
-      ...series.map(([label], i) => legendEntry(colours[i % colours.length], label))));
-  const chart = new Chart(figure, 190, () => {
+  const chart = new Chart(170, () => {
+    const ticks = () => steps.map((label, value) => ({value, label}));
     const frame = chart.drawAxes(
-        {
-          title: swept[key],
-          span: [-0.5, steps.length - 0.5],
-          ticks: () => steps.map((label, value) => ({value, label}))
-        },
-        {
-          title: 'change',
-          span: scale.span,
-          grid: true,
-          ticks: (sized) => trackTicks({text: (value) => scale.text(value)}, sized)
-        });
-    const gap = Math.min(10, 0.6 * frame.width / steps.length / series.length);
-    const shapes = series.flatMap(([, members], i) => {
-      const colour = colours[i % colours.length];
-      /** @param {Comparison} comparison */
-      const xOf = ({point}) =>
-          frame.x(steps.indexOf(values[point][key])) + (i - (series.length - 1) / 2) * gap;
-      const middles =
-          members.map((each) => [xOf(each), frame.y(scale.valueOf(each, each.difference))]);
-      return [
-        ...(ordered ? [dashed(`M${middles.join('L')}`, colour)] : []),
-        ...members.map(
-            (each) => intervalShape(each, scale, (value) => [xOf(each), frame.y(value)], colour))
-      ];
+        {title: swept[key], span: [-0.5, steps.length - 0.5], ticks},
+        verticalAxis(
+            {title: 'change', text: (at) => changeText(metric, at)}, spanOfChanges(metric)));
+    const gap = Math.min(10, 0.6 * frame.width / steps.length / lines.length);
+    chart.shapes.replaceChildren(stroke(frame.level(0), FAINT_INK));
+    lines.forEach((line, i) => {
+      const middles = comparisons.filter((each) => lineOf(each) === line).map((each) => {
+        const step = steps.indexOf(points[each.point].values[key]);
+        const x = frame.x(step) + (i - (lines.length - 1) / 2) * gap;
+        chart.shapes.append(intervalShape(each, (value) => [x, frame.y(value)], colours[i]));
+        return [x, frame.y(Number(each.change))];
+      });
+      if (steps.every((step) => /^[\d.]/.test(step)))
+        chart.shapes.prepend(stroke(`M${middles.join('L')}`, colours[i], DASHED));
     });
-    chart.under.replaceChildren(stroke(`M0 ${frame.y(0)}H${frame.width}`, FAINT_INK), ...shapes);
   });
-  chart.title.classList.remove('saved');
+  const band = comparisons.some((each) => each.band) ? ', band: the assumed machines' : '';
+  const remark = `against ${arms[0]} · ${metric.basis} · line: 95% interval${band}`;
+  const legend = lines.map((line, i) => legendEntry(colours[i], line));
+  return [figureOf({title: `Change in ${metric.label}`, remark, legend}, chart.element)];
 }

@@ -1,9 +1,6 @@
 // What the plots over time have in common: the time axis, the shaded checkpoints and the readout.
 'use strict';
 
-const WRITE_PHASE_COLOUR = 'var(--writing)';
-const SYNC_PHASE_COLOUR = 'var(--syncing)';
-
 /**
  * @typedef {object} Look what is particular to a plot
  * @property {string} name
@@ -11,129 +8,107 @@ const SYNC_PHASE_COLOUR = 'var(--syncing)';
  * @property {Picture} [picture] if it zooms vertically too
  * @property {() => ChartAxis} vertical
  * @property {(frame: Frame) => SVGElement[]} shapes
- * @property {(direction: number) => void} step points at the next value, or the one before
+ * @property {(time: number, direction: number) => void} step points at the next value that way
  * @property {(pixel: Pixel, reach: number) => void} [read] points at the thing that is there
  */
 
-/**
- * @param {Frame} frame
- * @returns {Tick[]}
- */
+/** @param {Frame} frame */
 function timeTicks({xs, width}) {
   const room = textWidth(instantText(xs[1], (xs[1] - xs[0]) / 20)) + 16;
-  const {step, values} = roundValues(xs, width / room, false);
+  const {step, values} = roundValues(xs, width / room);
   return values.map((value) => ({value, label: instantText(value, step)}));
 }
 
-/**
- * The checkpoints and the marks.
- * @param {Run} run
- * @param {Frame} frame
- */
-function backdropShapes(run, frame) {
-  /** @type {(from: number, to: number) => string} */
-  const band = (from, to) => to > from && to > frame.xs[0] && from < frame.xs[1] ?
-      `M${frame.x(from)} 0H${Math.max(frame.x(to), frame.x(from) + 1)}V${frame.height}H${
-          frame.x(from)}Z` :
-      '';
-  const writing = run.phases.map(([begin, sync]) => band(begin, sync));
-  const syncing = run.phases.map(([, sync, end]) => band(sync, end));
-  const marks = run.notes.map(({time}) => `M${Math.round(frame.x(time)) + 0.5} 0V${frame.height}`);
-  return [
-    shape('path', {class: 'writing', d: writing.join(''), fill: WRITE_PHASE_COLOUR}),
-    shape('path', {d: syncing.join(''), fill: SYNC_PHASE_COLOUR}), dashed(marks.join(''), FAINT_INK)
-  ];
+/** @param {View} view whose backdrop to explain */
+function backdropKey({runs}) {
+  const key = make('span', 'legend backdrop');
+  for (const phase of runs.some((run) => run.phases.length > 0) ? ['writing', 'syncing'] : []) {
+    key.append(legendEntry(`var(--${phase})`, `checkpoint ${phase}`));
+  }
+  if (runs.some((run) => run.notes.length > 0)) key.append(make('span', '', '┆ mark'));
+  return key;
 }
 
 /**
- * The key to the backdrop.
- * @param {Run[]} runs
+ * @param {View} view
+ * @param {{title: string, remark: string, legend: Content[]}} head
+ * @param {TimePlot[]} plots of each run
  */
-function backdropKey(runs) {
-  const phases = [
-    legendEntry(WRITE_PHASE_COLOUR, 'checkpoint writing'),
-    legendEntry(SYNC_PHASE_COLOUR, 'checkpoint syncing')
-  ];
-  return make(
-      'span', 'legend backdrop', ...(runs.some((run) => run.phases.length > 0) ? phases : []),
-      ...(runs.some((run) => run.notes.length > 0) ? [make('span', '', '┆ mark')] : []));
-}
-
-/**
- * A figure for a TimePlot of each run.
- * @param {HTMLElement} parent
- * @param {Run[]} runs
- * @param {string} title
- * @param {string} remark
- * @param {...Content} legend
- */
-function addTimeFigure(parent, runs, title, remark, ...legend) {
-  const figure = addFigure(parent, runs.map((run) => run.line), title, remark, ...legend);
-  figure.append(make('div', 'saved', backdropKey(runs)));
-  return figure;
+function timeFigure(view, head, plots) {
+  const key = make('div', 'saved', backdropKey(view));
+  return figureOf({...head, runs: view.runs}, key, columns(plots.map((plot) => plot.element)));
 }
 
 /** One run's plot in a figure. */
 class TimePlot {
   /**
-   * @param {HTMLElement} row
-   * @param {Run} run
    * @param {View} view
+   * @param {Run} run
    * @param {Look} look
    */
-  constructor(row, run, view, look) {
-    this.view = view;
-    this.look = look;
+  constructor(view, run, look) {
     const {line} = run;
-    const provenance =
-        make('span', 'saved', [line.provenance, ...line.flags].filter(Boolean).join(' · '));
+    this.view = view;
+    this.run = run;
+    this.look = look;
     this.caption = make('span', '', fullName(line));
     this.readout = make('span', 'readout');
-    const element = row.appendChild(
-        make('div', 'plot', make('div', 'caption', this.caption, provenance, this.readout)));
-    const title = `time from the start of the ${index.experiment ? 'measurement' : 'trace'}`;
-    this.chart = new Chart(element, look.height, () => {
-      const frame =
-          this.chart.drawAxes({title, span: view.span, ticks: timeTicks}, look.vertical());
-      this.chart.under.replaceChildren(...backdropShapes(run, frame), ...look.shapes(frame));
+    const title = `time from the start of the ${line.arm ? 'measurement' : 'trace'}`;
+    this.chart = new Chart(look.height, (chart) => {
+      const across = {title, span: view.spans.time, ticks: timeTicks};
+      const frame = chart.drawAxes(across, look.vertical());
+      chart.shapes.replaceChildren(...this.backdrop(frame), ...look.shapes(frame));
     });
-    view.followers.push(() => this.chart.draw());
+    const provenance =
+        make('span', 'saved', distinct([line.provenance, ...line.flags]).join(' · '));
+    const caption = make('div', 'caption', this.caption, provenance, this.readout);
+    this.element = make('div', 'plot', caption, this.chart.element);
 
-    const {area} = this.chart;
+    const {area, draw} = this.chart;
     const cursor = area.appendChild(make('div', 'cursor'));
-    view.pointers.push((time) => {
-      const x = time === null ? -1 : this.chart.frame.x(time);
-      cursor.style.left = `${x}px`;
+    view.followers.change.push(draw);
+    view.followers.point.push(() => {
+      cursor.style.left = `${isNaN(view.pointed) ? -1 : this.chart.frame.x(view.pointed)}px`;
+      this.readout.textContent = '';
     });
-    this.chart.takeFocus(`${look.name}, ${line.name}`, this.readout);
+    Object.assign(
+        area, {tabIndex: 0, role: 'application', ariaLabel: `${look.name}, ${line.name}`});
     area.setAttribute('aria-describedby', 'keys');
+    // Many readouts may change together, and a screen reader should speak only one.
+    area.addEventListener('focus', () => this.readout.setAttribute('aria-live', 'polite'));
+    area.addEventListener('blur', () => this.readout.removeAttribute('aria-live'));
     area.addEventListener('keydown', (event) => takeKey(this, event));
-    new Gestures(this).listen();
+    followPointers(this);
   }
 
-  /**
-   * @param {Pixel} pixel
-   * @param {number} reach how far from it, in pixels, the reader may have aimed
-   */
-  read(pixel, reach) {
-    this.view.point(this.chart.frame.valueAtX(pixel[0]));
-    if (this.look.read) this.look.read(pixel, reach);
+  /** @param {Frame} frame in which to draw the checkpoints and the marks */
+  backdrop(frame) {
+    const {phases, notes} = this.run;
+    const shades = ['writing', 'syncing'].map((phase, i) => {
+      const bands = phases.filter((times) => times[i] < times[i + 1]).map((times) => {
+        const [left, right] = [frame.x(times[i]), frame.x(times[i + 1])];
+        return `M${left} 0H${Math.max(right, left + 1)}V${frame.height}H${left}Z`;
+      });
+      return shape('path', {class: phase, d: bands.join(''), fill: `var(--${phase})`});
+    });
+    return [
+      ...shades, stroke(notes.map(({time}) => frame.upright(time)).join(''), FAINT_INK, DASHED)
+    ];
   }
 }
 
 /**
- * Zooms to a stretch, and brings a column's plot on screen.
+ * Zooms to a stretch, and brings a run's plot on screen.
  * @param {View} view
- * @param {Stretch} stretch
+ * @param {Run} run
+ * @param {Span} span
  * @param {string} figure a selector
- * @param {number} column
  */
-function zoomButton(view, {begin, end}, figure, column) {
+function zoomButton(view, run, span, figure) {
   return button('Zoom', () => {
-    view.zoom(scaled([begin, end], 5));
-    const area =
-        document.querySelectorAll(`${figure} .area`)[column] || document.querySelector('.plots');
-    area.scrollIntoView({block: 'center'});
+    view.zoom(scaled(span, 5));
+    const area = document.querySelectorAll(`${figure} .area`)[view.runs.indexOf(run)];
+    (area || document.querySelector('.plots')).scrollIntoView({block: 'center'});
     if (area instanceof HTMLElement) area.focus({preventScroll: true});
   });
 }

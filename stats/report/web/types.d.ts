@@ -3,54 +3,47 @@
 
 type Span = [number, number];
 type Cells = string[];
+type Content = Node|string;
+type Picture = 'written'|'issued';
+// From the top left corner of a chart's area.
+type Pixel = [x: number, y: number];
 
-interface Zone {
+interface Stretch {
   label: string;
   start: number;
   pages: number;
-  firstPage: number;
+  first_page: number;
   share: number;
 }
 
-interface Axis {
-  zones: Zone[];
-  files: {label: string; start: number; pages: number}[];
-}
+type Axis = Record<'zones'|'files', Stretch[]>;
 
+// A bare trace has an empty `id` and `arm`.
 interface RunLine {
   name: string;
+  id: string;
+  arm: string;
+  point: number;
+  repeat: number;
+  failed: boolean;
   flags: string[];
-  figures: Record<string, number | undefined>;
-  // Of each metric that the experiment compared.
-  metrics: Record<string, number | undefined>;
+  figures: Record<string, number>;
   machine: string;
+  assumed: string;
   provenance: string;
-  failed?: boolean;
-  id?: string;
-  // "machine 2: KEY=VALUE", or empty.
-  assumed?: string;
-  arm?: string;
-  point?: number;
-  repeat?: number;
 }
 
 interface Comparison {
   point: number;
   arm: string;
-  metric: string;
-  byRatio: boolean;
-  change: string;
-  interval: string;
-  verdict: string;
-  // The same as numbers, in the metric's unit. They are shown as shares of `base`, if there is one.
-  difference: number;
+  // The change, its interval, its range over the assumed machines, and the verdict.
+  cells: Cells;
+  remark: string;
+  // The first three as numbers. A comparison whose verdict is withheld has none.
+  change?: number;
   bounds?: Span;
-  identical?: boolean;
-  // Why it has no verdict. If so, it has no figures either.
-  withheld?: string;
-  base?: number;
-  // Over the assumed machines. Its bounds are like those above.
-  spread?: {machines: number; range: string; remark: string; bounds: Span};
+  band?: Span;
+  identical: boolean;
 }
 
 interface Metric {
@@ -58,107 +51,90 @@ interface Metric {
   label: string;
   unit: string;
   basis: string;
-}
-
-interface Experiment {
-  // The first gives the verdict.
-  metrics: Metric[];
-  note: string;
-  assumptions: string;
-  arms: string[];
-  swept: string[];
-  // For each point: its label, the swept keys' values, and the runs to show first.
-  points: string[];
-  values: string[][];
-  typical: number[][];
+  geometric: boolean;
+  // Its changes are in percent, and not in its unit.
+  relative: boolean;
   comparisons: Comparison[];
-  warnings: string[];
-  summary: string;
-  definition: Record<string, string>;
 }
 
+// A report of bare traces has no arms and no metrics.
 interface Index {
   title: string;
   version: string;
+  note: string;
+  assumptions: string;
+  warnings: string[];
+  summary: string;
+  definition: Record<string, string>;
+  arms: string[];
+  swept: string[];
+  // Each has the swept keys' values, and the runs to show first.
+  points: {label: string; values: string[]; typical: number[]}[];
+  metrics: Metric[];
   runs: RunLine[];
   colours: [actor: string, colour: string][];
-  experiment?: Experiment;
   settings: Record<string, string>;
-  axes: {files: Axis; devices: Axis};
-  classes: {runs: Cells; seeks: Cells; syncs: Cells};
-  headings: {actors: Cells; checkpoints: Cells; stalls: Cells};
+  axes: Record<'files'|'devices', Axis>;
+  headings: Record<'actors'|'checkpoints'|'stalls', Cells>;
 }
 
+// Equal bins, but for the last. Each may join several that were measured, of the `finest` width.
 interface Series {
+  start: number;
+  end: number;
+  width: number;
+  finest: number;
   unit: number;
   values: string;
-  unpacked?: Float64Array;
-}
-
-interface Bins {
-  start: number;
-  width: number;
-  count: number;
-  // The bins that were measured, of which each here may join several.
-  parts?: {width: number; count: number};
-  series: Record<string, Series | null | undefined>;
 }
 
 interface Cloud {
-  kind: 'written' | 'issued' | 'read';
+  picture: Picture;
   actor: string;
   seen: number;
-  times: Series;
+  tick: number;
+  times: string;
   pages: string;
   files: string;
   devices: string;
-  // The last three, once the page has unpacked them.
-  places?: {pages: Float64Array; files: Float64Array; devices: Float64Array};
 }
 
-interface Stretch {
-  begin: number;
-  end: number;
-}
-
-interface Run extends Stretch {
-  card: Cells[];
-  headlines: Cells[];
-  // By a file's start on the axis, where this run knows it by another name.
-  fileLabels?: Record<number, string | undefined>;
-  warnings: string[];
-  settings: Record<string, string>;
-  clouds: Cloud[];
-  actors: Cells[];
-  phases: [begin: number, sync: number, end: number][];
-  checkpoints: (Stretch & {cells: Cells; actors: Cells[]})[];
-  stalls: (Stretch & {cells: Cells; wal: boolean})[];
-  notes: {time: number; text: string}[];
-  histograms: Record<string, number[] | undefined>;
-  // Why a track that needs one of these is empty.
-  lacks: {pace?: string; bursts?: string};
-  writtenRemark?: string;
-  transactionBasis?: string;
-  callBasis?: string;
-  requestBasis?: string;
-  requestsLabel?: string;
-  finding?: string;
-  dip?: Stretch;
-  timeline?: Bins;
-  transactions?: Bins;
-  tenSeconds?: Bins;
+interface Run {
   // Added by the page.
   number: number;
   line: RunLine;
-}
 
-type Rows = (number | null)[][];
-// From the top left corner of a chart's area.
-type Pixel = [x: number, y: number];
+  begin: number;
+  end: number;
+  // A name, a value and a basis each. The first few are for its card.
+  figures: Cells[];
+  basis: Record<string, string>;
+  warnings: string[];
+  settings: Record<string, string>;
+  clouds: Cloud[];
+  series: Record<string, Series>;
+  // Why a series is left out.
+  lacks: Record<string, string>;
+  // Counts by the bound of their class.
+  histograms: Record<string, [bound: number, count: number][]>;
+  phases: [begin: number, sync: number, end: number][];
+  notes: {time: number; text: string}[];
+  actors: Cells[];
+  checkpoints: {span: Span; cells: Cells; actors: Cells[]}[];
+  stalls: {span: Span; cells: Cells; wal: boolean}[];
+  finding?: {span: Span; text: string};
+}
 
 interface Tick {
   value: number;
   label: string;
+}
+
+// What a vertical axis measures.
+interface Quantity {
+  title: string;
+  text: (value: number) => string;
+  scale?: 'log'|'binary';
 }
 
 interface ChartAxis {

@@ -6,18 +6,15 @@
 //   by=files                 the vertical axis of "As issued"
 'use strict';
 
-const LEAST_SECONDS = 1e-5;
-
-/** @typedef {'written' | 'issued'} Picture */
+const DARK_THEME = matchMedia('screen and (prefers-color-scheme: dark)');
 
 /**
  * The span, moved and if need be resized to lie inside the limits.
  * @param {Span} span
  * @param {Span} limits
- * @param {number} least length
  * @returns {Span}
  */
-function fitted([from, to], [low, high], least) {
+function fitted([from, to], [low, high], least = 1e-5) {
   const length = Math.max(to - from, least);
   if (length >= (high - low) * (1 - 1e-9)) return [low, high];
   const start = Math.min(Math.max((from + to - length) / 2, low), high - length);
@@ -45,108 +42,95 @@ function shifted([from, to], share) {
 
 class View {
   /**
-   * @param {Span} whole the time that there is
-   * @param {Span} opening the time to show, unless the address says otherwise
+   * @param {Run[]} runs in its columns
+   * @param {Span} [opening] the time to show, unless the address says otherwise
    */
-  constructor(whole, opening) {
+  constructor(runs, opening) {
     const place = currentPlace();
-    /** @type {(key: string, otherwise: Span) => Span} */
-    const spanAt = (key, otherwise) => {
-      const [from, to] = (place.get(key) || '').split('_').map(parseFloat);
-      return from < to && isFinite(to - from) ? [from, to] : otherwise;
-    };
-    this.whole = whole;
-    this.opening = fitted(opening, whole, LEAST_SECONDS);
-    this.span = fitted(spanAt('time', opening), whole, LEAST_SECONDS);
+    const begin = Math.min(...runs.map((run) => run.begin));
+    this.runs = runs;
+    /** @type {Span} */
+    this.whole = [begin, Math.max(begin + 1e-3, ...runs.map((run) => run.end))];
     /** @type {'files' | 'devices'} */
     this.issuedBy = place.get('by') === 'files' ? 'files' : 'devices';
-    /** @type {Record<Picture, Span>} */
-    this.heights = {written: [0, 1], issued: [0, 1]};
-    this.setHeights('written', spanAt('written', [0, 1]));
-    this.setHeights('issued', spanAt('issued', [0, 1]));
+    /** @type {Record<string, Span>} */
+    this.usual = {time: fitted(opening || this.whole, this.whole), written: [0, 1], issued: [0, 1]};
+    this.spans = {...this.usual};
+    for (const key in this.spans) {
+      const [from, to] = (place.get(key) || '').split('_').map(parseFloat);
+      if (from < to && isFinite(to - from)) this.set(key, [from, to]);
+    }
     this.hidden = new Set(place.getAll('hide'));
-    /** @type {number | null} */
-    this.pointed = null;
-    /** @type {(() => void)[]} */
-    this.followers = [];
-    /** @type {((time: number | null) => void)[]} */
-    this.pointers = [];
+    /** The time that the reader points at, or NaN. */
+    this.pointed = NaN;
+    /** @type {Record<'change' | 'point', (() => void)[]>} */
+    this.followers = {change: [], point: []};
+    // A canvas does not follow the theme by itself.
+    DARK_THEME.onchange = () => this.redraw();
   }
 
-  /** @param {Picture} picture */
+  /** @param {string} key of the runs' `basis`: "measured" or "modelled", or both if they differ */
+  basis(key, separator = ', ') {
+    return distinct(this.runs.map((run) => run.basis[key])).join(separator);
+  }
+
+  /** @param {string} picture */
   axisOf(picture) {
     return picture === 'issued' ? this.issuedBy : 'files';
   }
 
-  /** @param {Span} span */
-  setSpan(span) {
-    this.span = fitted(span, this.whole, LEAST_SECONDS);
-  }
-
   /**
-   * @param {Picture} picture
-   * @param {Span} heights
+   * A picture zooms as far as a few pages of its most crowded zone.
+   * @param {string} key "time", or a picture
+   * @param {Span} span
    */
-  setHeights(picture, heights) {
-    this.heights[picture] = fitted(heights, [0, 1], leastHeights(index.axes[this.axisOf(picture)]));
+  set(key, span) {
+    const few = index.axes[this.axisOf(key)].zones.map((zone) => 16 * zone.share / zone.pages);
+    this.spans[key] =
+        key === 'time' ? fitted(span, this.whole) : fitted(span, [0, 1], Math.min(1, ...few));
   }
 
   /** @param {Span} span */
-  zoom(span) {
-    this.setSpan(span);
+  zoom(span, key = 'time') {
+    this.set(key, span);
     this.commit();
   }
 
   showAll() {
-    this.heights = {written: [0, 1], issued: [0, 1]};
+    this.spans = {...this.usual};
     this.zoom(this.whole);
   }
 
   /** Shows a change that is still under way. */
   redraw() {
-    this.point(null);
-    for (const follow of this.followers) follow();
+    this.point(NaN);
+    for (const follow of this.followers.change) follow();
   }
 
   /** Shows a change, and puts it in the address. */
   commit() {
     this.redraw();
     const place = currentPlace();
-    /** @type {(key: string, span: Span, usual: Span) => void} */
-    const setSpan = (key, span, usual) => {
-      const [text, usualText] =
-          [span, usual].map((edges) => edges.map((edge) => Number(edge.toFixed(10))).join('_'));
-      if (text !== usualText) place.set(key, text);
-    };
-    for (const key of ['time', 'written', 'issued', 'hide', 'by']) place.delete(key);
-    setSpan('time', this.span, this.opening);
-    setSpan('written', this.heights.written, [0, 1]);
-    setSpan('issued', this.heights.issued, [0, 1]);
+    for (const key of ['hide', 'by', ...Object.keys(this.spans)]) place.delete(key);
+    for (const [key, span] of Object.entries(this.spans)) {
+      const text = span.map((edge) => Number(edge.toFixed(10))).join('_');
+      if (`${span}` !== `${this.usual[key]}`) place.set(key, text);
+    }
     for (const actor of this.hidden) place.append('hide', actor);
     if (this.issuedBy === 'files') place.set('by', 'files');
     // Browsers limit how often the history may change, and a held key goes on at the plot's edge.
     if (`${place}` !== `${currentPlace()}`) history.replaceState(history.state, '', `#${place}`);
   }
 
-  /** @param {number | null} time that the reader points at */
+  /** @param {number} time */
   point(time) {
     this.pointed = time;
-    for (const pointer of this.pointers) pointer(time);
+    for (const follow of this.followers.point) follow();
   }
 
-  /**
-   * Where a step with the keyboard starts from.
-   * @param {number} direction 1 or -1
-   */
-  pointedOrEdge(direction) {
-    return this.pointed === null ? this.span[direction > 0 ? 0 : 1] : this.pointed;
-  }
-
-  /**
-   * @param {number} time
-   * @param {number} precision to which it is known
-   */
+  /** @param {number} time which is known to within `precision` */
   text(time, precision = 0) {
-    return instantText(time, Math.max((this.span[1] - this.span[0]) / 500, precision));
+    const [from, to] = this.spans.time;
+    return instantText(time, Math.max((to - from) / 500, precision));
   }
 }

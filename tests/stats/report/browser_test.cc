@@ -130,7 +130,7 @@ TEST_CASE("in a browser, a sweep shows each metric with its interval and its ran
 
   CHECK(page.texts(".outcome h3") == std::vector<std::string>{"p99 latency", "Throughput"});
   CHECK_THAT(page.text("#p99-latency"),
-             Contains("322 ms") && Contains("+40.0%\t+20.0% to +60.0%\tslower"));
+             Contains("322 ms") && Contains("+40.0%\t+20.0% to +60.0%\t\tslower"));
   CHECK_THAT(page.text("#throughput"),
              Contains("95% interval\tover the assumed machines") && Contains("1, 1 failed") &&
                  Contains("+20.0%\t+15.0% to +25.0%\t+12.0% to +32.0%\tfaster") &&
@@ -171,11 +171,11 @@ TEST_CASE("in a browser, the first screen and a saved image stand alone") {
   CHECK(page.in_sight(".machines"));
 
   page.click("#as-written .toggle:nth-of-type(4)");
-  page.click("#as-written .png");
+  page.click("#as-written [title$=PNG]");
   const std::string png = read_file(page.saved("as-written.png"));
   CHECK(png.starts_with("\x89PNG"));
   CHECK(png.size() > 30'000);  // a blank one has less than 10,000
-  page.click("#as-written .svg");
+  page.click("#as-written [title$=SVG]");
   const std::filesystem::path svg = page.saved("as-written.svg");
   page.check_no_problems();
 
@@ -239,7 +239,7 @@ TEST_CASE("in a browser, the names and marks of a real mount stay text") {
   };
   check_named(page.text("main"));
   CHECK(page.each("main script, img, i", "1").empty());
-  page.click("#as-written .svg");
+  page.click("#as-written [title$=SVG]");
   const std::filesystem::path svg = page.saved("as-written.svg");
   page.check_no_problems();
 

@@ -78,7 +78,7 @@ TEST_CASE("a report says when throughput dipped, and what the device did meanwhi
   const test::TempDir dir;
   test::write_experiment(dir / "results", 1, 1000);
   const auto run = nlohmann::json::parse(data_in(html_of(dir, "results"), "run-0"));
-  CHECK(run["finding"] ==
+  CHECK(run["finding"]["text"] ==
         "Throughput was lowest from 5.0 to 6.0 s, in a checkpoint's write phase: 0 tps against a "
         "mean of 100. The data device was 50% busy, working for: checkpointer 100%.");
   CHECK_THAT(data_in(html_of(dir, "results", {.data_limit = 40 * kKiB}), "run-0"),
@@ -110,7 +110,7 @@ TEST_CASE("a checkpoint that never ended is shaded up to its checkpointer's last
   }
   const auto run = nlohmann::json::parse(data_in(html_of(dir, "trace"), "run-0"));
   CHECK(run["phases"].at(0).at(2) == Approx(2).margin(0.001));
-  CHECK_THAT(run["finding"], !Contains("checkpoint"));
+  CHECK_THAT(run["finding"]["text"], !Contains("checkpoint"));
 }
 
 TEST_CASE("a report names the real filesystem above the model, and says that it was shrunken") {
@@ -146,8 +146,8 @@ TEST_CASE("a replay shows none of the recording's pace") {
   for (const std::string name : {"live", "slow"}) {
     const bool paced = name == "live";
     const auto run = nlohmann::json::parse(data_in(html_of(dir, name), "run-0"));
-    CHECK(run["timeline"]["series"].contains("WAL flushes") == paced);
-    CHECK(run["timeline"]["series"].contains("written checkpointer") == paced);
+    CHECK(run["series"].contains("WAL flushes") == paced);
+    CHECK(run["series"].contains("written checkpointer") == paced);
     const auto json = [&](const std::vector<std::string>& words) {
       return nlohmann::json::parse(test::output_of(test::run_orderfs(words)));
     };

@@ -63,21 +63,6 @@ TEST_CASE("in a browser, a report draws the order, zooms and drills down") {
   page.check_no_problems();
 }
 
-TEST_CASE("in a browser, a link that is followed just after a scroll opens its page afresh") {
-  ReportPage page;
-  write_experiment(page / "results", 2, 1000);
-  page.show({"results"});
-  // The page is kept busy, so that saving the old position falls due right behind the click.
-  page.evaluate("a[href$='arm=sorted']", R"(new Promise((done) => {
-    addEventListener('hashchange', () => done(true));
-    dispatchEvent(new Event('scroll'));
-    setTimeout(() => it.click());
-    for (const end = Date.now() + 300; Date.now() < end;);
-  }))");
-  CHECK(page.evaluate(".run-index", "it.open") == true);
-  page.check_no_problems();
-}
-
 TEST_CASE("in a browser, a pan moves all plots alike, and stops where the run does") {
   ReportPage page;
   write_experiment(page / "results", 1, 1000);
@@ -158,17 +143,20 @@ TEST_CASE("in a browser, the view outlasts a reload, a bookmark, another column 
   page.check_no_problems();
 }
 
-TEST_CASE("in a browser, no label repeats or covers another, however deep the zoom") {
+TEST_CASE("in a browser, no label repeats or covers another or the plot, however deep the zoom") {
   ReportPage page;
   page.show_server();
   const std::string plot = plot_of("as-written", 1);
-  CHECK_THAT(page.text(plot + " .area"), Contains("step 1") && Contains("step 2"));
+  CHECK_THAT(page.text(plot + " .axes"), Contains("the load changes, step 1"));
+  CHECK(page.texts(plot + " .key span") == std::vector<std::string>{"1 pgbench_accounts_pkey",
+                                                                    "2 pgbench_accounts",
+                                                                    "3 a WAL segment"});
   page.point(page.painted(plot, "backends").at(0));
   page.tab_to(plot + " .area");
 
   for (int round = 0; round < 5; ++round) {
     CAPTURE(round);
-    CHECK(page.overlaps(plot + " .label") == 0);
+    CHECK(page.overlaps(plot + " :is(.label, .area, .key)") == 0);
     for (const std::string& axis :
          {plot + " text.x", plot + " text.y", plot_of("as-issued", 2) + " text.y"}) {
       const std::vector<std::string> labels = page.texts(axis);
@@ -178,9 +166,9 @@ TEST_CASE("in a browser, no label repeats or covers another, however deep the zo
       CHECK(page.overlaps(axis) == 0);
     }
     page.tab_to(plot_of("as-issued", 2) + " .area");
-    for (int i = 0; i < 6; ++i) page.press("]");
+    page.press("]]]]]]");
     page.click(plot + " .area");
-    for (const char* key : {"+", "+", "+", "+", "+", "+", "]", "]", "]"}) page.press(key);
+    page.press("++++++]]]");
   }
   const Seconds deepest = page.time_shown();
   CHECK(deepest.to - deepest.from < 1e-4);
