@@ -107,11 +107,7 @@ void Browser::press(const std::string& key, Held held) {
 }
 
 void Browser::tab_to(const std::string& selector) {
-  const std::string there = "document.activeElement.matches(" + json(selector).dump() + ")";
-  for (int presses = 0; evaluate(there) == false; ++presses) {
-    if (presses == 100) throw Error("Tab does not reach {}", selector);
-    press("Tab");
-  }
+  if (call({"tab_to", selector}) == false) throw Error("Tab does not reach {}", selector);
 }
 
 // The browser writes under another name until it has it all.

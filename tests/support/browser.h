@@ -62,7 +62,7 @@ class Browser {
   // A stroke for each finger.
   void swipe(const std::vector<Stroke>& strokes);
 
-  // By its name in KeyboardEvent.key.
+  // By its name in KeyboardEvent.key; or each of some letters.
   void press(const std::string& key, Held held = Held::nothing);
   // Presses Tab until the focus is on an element that the selector finds.
   void tab_to(const std::string& selector);

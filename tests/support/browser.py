@@ -73,6 +73,13 @@ class Page(webdriver.Chrome):
     def press(self, key, shift):
         self.holding(shift, lambda chain: chain.send_keys(KEYS.get(key, key)))
 
+    def tab_to(self, selector):
+        for _ in range(100):
+            if self.execute_script("return document.activeElement.matches(arguments[0])", selector):
+                return True
+            self.press("Tab", False)
+        return False
+
     def drag(self, stroke, shift):
         self.point(stroke["from"])
         half = [(end - start) // 2 for start, end in zip(along(stroke, 0), along(stroke, 1))]
