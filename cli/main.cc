@@ -45,11 +45,19 @@ void declare(CLI::App& app, const Argument& argument) {
 
 // Moves another program's words out of the parser's reach, which would split "[a,b]". Returns how
 // many words are left to parse.
-int take_verbatim(int argc, char** argv, std::vector<std::string>& words) {
+int take_verbatim(int argc, char** argv, const Command& command) {
+  const auto takes_value = [&](std::string_view word) {
+    return std::ranges::any_of(command.arguments, [&](const Argument& argument) {
+      return !std::holds_alternative<bool*>(argument.target) &&
+             std::ranges::count(split(argument.name, ','), word) != 0;
+    });
+  };
   int own = 2;
-  while (own < argc && argv[own][0] == '-' && argv[own] != std::string_view("--")) ++own;
+  while (own < argc && argv[own][0] == '-' && argv[own] != std::string_view("--")) {
+    own = std::min(argc, own + (takes_value(argv[own]) ? 2 : 1));
+  }
   const int first = own < argc && argv[own] == std::string_view("--") ? own + 1 : own;
-  words.assign(argv + first, argv + argc);
+  command.verbatim->assign(argv + first, argv + argc);
   return own;
 }
 
@@ -79,8 +87,8 @@ int run(int argc, char** argv) {
     throw UsageError("unknown command '{}'{}", first, hint.empty() ? "; see orderfs --help" : hint);
   }
   if (chosen != names.end()) {
-    auto* words = commands[chosen - names.begin()].verbatim;
-    if (words != nullptr) argc = take_verbatim(argc, argv, *words);
+    const Command& command = commands[chosen - names.begin()];
+    if (command.verbatim != nullptr) argc = take_verbatim(argc, argv, command);
   }
   try {
     app.parse(argc, argv);

@@ -28,6 +28,7 @@ struct MountArguments {
   std::vector<std::string> settings;
   std::string reads;
   std::string virtual_clock;
+  std::string changes;
   bool allow_other = false;
   bool foreground = false;
 };
@@ -71,6 +72,7 @@ fs::MountOptions options_of(const MountArguments& arguments) {
     if (!arguments.foreground) throw UsageError("--virtual-clock needs --foreground");
     options.trace_reads = true;  // what the kernel has cached depends on the host
   }
+  if (!arguments.changes.empty()) options.changes = std::filesystem::absolute(arguments.changes);
   options.allow_other = arguments.allow_other || ::geteuid() == 0;
   options.trace_limit = !arguments.trace_limit.empty() ? parse_size(arguments.trace_limit)
                         : arguments.trace.empty()      ? kDefaultTraceLimit
@@ -175,6 +177,7 @@ const Registration kMount([] {
         {"cached", "traced"}},
        {"--allow-other", &given->allow_other, "Let other users in (always so for root)"},
        {"--virtual-clock", &given->virtual_clock, "The clock to join; orderfs run gives it", "ID"},
+       {"--changes", &given->changes, "Log every change here; orderfs crash-test gives it", "FILE"},
        {"-f,--foreground", &given->foreground, "Stay in the foreground until unmounted"}},
       [given] { return run_mount(*given); }};
 });

@@ -12,7 +12,8 @@ struct MountOptions {
   std::filesystem::path directory;
   std::filesystem::path mountpoint;
   std::filesystem::path trace;
-  Bytes trace_limit = 0;  // 0: none
+  std::filesystem::path changes;  // trace/change_log.h; empty for none
+  Bytes trace_limit = 0;          // 0: none
   scheduler::Settings settings;
   bool trace_reads = false;
   bool allow_other = false;

@@ -4,6 +4,8 @@ file(GLOB experiments CONFIGURE_DEPENDS experiments/*.toml)
 orderfs_embed(orderfs_lab orderfs::lab shipped_experiments ${experiments})
 file(GLOB sql CONFIGURE_DEPENDS sql/*)
 orderfs_embed(orderfs_lab orderfs::lab shipped_sql ${sql})
+orderfs_embed(orderfs_lab orderfs::lab::crash shipped_checkers
+              ${CMAKE_CURRENT_SOURCE_DIR}/crash/check-postgres.sh)
 
 # The model's digest, which every result names, is that of the sources that decide what a run
 # measures.

@@ -55,6 +55,7 @@ enum Flag : std::uint8_t {
   kFadvise = 16,
   kDirectory = 32,   // `file` is a directory
   kUnfinished = 64,  // the trace ends before the outcome; set by the reader
+  kReplaces = 128,   // a rename over another file, which starts the writeback of `file`
 };
 
 // What is known only when a call or a request ends.

@@ -178,7 +178,8 @@ void serve_in(const Surroundings& surroundings, RequestLoop& workers, const Star
   HostFilesystems filesystems;
   const StopSignals signals(workers);
   Engine engine(options.settings, trace, surroundings);
-  Tree tree(std::move(root), engine.files, filesystems);
+  Recorder recorder(options.changes);
+  Tree tree(std::move(root), engine.files, filesystems, recorder);
   Handles handles(tree, engine.files, filesystems, options.trace_reads);
   ShortCut short_cut(engine, trace, options.trace_reads);
   Commands commands(options, engine, short_cut, trace, [&] { workers.interrupt(); });

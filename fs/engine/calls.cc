@@ -290,7 +290,8 @@ void Calls::hint(Request request, Handle& handle, const Hint& hint) {
 }
 
 // The model never delays it, but it needs space as a write does, so faults on writes apply.
-void Calls::fallocate(Request request, Handle& handle, int mode, Range range) {
+void Calls::fallocate(Request request, Handle& handle, int mode, Range range,
+                      const std::function<void()>& done) {
   const Paths paths = paths_for_faults(handle);
   Call* call = nullptr;
   {
@@ -299,6 +300,7 @@ void Calls::fallocate(Request request, Handle& handle, int mode, Range range) {
     inject(*call, Fault::On::write, paths);
   }
   if (call->error == 0) call->error = files_.fallocate(request.thread, *handle.file, mode, range);
+  if (call->error == 0) done();
   const Core::Turn turn(core_);
   core_.release(*call);
 }

@@ -43,7 +43,9 @@ class Calls {
   void read(Request request, Handle& handle, Range range, ReadFlags flags);
   void sync(Request request, Handle& handle, SyncScope scope);
   void hint(Request request, Handle& handle, const Hint& hint);
-  void fallocate(Request request, Handle& handle, int mode, Range range);
+  // Calls `done` before the reply, if it has succeeded.
+  void fallocate(Request request, Handle& handle, int mode, Range range,
+                 const std::function<void()>& done);
   // Counts a read, write or sync that a client made on the backing file, and tells the model. The
   // caller has a turn, and then records it.
   void note_short_cut(OpenFile& file, const trace::Event& call);

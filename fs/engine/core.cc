@@ -150,7 +150,6 @@ void Core::park(Call& call) {
 
 void Core::on_done(scheduler::Ticket ticket, Time when, Stage waited_for) {
   mutex.assume_held();
-  if (ticket == 0) return;
   Call& call = Call::of(ticket);
   if (call.abandoned) return answers.recycle(call);
   waiting.unpark(call);

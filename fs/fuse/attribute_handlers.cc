@@ -31,11 +31,12 @@ int with_path(Filesystem& fs, fuse_ino_t node, SystemCall call) {
 }
 
 int set_size(Filesystem& fs, pid_t thread, fuse_ino_t node, fuse_file_info* info, Bytes size) {
-  if (info != nullptr) return fs.short_cut.truncate(thread, *handle_of(info).file, size);
-  OpenHandle* handle = nullptr;
-  if (const int error = fs.handles.open(node, O_WRONLY, handle)) return error;
+  OpenHandle* handle = info != nullptr ? &handle_of(info) : nullptr;
+  if (const int error = handle != nullptr ? 0 : fs.handles.open(node, O_WRONLY, handle))
+    return error;
   const int error = fs.short_cut.truncate(thread, *handle->file, size);
-  fs.handles.release(*handle);
+  if (error == 0) fs.tree.recorder.add({Recorder::Kind::truncate, inode_of(*handle), size});
+  if (info == nullptr) fs.handles.release(*handle);
   return error;
 }
 
@@ -58,6 +59,7 @@ void on_setattr(fuse_req_t request, fuse_ino_t node, struct stat* wanted, int to
       error = fs.tree.clear_set_id_bits(node);
     }
     if (error == 0 && sets(FUSE_SET_ATTR_MODE)) error = fs.tree.set_mode(node, wanted->st_mode);
+    fs.tree.record_attributes(node);
     if (error == 0 && sets(FUSE_SET_ATTR_SIZE)) {
       error = set_size(fs, caller_of(request).thread, node, info, wanted->st_size);
     } else if (error == 0 && sets(FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)) {
@@ -111,8 +113,10 @@ void on_listxattr(fuse_req_t request, fuse_ino_t node, std::size_t size) {
 void on_setxattr(fuse_req_t request, fuse_ino_t node, const char* name, const char* value,
                  std::size_t size, int flags) {
   serve_status(request, [&](Filesystem& fs) {
-    return with_path(fs, node,
-                     [&](const char* path) { return ::setxattr(path, name, value, size, flags); });
+    const int error = with_path(
+        fs, node, [&](const char* path) { return ::setxattr(path, name, value, size, flags); });
+    fs.tree.record_attributes(node);  // an ACL sets the mode
+    return error;
   });
 }
 

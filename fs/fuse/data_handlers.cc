@@ -115,12 +115,21 @@ void on_write(fuse_req_t request, fuse_ino_t node, const char* bytes, std::size_
     fs.tree.clear_set_id_bits(node);
   }
   fs.short_cut.make_way(caller_of(request).thread, *handle.file, offset);
-  fs.engine.calls.write(request_of(request), handle, offset, {bytes, size}, flags_of_write(*info));
+  const WriteFlags flags = flags_of_write(*info);
+  const pid_t thread = caller_of(request).thread;
+  const bool syncs = (info->flags & O_DSYNC) != 0 && !flags.mapped;
+  fs.tree.recorder.write(thread, inode_of(handle), offset, {bytes, size}, syncs);
+  if (flags.sync != SyncScope::none) {
+    fs.tree.recorder.sync(thread, inode_of(handle), flags.sync == SyncScope::data);
+  }
+  fs.engine.calls.write(request_of(request), handle, offset, {bytes, size}, flags);
 }
 
 void on_fsync(fuse_req_t request, fuse_ino_t, int data_only, fuse_file_info* info) noexcept {
-  filesystem_of(request).engine.calls.sync(request_of(request), handle_of(info),
-                                           data_only != 0 ? SyncScope::data : SyncScope::file);
+  Filesystem& fs = filesystem_of(request);
+  fs.tree.recorder.sync(caller_of(request).thread, inode_of(handle_of(info)), data_only != 0);
+  fs.engine.calls.sync(request_of(request), handle_of(info),
+                       data_only != 0 ? SyncScope::data : SyncScope::file);
 }
 
 void on_syncfs(fuse_req_t request, fuse_ino_t, int) noexcept {
@@ -130,9 +139,15 @@ void on_syncfs(fuse_req_t request, fuse_ino_t, int) noexcept {
 
 void on_fallocate(fuse_req_t request, fuse_ino_t, int mode, off_t offset, off_t length,
                   fuse_file_info* info) noexcept {
-  filesystem_of(request).engine.calls.fallocate(
-      request_of(request), handle_of(info), mode,
-      {static_cast<Bytes>(offset), static_cast<Bytes>(length)});
+  using enum trace::Change::Kind;
+  Filesystem& fs = filesystem_of(request);
+  const ino_t inode = inode_of(handle_of(info));
+  const Range range{static_cast<Bytes>(offset), static_cast<Bytes>(length)};
+  fs.engine.calls.fallocate(request_of(request), handle_of(info), mode, range, [&] {
+    if (mode > FALLOC_FL_KEEP_SIZE)
+      fs.tree.recorder.add({erase, inode, range.offset, range.length});
+    if ((mode & FALLOC_FL_KEEP_SIZE) == 0) fs.tree.recorder.add({allocate, inode, range.end()});
+  });
 }
 
 // SEEK_DATA and SEEK_HOLE. Only the backing file knows its holes, so it has to have all the bytes:

@@ -29,6 +29,8 @@ inline Caller caller_of(fuse_req_t request) {
   return {context->pid, context->uid, context->gid, context->umask};
 }
 
+inline ino_t inode_of(const OpenHandle& handle) { return handle.inode->key.second; }
+
 inline fuse_entry_param entry_for_kernel(const Tree::Entry& entry) {
   return {.ino = entry.node,
           .attr = entry.status,

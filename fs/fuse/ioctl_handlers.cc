@@ -26,6 +26,7 @@ void serve_call(fuse_req_t fuse, Filesystem& fs, OpenHandle& handle, const order
         {{call.offset, call.length}, call.kind == ORDERFS_CALL_FADVISE, call.argument});
   } else {
     fs.workers.await_mapped_writes();
+    fs.tree.recorder.sync(request.thread, inode_of(handle), call.kind != ORDERFS_CALL_FSYNC);
     fs.engine.calls.sync(request, handle,
                          call.kind == ORDERFS_CALL_FSYNC ? SyncScope::file : SyncScope::data);
   }

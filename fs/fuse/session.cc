@@ -136,6 +136,7 @@ bool Session::sync_for_kernel(const Request& request) {
 void Session::sync_all(const Request& request, Handle& handle) {
   for (const NodeId node : filesystem_.handles.mappable_files()) flush_kernel_cache(node);
   filesystem_.workers.await_mapped_writes();
+  filesystem_.tree.recorder.syncfs(request.thread);
   filesystem_.engine.calls.sync(request, handle, SyncScope::filesystem);
 }
 

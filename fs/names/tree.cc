@@ -6,8 +6,8 @@
 
 namespace orderfs::fs {
 
-Tree::Tree(Fd root, Files& files, HostFilesystems& filesystems)
-    : inodes(std::move(root)), files_(files), filesystems_(filesystems) {
+Tree::Tree(Fd root, Files& files, HostFilesystems& filesystems, Recorder& changes)
+    : recorder(changes), inodes(std::move(root)), files_(files), filesystems_(filesystems) {
   const Inode& top = inodes.at(kRootNode);
   filesystems_.meet(top.key.first, inodes.locate(top).get(), ".");
 }
@@ -107,7 +107,9 @@ int Tree::set_owner(NodeId node, uid_t user, gid_t group) {
 int Tree::clear_set_id_bits(NodeId node) {
   struct stat status {};
   if (const int error = stat(node, status)) return error;
-  return (status.st_mode & (S_ISUID | S_ISGID)) != 0 ? set_owner(node) : 0;
+  const int error = (status.st_mode & (S_ISUID | S_ISGID)) != 0 ? set_owner(node) : 0;
+  record_attributes(node);
+  return error;
 }
 
 int Tree::set_times(NodeId node, const timespec (&times)[2]) {
@@ -120,6 +122,14 @@ int Tree::set_times(NodeId node, const timespec (&times)[2]) {
   return with_descriptor(node, [&](int fd) {
     return ::utimensat(AT_FDCWD, path_of_descriptor(fd).c_str(), times, 0);
   });
+}
+
+void Tree::record_attributes(NodeId node) {
+  struct stat status {};
+  if (!recorder.is_on() || stat(node, status) != 0) return;
+  recorder.add({.kind = Recorder::Kind::attributes,
+                .inode = status.st_ino,
+                .attributes = trace::attributes_of(status)});
 }
 
 int Tree::with_descriptor(NodeId node, const Action& action) {
@@ -138,10 +148,23 @@ void Tree::announce(Inode& inode) {
   inode.id = files_.name(inode.id, inodes.path_of(inode), status.st_size);
 }
 
-void Tree::record(const Caller& caller, trace::Op op, Inode& inode, std::string_view text) {
+void Tree::record(const Caller& caller, trace::Op op, Inode& inode, std::string_view text,
+                  std::uint8_t flags) {
   if (inode.id == 0) announce(inode);
-  const std::uint8_t flags = inode.type == S_IFDIR ? trace::kDirectory : 0;
+  if (inode.type == S_IFDIR) flags = trace::kDirectory;
   files_.note(caller.thread, {.op = op, .flags = flags, .file = inode.id, .text = text});
+}
+
+void Tree::record_creation(const Caller& caller, const Place& place) {
+  record(caller, trace::Op::create, *place.inode);
+  if (!recorder.is_on()) return;
+  std::error_code no_link;
+  const std::string path = path_of_descriptor(place.directory.get()) + "/" + place.name;
+  recorder.add({.kind = Recorder::Kind::create,
+                .inode = place.status.st_ino,
+                .parent = place.parent->key.second,
+                .attributes = trace::attributes_of(place.status)},
+               place.name, std::filesystem::read_symlink(path, no_link).native());
 }
 
 int Tree::make(const Caller& caller, NodeId parent, const char* name, const Action& maker,
@@ -151,13 +174,13 @@ int Tree::make(const Caller& caller, NodeId parent, const char* name, const Acti
   if (const int error = find(parent, name, place)) return error;
   if (const ActingAs acting(caller); maker(place.directory.get()) < 0) return errno;
   if (const int error = look(place)) return error;
-  if (place.inode) record(caller, trace::Op::create, *place.inode);
+  if (place.inode) record_creation(caller, place);
   return hand_to_kernel(place, entry);
 }
 
 int Tree::make_nameless(const Caller& caller, NodeId parent, const Action& maker, Entry& entry) {
   const Lock lock(mutex);
-  Place place{.directory = inodes.locate(inodes.at(parent))};
+  Place place{&inodes.at(parent), inodes.locate(inodes.at(parent)), ""};
   if (!place.directory) return errno;
   Fd pin;
   {
@@ -169,7 +192,7 @@ int Tree::make_nameless(const Caller& caller, NodeId parent, const Action& maker
   place.inode = inodes.enter(place.status);
   inodes.mark_deleted(*place.inode);
   place.inode->pin = std::make_unique<KeptFd>(std::move(pin));
-  record(caller, trace::Op::create, *place.inode);
+  record_creation(caller, place);
   // The kernel takes a new inode with no link for a stale one, and removes this link itself.
   place.status.st_nlink = 1;
   return hand_to_kernel(place, entry);
@@ -185,6 +208,7 @@ int Tree::link(NodeId node, NodeId parent, const char* name, Entry& entry) {
                           name, AT_SYMLINK_FOLLOW) != 0) {
     return errno;
   }
+  recorder.add({Recorder::Kind::link, inode.key.second, 0, 0, place.parent->key.second}, name);
   const bool had_name = !inode.links().empty();
   inodes.mark_linked(inode);
   if (const int error = look(place)) return error;
@@ -213,24 +237,16 @@ int Tree::unlink(const Caller& caller, NodeId parent, const char* name, bool dir
   if (place.inode->id == 0) announce(*place.inode);
   if (::unlinkat(place.directory.get(), name, directory ? AT_REMOVEDIR : 0) != 0) return errno;
   record(caller, trace::Op::unlink, *place.inode);
+  recorder.add({.kind = Recorder::Kind::unlink, .parent = place.parent->key.second}, name);
   drop_name(place, std::move(pin));
   return 0;
 }
 
-// As ext4 does, so that a power cut leaves the old content or the new. The kernel keeps both names
-// locked meanwhile.
-int Tree::land_before_replacing(const Place& source) {
-  const auto file = source.inode->open.lock();
-  if (!file) return 0;
-  const Unlock unlock(mutex);
-  return files_.land(*file);
-}
-
-void Tree::move_name(const Caller& caller, const Place& from, const Place& to) {
+void Tree::move_name(const Caller& caller, const Place& from, const Place& to, bool replaces) {
   Inode& inode = *from.inode;
   inode.remove_link(*from.parent, from.name);
   inode.add_link(*to.parent, to.name, true);
-  record(caller, trace::Op::rename, inode, inodes.path_of(inode));
+  record(caller, trace::Op::rename, inode, inodes.path_of(inode), replaces ? trace::kReplaces : 0);
   for (Inode* moved : Inodes::traced_under(inode)) announce(*moved);
 }
 
@@ -245,20 +261,22 @@ int Tree::rename(const Caller& caller, NodeId parent, const char* name, NodeId n
   if (from.inode == to.inode) return 0;
 
   const bool exchange = to.inode && (flags & RENAME_EXCHANGE) != 0;
-  if (const int error = to.inode ? land_before_replacing(from) : 0) return error;
-  if (const int error = exchange ? land_before_replacing(to) : 0) return error;
   if (from.inode->id == 0) announce(*from.inode);
   if (exchange && to.inode->id == 0) announce(*to.inode);
   Fd pin = to.inode && !exchange ? inodes.locate(*to.inode) : Fd();
   if (::renameat2(from.directory.get(), name, to.directory.get(), new_name, flags) != 0) {
     return errno;
   }
+  recorder.add({.kind = exchange ? Recorder::Kind::exchange : Recorder::Kind::rename,
+                .parent = from.parent->key.second,
+                .new_parent = to.parent->key.second},
+               name, new_name);
   if (exchange) {
-    move_name(caller, to, from);
+    move_name(caller, to, from, false);
   } else if (to.inode) {
     drop_name(to, std::move(pin));
   }
-  move_name(caller, from, to);
+  move_name(caller, from, to, to.inode && !exchange);
   return 0;
 }
 

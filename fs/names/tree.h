@@ -9,6 +9,7 @@
 #include "fs/engine/files.h"
 #include "fs/names/acting_as.h"
 #include "fs/names/inodes.h"
+#include "fs/names/recorder.h"
 
 namespace orderfs::fs {
 
@@ -23,7 +24,7 @@ class Tree {
   // Acts on a descriptor, and returns as a system call does.
   using Action = std::function<int(int fd)>;
 
-  Tree(Fd root, Files& files, HostFilesystems& filesystems);
+  Tree(Fd root, Files& files, HostFilesystems& filesystems, Recorder& changes);
 
   int lookup(NodeId parent, const char* name, Entry& entry);
   void forget(NodeId node, std::uint64_t lookups);
@@ -35,6 +36,8 @@ class Tree {
   int set_owner(NodeId node, uid_t user = -1, gid_t group = -1);
   int clear_set_id_bits(NodeId node);
   int set_times(NodeId node, const timespec (&times)[2]);
+  // Tells the recorder the mode and the owner, after anything that may have changed them.
+  void record_attributes(NodeId node);
   // The descriptor may be O_PATH. The lock is released meanwhile.
   int with_descriptor(NodeId node, const Action& action);
 
@@ -51,6 +54,7 @@ class Tree {
   // Gives the trace and the model the inode's present path.
   void announce(Inode& inode) REQUIRES(mutex);
 
+  Recorder& recorder;
   Mutex mutex;
   Inodes inodes GUARDED_BY(mutex);
 
@@ -69,11 +73,12 @@ class Tree {
   int look(Place& place) REQUIRES(mutex);
   int hand_to_kernel(const Place& place, Entry& entry) REQUIRES(mutex);
   int stat_inode(const Inode& inode, struct stat& status) REQUIRES(mutex);
-  void record(const Caller& caller, trace::Op op, Inode& inode, std::string_view text = {})
-      REQUIRES(mutex);
+  void record(const Caller& caller, trace::Op op, Inode& inode, std::string_view text = {},
+              std::uint8_t flags = 0) REQUIRES(mutex);
+  void record_creation(const Caller& caller, const Place& place) REQUIRES(mutex);
   void drop_name(const Place& place, Fd pin) REQUIRES(mutex);
-  void move_name(const Caller& caller, const Place& from, const Place& to) REQUIRES(mutex);
-  int land_before_replacing(const Place& source) REQUIRES(mutex);
+  void move_name(const Caller& caller, const Place& from, const Place& to, bool replaces)
+      REQUIRES(mutex);
 
   Files& files_;
   HostFilesystems& filesystems_;

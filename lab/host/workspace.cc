@@ -35,7 +35,8 @@ std::filesystem::path make_unique_directory(const std::filesystem::path& parent,
   return std::filesystem::canonical(path);
 }
 
-// Kills this process's children, which after PR_SET_CHILD_SUBREAPER include all its orphans.
+}  // namespace
+
 void end_orphans(pid_t spared) {
   const auto none_left = [spared] {
     bool none = true;
@@ -49,8 +50,6 @@ void end_orphans(pid_t spared) {
   };
   wall_clock().wait_uninterrupted(none_left, kQuickAnswer);
 }
-
-}  // namespace
 
 bool is_mounted(const std::filesystem::path& mountpoint) {
   const std::vector<std::filesystem::path> all = control::mountpoints();

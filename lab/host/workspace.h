@@ -54,6 +54,9 @@ class RunDirectory {
   std::filesystem::path socket_directory_;
 };
 
+// Kills this process's children, which after PR_SET_CHILD_SUBREAPER include all its orphans.
+void end_orphans(pid_t spared);
+
 // Asks the mount table, and so never waits for a daemon. Throws Error.
 bool is_mounted(const std::filesystem::path& mountpoint);
 

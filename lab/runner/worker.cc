@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "lab/host/process.h"
+#include "lab/host/workspace.h"
 
 namespace orderfs::lab {
 
@@ -19,11 +20,13 @@ Worker::Worker(const std::function<void()>& work)
   }
   if (pid_ > 0) return;
   // It never returns: the objects up the stack are the runner's to destroy.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   try {
     if (::prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && ::getppid() == runner) work();
   } catch (const std::exception& error) {
     write_all(complaint_.get(), error.what());
   }
+  if (::waitpid(-1, nullptr, WNOHANG) >= 0) end_orphans(0);
   ::_exit(0);
 }
 

@@ -19,13 +19,14 @@ const std::string own_program = [] {
 
 Launch daemon_launch(const RunSpec& spec, const std::filesystem::path& backing,
                      const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
-                     Clock& clock) {
+                     Clock& clock, const std::vector<std::string>& more_options) {
   Launch launch{.argv = {own_program, "mount", "-f", backing, mountpoint, "--trace",
                          std::filesystem::absolute(folder / "trace")},
                 .log = folder / "mount.log",
                 .stop_signal = SIGTERM,
                 .part = Part::daemon,
                 .clock = &clock};
+  launch.argv.insert(launch.argv.end(), more_options.begin(), more_options.end());
   // Every setting is given one by one. The profile is named only so that the trace shows its name.
   if (!spec.profile.empty()) launch.argv.insert(launch.argv.end(), {"--profile", spec.profile});
   for (const scheduler::Assignment& setting : scheduler::list(spec.machine)) {
@@ -39,8 +40,9 @@ Launch daemon_launch(const RunSpec& spec, const std::filesystem::path& backing,
 
 RunMount::RunMount(const RunSpec& spec, const std::filesystem::path& backing,
                    const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
-                   Clock& clock)
-    : mountpoint_(mountpoint), daemon_(daemon_launch(spec, backing, mountpoint, folder, clock)) {
+                   Clock& clock, const std::vector<std::string>& more_options)
+    : mountpoint_(mountpoint),
+      daemon_(daemon_launch(spec, backing, mountpoint, folder, clock, more_options)) {
   if (!wall_clock().wait_until([&] { return !daemon_.running() || is_mounted(mountpoint); },
                                kQuickAnswer) ||
       !daemon_.running()) {

@@ -15,7 +15,7 @@ class RunMount {
   // Returns when the mount answers. The trace and the daemon's log go into `folder`.
   RunMount(const RunSpec& spec, const std::filesystem::path& backing,
            const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
-           Clock& clock);
+           Clock& clock, const std::vector<std::string>& more_options = {});
 
   // Throws if the daemon has ended.
   void check();

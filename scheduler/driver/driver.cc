@@ -93,6 +93,10 @@ void Driver::perform(trace::Event event) {
   } else if (event.op == Op::fallocate &&
              (event.detail & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE)) != 0) {
     machine_.discard(now_, event.file, {event.offset, event.length});
+  } else if (event.op == Op::rename && (event.flags & trace::kReplaces) != 0) {
+    // As ext4 does. Nothing waits for these bytes, so a power cut can still leave the file without.
+    machine_.sync_file_range({now_, 0, event.process, event.file}, Range::of_hint(0, 0),
+                             SYNC_FILE_RANGE_WRITE);
   } else if (event.op == Op::remove) {
     machine_.remove_file(now_, event.file);
   } else if (event.op == Op::land) {
@@ -130,7 +134,7 @@ void Driver::on_complete(const DeviceRequest& request, Time when, Duration servi
 }
 
 void Driver::on_done(Ticket ticket, Time when, Stage waited_for) {
-  listener_.on_done(ticket, when, waited_for);
+  if (ticket != 0) listener_.on_done(ticket, when, waited_for);
 }
 
 }  // namespace orderfs::scheduler

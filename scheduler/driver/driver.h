@@ -32,7 +32,8 @@ class Driver : private Listener {
   // Records the start of a call. The caller records its end with finish().
   trace::Writer::Handle begin(trace::Event call);
   void finish(trace::Writer::Handle call, const trace::Outcome& outcome);
-  // Gives the model a read, write, sync or hint. The listener's on_done() then gets the ticket.
+  // Gives the model a read, write, sync or hint. The listener's on_done() then gets the ticket,
+  // unless that is 0.
   void submit(const trace::Event& call, Ticket ticket);
   static bool can_wait(trace::Op op) { return op >= trace::Op::read && op <= trace::Op::hint; }
 

@@ -9,7 +9,7 @@ namespace {
 
 // In the order of trace::Flag, SYNC_FILE_RANGE_*, FALLOC_FL_*, POSIX_FADV_* and orderfs_mark_kind.
 constexpr std::string_view kFlagNames[] = {"shim",    "direct",    "synchronous", "mapped",
-                                           "fadvise", "directory", "unfinished"};
+                                           "fadvise", "directory", "unfinished",  "replaces"};
 constexpr std::string_view kRangeNames[] = {"wait_before", "write", "wait_after"};
 constexpr std::string_view kFallocateNames[] = {"keep_size",      "punch_hole", "no_hide_stale",
                                                 "collapse_range", "zero_range", "insert_range",

@@ -87,6 +87,21 @@ TEST_CASE("a battery keeps the controller's cache through a power cut") {
   CHECK((read_file(mount.backing() / "f") == (controller == "battery" ? pattern(8192) : "")));
 }
 
+TEST_CASE("a rename over a file starts its writeback, and does not wait for it") {
+  const std::string controller = GENERATE("battery", "volatile");
+  Mount mount;
+  write_file(mount.backing() / "state", "old");
+  mount.mount(stalled_disk(controller));
+  write_file(mount / "t", pattern(8192));
+  write_file(mount / "u", pattern(4096));
+  std::filesystem::rename(mount / "u", mount / "new");
+  std::filesystem::rename(mount / "t", mount / "state");
+  REQUIRE(eventually([&] { return mount.status().at("controller_bytes") == 8192; }));
+  output_of(mount.command("crash"));
+  CHECK((read_file(mount.backing() / "state") == (controller == "battery" ? pattern(8192) : "")));
+  CHECK(read_file(mount.backing() / "new").empty());
+}
+
 TEST_CASE("a seed chooses which writes in flight survive") {
   const auto landed = cut_in_flight({"--survive", "0.5", "--seed", "3"});
   const auto whole = std::count(landed.begin(), landed.end(), 8192);

@@ -165,7 +165,7 @@ TEST_CASE_METHOD(EveryPolicy, "held bytes follow their inode through renames") {
   write_file(mount / "other", pattern(500, 3));
   Fd replaced = open_file(mount / "d/old", O_RDONLY | O_DIRECT);
   std::filesystem::rename(mount / "d/new", mount / "d/old");
-  CHECK((read_file(mount.backing() / "d/old") == pattern(10'000, 2)));
+  CHECK((fresh_content(mount / "d/old") == pattern(10'000, 2)));
   CHECK((get(replaced, 0, 40'000) == pattern(30'000, 1)));
   replaced.reset();
   put(open_file(mount / "d/old"), 10'000, "more");
