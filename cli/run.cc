@@ -125,8 +125,9 @@ int run_or_describe(const RunArguments& arguments) {
     if (arguments.names.empty() || arguments.output.empty()) {
       throw UsageError("--merge takes results folders, and -o for the merged one");
     }
-    fmt::print("{}", lab::merge_results({arguments.names.begin(), arguments.names.end()},
-                                        arguments.output));
+    fmt::print(
+        "{}", lab::merge_results({arguments.names.begin(), arguments.names.end()}, arguments.output)
+                  .summary);
     return 0;
   }
   const lab::Plan plan = lab::make_plan(adjusted_definition(arguments));

@@ -162,27 +162,32 @@ std::string rough_duration(Duration duration) {
   return minutes < 120 ? fmt::format("{:.0f} min", minutes) : fmt::format("{:.1f} h", minutes / 60);
 }
 
-stats::TextMap describe_setup(const Plan& plan) {
-  constexpr std::size_t kMostValues = 6;
-  std::map<std::string, std::vector<std::string>> values;
-  std::map<std::string, std::size_t> specs_with;
-  const std::size_t points = plan.outline.points.size();
-  for (std::size_t point = 0; point < points; ++point) {
-    for (std::size_t arm = 0; arm < plan.outline.arms.size(); ++arm) {
-      for (const auto& [name, value] : lines_at(plan, point, arm)) {
-        std::vector<std::string>& seen = values[name];
-        ++specs_with[name];
-        if (seen.size() > kMostValues || std::count(seen.begin(), seen.end(), value) > 0) continue;
-        seen.push_back(seen.size() < kMostValues ? value : "others");
-      }
-    }
+stats::TextMap implied_keys(const Plan& plan) {
+  const auto keys_of = [](const RunSpec& spec) {
+    stats::TextMap keys = spec.implied;
+    for (const TaskSpec& command : spec.commands) keys[command.key] = describe_task(command);
+    for (const ActionSpec& action : spec.actions)
+      keys[action.task.key] = describe_task(action.task);
+    keys.erase("");
+    return keys;
+  };
+  const auto keep_shared = [](stats::TextMap& keys, const stats::TextMap& other) {
+    std::erase_if(keys, [&](const auto& entry) { return std::ranges::count(other, entry) == 0; });
+  };
+  stats::TextMap common = keys_of(plan.specs[0][0]);
+  stats::TextMap own;
+  for (std::size_t arm = 0; arm < plan.outline.arms.size(); ++arm) {
+    stats::TextMap keys = keys_of(plan.specs[0][arm]);
+    for (const std::vector<RunSpec>& row : plan.specs) keep_shared(keys, keys_of(row[arm]));
+    keep_shared(common, keys);
+    for (const auto& [key, value] : keys)
+      own[fmt::format("arms.{}.{}", plan.outline.arms[arm], key)] = value;
   }
-  stats::TextMap setup;
-  for (const auto& [name, seen] : values) {
-    const bool everywhere = specs_with[name] >= points * plan.outline.arms.size();
-    setup[name] = fmt::format("{}{}", fmt::join(seen, " or "), everywhere ? "" : " (in some runs)");
-  }
-  return setup;
+  std::erase_if(own, [&](const auto& entry) {
+    return common.contains(entry.first.substr(entry.first.find('.', sizeof "arms") + 1));
+  });
+  own.merge(common);
+  return own;
 }
 
 std::string describe_plan(const Plan& plan) {

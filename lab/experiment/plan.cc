@@ -183,7 +183,7 @@ Plan make_plan(const Definition& definition) {
   assert(plan.runs.size() == points * outline.arms.size() * outline.repeats);
 
   outline.metrics = read_metrics(definition, plan);
-  outline.setup = describe_setup(plan);
+  outline.implied = implied_keys(plan);
   record_recipe(definition, files, plan);
   return plan;
 }

@@ -61,8 +61,8 @@ std::string expected_time(const Plan& plan, std::span<const PlannedRun> runs);
 // "8 cores, 50 us a statement".
 std::string describe_cpu(const ModelledCpu& cpu);
 
-// The lines of --dry-run by name, for the summary. Where runs differ, it lists their values.
-stats::TextMap describe_setup(const Plan& plan);
+// For Results::implied: those that hold at all points, for all arms or for one.
+stats::TextMap implied_keys(const Plan& plan);
 
 // The derived sizes and the expected duration, for --dry-run.
 std::string describe_plan(const Plan& plan);

@@ -115,49 +115,6 @@ Definition from_recipe(const stats::Results& results, const std::filesystem::pat
   return definition;
 }
 
-// The oldest results list every key as it was run, but not where their files were.
-Definition from_listed_keys(const stats::Results& results, const std::filesystem::path& folder) {
-  const auto refuse = [&](const std::string& reason) {
-    throw UsageError(
-        "{} is from an older orderfs, and cannot be rerun faithfully: it does not keep {}. "
-        "\"definition\" in its results.json lists what was run",
-        folder.string(), reason);
-  };
-  if (const stats::TextMap files = files_read(results); !files.empty()) {
-    refuse(files.begin()->first + " as a file, nor the files that it may name");
-  }
-  std::string toml;
-  const auto add = [&](const std::string& key, const std::vector<std::string>& values) {
-    std::vector<std::string> quoted(values.size());
-    std::transform(values.begin(), values.end(), quoted.begin(), json_string);
-    toml += fmt::format("{} = [{}]\n", json_string(key), fmt::join(quoted, ", "));
-  };
-  for (const auto& [key, text] : results.definition) {
-    if (key.ends_with("data.setup") && text.find('\\') != std::string::npos) {
-      refuse("the files that " + key + " may read");
-    }
-    if (key.ends_with("pg_bin")) {
-      for (const std::string& value : split_list(lower(text))) {
-        if (value != "stock" && value != "patched" && !value.starts_with('/')) {
-          refuse("the directory from which " + key + " starts");
-        }
-      }
-    }
-    if (!key.starts_with("sweep.")) add(key, {text});
-  }
-  for (std::size_t i = 0; i < results.swept.size(); ++i) {
-    std::vector<std::string> values;
-    for (const std::vector<std::string>& point : results.points) {
-      if (std::count(values.begin(), values.end(), point[i]) == 0) values.push_back(point[i]);
-    }
-    add("sweep." + results.swept[i], values);
-  }
-  for (const std::string& arm : results.arms) toml += fmt::format("[arms.{}]\n", arm);
-  Definition definition = parse_definition(toml, folder / "results.json");
-  definition.recipe.experiment = folder;
-  return definition;
-}
-
 // A script may name the file that holds its passwords, and results get posted.
 bool may_travel(const std::filesystem::path& file) {
   static const std::regex secret(
@@ -196,12 +153,13 @@ void record_recipe(const Definition& definition, const NamedFiles& files, Plan& 
   plan.warnings.insert(plan.warnings.end(), definition.warnings.begin(), definition.warnings.end());
 }
 
-void keep_named_files(const stats::Results& outline, const std::filesystem::path& copies) try {
+void keep_named_files(const stats::Results& outline, const std::filesystem::path& copies,
+                      bool anew) try {
   const stats::Recipe& recipe = outline.recipe;
-  if (recipe.experiment.empty()) return;
   const NamedFiles sources{.origin = recipe.directory, .copies = recipe.copies};
   const auto vacant = [&](const std::string& name) -> std::optional<std::filesystem::path> {
     const std::filesystem::path copy = copy_in(copies, original_of(recipe, name));
+    if (anew) std::filesystem::remove(copy);
     if (std::filesystem::exists(std::filesystem::symlink_status(copy))) return std::nullopt;
     std::filesystem::create_directories(copy_in(copies, recipe.directory));
     std::filesystem::create_directories(copy.parent_path());
@@ -248,13 +206,10 @@ std::optional<Definition> load_rerun(const std::filesystem::path& path) {
                      path.string());
   }
   const stats::Results results = stats::read_results(folder);
-  const bool has_recipe = !results.recipe.experiment.empty();
-  if (!is_folder &&
-      (!has_recipe || read_file(path) != annotated_source(results.recipe, results.arms))) {
+  if (!is_folder && read_file(path) != annotated_source(results.recipe, results.arms)) {
     return std::nullopt;
   }
-  Definition definition =
-      has_recipe ? from_recipe(results, folder) : from_listed_keys(results, folder);
+  Definition definition = from_recipe(results, folder);
   definition.name = results.name;
   definition.recipe.versions_before = results.versions();
   // A merge, or a resumed run, keeps the largest number of repeats.

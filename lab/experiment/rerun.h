@@ -15,8 +15,10 @@ namespace orderfs::lab {
 // Puts the keys, the files and the recipe into the plan's outline.
 void record_recipe(const Definition& definition, const NamedFiles& files, Plan& plan);
 
-// Fills `copies` with the files of an outline, as far as it lacks them. Throws Error.
-void keep_named_files(const stats::Results& outline, const std::filesystem::path& copies);
+// Fills `copies` with the files of an outline, as far as it lacks them, or else `anew`. Throws
+// Error.
+void keep_named_files(const stats::Results& outline, const std::filesystem::path& copies,
+                      bool anew);
 
 // The experiment that a results folder ran, given the folder or its unedited experiment.toml.
 // Nothing for any other file. Throws UsageError if it cannot be repeated faithfully.

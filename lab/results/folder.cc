@@ -94,23 +94,6 @@ std::string first_difference_in_identity(const stats::Results& held, const stats
   return known && held.versions() != other.versions() ? "a version" : "";
 }
 
-// The summary states the settings that the load had.
-void state_overrides(stats::Results& results) {
-  for (const stats::RunResult& run : results.runs) {
-    if (!run.environment.contains(kOverriddenFact)) continue;
-    for (const std::string& name : split_list(run.environment.at(kOverriddenFact))) {
-      const std::string key = "server." + lower(name);
-      const std::string value = run.server.at(name) + " by ALTER DATABASE or ALTER ROLE";
-      const auto alike = [&](const stats::RunResult& other) {
-        return !other.ok() ||
-               (other.server.contains(name) && other.server.at(name) == run.server.at(name));
-      };
-      results.setup[key] =
-          std::ranges::all_of(results.runs, alike) ? value : value + " (in some runs)";
-    }
-  }
-}
-
 void check_locked(const std::filesystem::path& folder, const stats::Results& outline) {
   if (stats::is_results_folder(folder)) {
     const stats::Results held = stats::read_results(folder);
@@ -153,38 +136,34 @@ ResultsFolder::ResultsFolder(std::filesystem::path folder, const stats::Results&
   const Fd lock = lock_derived_files(path_);
   check_locked(path_, outline);
   stats::Results manifest = outline;
+  bool anew = false;  // files may have been mended since all the runs failed
   if (stats::is_results_folder(path_)) {
     const stats::Results before = stats::read_results(path_);
     manifest.repeats = std::max(manifest.repeats, before.repeats);
+    manifest.runs = before.runs;
+    manifest.verdicts = before.verdicts;
+    manifest.warnings = before.warnings;
     if (std::ranges::any_of(before.runs, &stats::RunResult::ok)) {
       manifest.identity = before.identity;
       manifest.recipe.mentioned = before.recipe.mentioned;
-    } else if (!std::filesystem::equivalent(outline.recipe.copies, path_ / "files", error)) {
-      std::filesystem::remove_all(path_ / "files");  // they may have been mended since
+    } else {
+      anew = !std::filesystem::equivalent(outline.recipe.copies, path_ / "files", error);
     }
-    manifest.verdicts = before.verdicts;
-    manifest.comparisons = before.comparisons;
-    manifest.warnings = before.warnings;
   }
   replace_whole(path_ / "results.json", stats::manifest_json(manifest));
   replace_whole(path_ / "experiment.toml", source);
   std::filesystem::create_directory(path_ / "runs");
-  keep_named_files(manifest, path_ / "files");
+  keep_named_files(manifest, path_ / "files", anew);
   if (std::filesystem::exists(path_ / "files")) sync_tree(path_ / "files");
 }
 
 Fd ResultsFolder::claim(std::optional<int> job) const { return lock_jobs(path_, job); }
 
-stats::TextMap ResultsFolder::identity() const {
+void ResultsFolder::amend(const std::function<void(stats::Results&)>& change) const {
   const Fd lock = lock_derived_files(path_);
-  return stats::read_results(path_).identity;
-}
-
-void ResultsFolder::forget(const std::string& name) const {
-  const Fd lock = lock_derived_files(path_);
-  stats::Results results = stats::read_results(path_);
-  results.identity.erase(name);
-  replace_whole(path_ / "results.json", stats::manifest_json(results));
+  stats::Results manifest = stats::read_manifest(path_);
+  change(manifest);
+  replace_whole(path_ / "results.json", stats::manifest_json(manifest));
 }
 
 bool ResultsFolder::succeeded(const std::string& id) const {
@@ -210,14 +189,12 @@ std::filesystem::path ResultsFolder::clear_run(const std::string& id) const {
 void ResultsFolder::add(const stats::RunResult& run) const {
   sync_tree(path_ / "runs" / run.id);
   replace_whole(path_ / "runs" / run.id / "run.json", stats::run_json(run));
-  publish();
 }
 
-std::string ResultsFolder::publish() const {
+stats::Results ResultsFolder::publish() const {
   const Fd lock = lock_derived_files(path_);
   stats::Results results = stats::read_results(path_);
   judge_results(results);
-  state_overrides(results);
   std::error_code none_failed;
   const auto retried =
       std::distance(std::filesystem::directory_iterator(path_ / "failed", none_failed), {});
@@ -225,15 +202,15 @@ std::string ResultsFolder::publish() const {
     results.warnings.push_back(fmt::format(
         "{} earlier attempts failed and were tried again; their logs are in failed/", retried));
   }
-  std::string summary = summary_text(results);
+  results.summary = summary_text(results);
   replace_whole(path_ / "results.json", stats::manifest_json(results));
   replace_whole(path_ / "runs.csv", runs_csv(results));
-  replace_whole(path_ / "summary.txt", summary);
-  return summary;
+  replace_whole(path_ / "summary.txt", results.summary);
+  return results;
 }
 
-std::string merge_results(const std::vector<std::filesystem::path>& parts,
-                          const std::filesystem::path& folder) {
+stats::Results merge_results(const std::vector<std::filesystem::path>& parts,
+                             const std::filesystem::path& folder) {
   stats::Results outline = stats::read_results(parts.front());
   std::vector<std::filesystem::path> sources = parts;
   ResultsFolder::check(folder, outline);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,8 +15,6 @@ namespace orderfs::lab {
 
 // In Results::identity, the start of the name of a file that the user's programs read.
 inline constexpr const char* kInputPrefix = "input ";
-// In a run's environment, the settings that ALTER DATABASE or ALTER ROLE gave its load.
-inline constexpr const char* kOverriddenFact = "overridden";
 
 // Methods throw Error.
 class ResultsFolder {
@@ -32,9 +31,9 @@ class ResultsFolder {
   // Keeps other runners off one job, or off all, until the descriptor is closed.
   Fd claim(std::optional<int> job) const;
 
-  stats::TextMap identity() const;
-  // Takes one name out of the identity.
-  void forget(const std::string& name) const;
+  const std::filesystem::path& path() const { return path_; }
+  // Changes results.json, and reads no run.
+  void amend(const std::function<void(stats::Results&)>& change) const;
 
   bool succeeded(const std::string& id) const;
   // An empty folder for the run. A failed attempt at it moves to failed/.
@@ -42,15 +41,15 @@ class ResultsFolder {
   // The run's other files are on the disk before its record is.
   void add(const stats::RunResult& run) const;
 
-  // Rewrites the derived files, and returns the summary.
-  std::string publish() const;
+  // Reads all the runs, and rewrites the derived files.
+  stats::Results publish() const;
 
  private:
   std::filesystem::path path_;
 };
 
-// Copies the runs of `parts`, which hold one experiment, into `folder`. Returns the summary.
-std::string merge_results(const std::vector<std::filesystem::path>& parts,
-                          const std::filesystem::path& folder);
+// Copies the runs of `parts`, which hold one experiment, into `folder`.
+stats::Results merge_results(const std::vector<std::filesystem::path>& parts,
+                             const std::filesystem::path& folder);
 
 }  // namespace orderfs::lab

@@ -41,6 +41,25 @@ stats::TextMap describe_environment(const Installation& installation) {
           {"started", started}};
 }
 
+// The catalogs, whose numbers lie below those of a user's tables, are mostly never read.
+void note_unlimited_cache(const RunSpec& spec, const std::filesystem::path& cluster,
+                          stats::RunResult& result) {
+  constexpr std::uint32_t kFirstUserNumber = 16384;
+  if (!spec.modelled() || spec.machine.cache.size != 0) return;
+  Bytes data = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(cluster)) {
+    if (entry.is_regular_file() && entry.path().parent_path().filename() != "pg_wal" &&
+        number_after<std::uint32_t>("", entry.path().filename().native()) >= kFirstUserNumber) {
+      data += entry.file_size();
+    }
+  }
+  const Bytes pool = shared_buffers(spec.server);
+  if (data <= pool) return;
+  result.environment["unlimited_cache"] =
+      fmt::format("the data is {:.1f} times shared_buffers",
+                  static_cast<double>(data) / static_cast<double>(pool));
+}
+
 void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
                  Progress& progress) {
   const bool cache = spec.measure.prewarm_cache && spec.machine.cache.size != 0;
@@ -167,6 +186,9 @@ void carry_out(const RunSpec& spec, const RunSetup& setup, const RunDirectory& d
   result.environment["clock"] = word_for(spec.clock);
   if (spec.clock == ClockKind::virtual_time) result.environment["cpu"] = describe_cpu(spec.cpu);
   if (!spec.assumed.empty()) result.environment["memory"] = spec.assumed;
+  if (!spec.rounded.empty())
+    result.environment["rounded"] = fmt::to_string(fmt::join(spec.rounded, ", "));
+  note_unlimited_cache(spec, setup.cluster, result);
   progress.show("restoring the cluster", 0);
   const auto run = spec.stack == Stack::model ? run_on_model : run_on_linux;
   const Window window = run(spec, setup, directory, result, progress);

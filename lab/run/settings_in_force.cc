@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "lab/results/folder.h"
 #include "lab/spec/read_spec.h"
 #include "lab/spec/server_settings.h"
 #include "postgres/config_file.h"
@@ -33,7 +32,7 @@ void settle_settings(const Server& server, const RunSpec& spec, stats::RunResult
         shown ? values.at(name) : std::string(postgres::kNotKept);
   }
   if (overridden.empty()) return;
-  result.environment[kOverriddenFact] = fmt::to_string(fmt::join(overridden, ","));
+  result.environment[stats::kOverriddenFact] = fmt::to_string(fmt::join(overridden, ","));
 }
 
 }  // namespace orderfs::lab

@@ -75,19 +75,20 @@ void RunQueue::start(const PlannedRun& run, int number) {
                .shrink_size = spec.shrink.size,
                .shrink_time = spec.shrink.time,
                .virtual_clock = spec.clock == ClockKind::virtual_time,
+               .statement_s = spec.stated_cost(),
                .folder = folder_.clear_run(run.id)};
   job.worker.emplace([&] { work(spec, setup, job, learning); });
 }
 
 void RunQueue::check_identity(bool learning) const {
   const Identity& identity = setups_.identity();
-  for (const auto& entry : folder_.identity()) {
+  for (const auto& entry : stats::read_manifest(folder_.path()).identity) {
     if (!identity.changed(entry.first)) continue;
     if (!learning || !identity.may_be_output(entry.first)) {
       throw Error("{} has changed since the experiment began; put it back, and resume",
                   entry.first);
     }
-    folder_.forget(entry.first);
+    folder_.amend([&](stats::Results& manifest) { manifest.identity.erase(entry.first); });
   }
 }
 
@@ -141,6 +142,10 @@ void RunQueue::conclude(Job& job) {
   modelled_ += job.progress.modelled();
   if (!result.ok()) ++failed_;
   bar_.say(fmt::format("run {} of {}, {}: {}", ++ended_, runs_, result.id, outcome_line(result)));
+  // Publishing reads all the runs, so it waits until there are a tenth more.
+  if (10 * ended_ < 11 * published_) return;
+  folder_.publish();
+  published_ = ended_;
 }
 
 void RunQueue::draw(const std::string& own_activity) {

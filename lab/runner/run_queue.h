@@ -49,6 +49,7 @@ class RunQueue {
   int first_repeat_ = 0;
   int ended_ = 0;
   int failed_ = 0;
+  int published_ = 0;
   Duration modelled_{};  // of the runs that have ended
 };
 

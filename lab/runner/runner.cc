@@ -71,8 +71,13 @@ RunOutcome run_experiment(const Plan& plan, const RunOptions& options) {
                         expected_time(plan, wanted)));
   }
   HostShare host(HostShare::Host::measure(setups.workspace().path()), options.parallel);
-  const int failed_runs = RunQueue(plan, setups, folder, host, bar).carry_out_all(wanted);
-  return {.summary = folder.publish(), .failed_runs = failed_runs};
+  try {
+    const int failed_runs = RunQueue(plan, setups, folder, host, bar).carry_out_all(wanted);
+    return {.summary = folder.publish().summary, .failed_runs = failed_runs};
+  } catch (const Interrupted&) {
+    folder.publish();
+    throw;
+  }
 }
 
 }  // namespace orderfs::lab

@@ -67,6 +67,7 @@ void read_include(Keys& keys, NamedFiles& files, RunSpec& spec) {
                       setting, files.locate(name).string()));
     } else if (postgres::is_harmless(setting, given.value)) {
       keys.put({"server." + setting, {given.value}, given.origin});
+      spec.implied["server." + setting] = given.value;
     } else {
       spec.data.hidden[setting] = given.value;
       spec.origins[setting] = given.origin;

@@ -67,7 +67,7 @@ std::optional<TaskSpec> read_command(Keys& keys, const std::string& key, const s
                                      NamedFiles& files) {
   const DefinedKey* given = keys.find(key);
   if (given == nullptr || given->text().empty()) return std::nullopt;
-  TaskSpec task{.name = name, .words = command_words(keys, *given, files)};
+  TaskSpec task{.name = name, .key = key, .words = command_words(keys, *given, files)};
   if (task.words.empty() || task.words.front().empty()) keys.reject(key, "names no program");
   if (!files.directory.empty()) task.directory = std::filesystem::absolute(files.directory);
   for (const std::string& word : task.words) {

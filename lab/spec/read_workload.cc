@@ -55,6 +55,10 @@ void add_scripts(Script script, NamedFiles& files, const DataSpec& data, std::ve
   }
 }
 
+const char* usual_script(const DataSpec& data) {
+  return data.kind == DataKind::order_entry ? "order-entry" : "tpcb-like";
+}
+
 std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFiles& files,
                                  const DataSpec& data) {
   std::vector<Script> scripts;
@@ -64,7 +68,7 @@ std::vector<Script> read_scripts(Keys& keys, const std::string& prefix, NamedFil
   if (const DefinedKey* named = keys.find(prefix + "script")) {
     items = split_list(named->text());
   } else if (sql.empty()) {
-    items = {data.kind == DataKind::order_entry ? "order-entry" : "tpcb-like"};
+    items = {usual_script(data)};
   }
   if (items.empty() && sql.empty()) keys.reject(prefix + "script", "names no script");
   if (items.size() > kMostScripts) {
@@ -98,6 +102,10 @@ void read_table(Keys& keys, const std::string& name, NamedFiles& files, RunSpec&
     group.name = name.empty() ? "clients" : name;
     group.scripts = read_scripts(keys, prefix, files, spec.data);
     group.threads = std::min(group.clients, group.threads);
+    if (!keys.find(prefix + "clients"))
+      spec.implied[prefix + "clients"] = std::to_string(group.clients);
+    if (!keys.find(prefix + "script") && !keys.find(prefix + "sql"))
+      spec.implied[prefix + "script"] = usual_script(spec.data);
     spec.groups.push_back(std::move(group));
     return;
   }

@@ -66,6 +66,7 @@ inline constexpr const char* kTpsFigure = "tps";
 // A user's own program or SQL, as a run's load, an action in it, or a step of loading.
 struct TaskSpec {
   std::string name;
+  std::string key;                  // that gave `words`
   std::vector<std::string> words;   // a program and its arguments; or else
   std::string sql;                  // a script for psql
   std::filesystem::path directory;  // where the program starts
@@ -174,9 +175,14 @@ struct RunSpec {
   Measure measure;
   // What the workload adds to stats::RunFigures::named, so that measure.metrics may name it.
   std::vector<std::string> named_figures;
-  std::map<std::string, std::string> listed;  // the keys that --dry-run shows as they were given
+  std::map<std::string, std::string> implied;  // for Results::implied, at full size
+  std::map<std::string, std::string> listed;   // the keys that --dry-run shows as they were given
 
   bool modelled() const { return !machine.passthrough() && !machine.device.real(); }
+  // In seconds; 0 unless each statement is charged that.
+  double stated_cost() const {
+    return clock == ClockKind::wall ? 0 : to_seconds(cpu.statement.value_or(Duration()));
+  }
   // From the start of the load to the end of the measurement.
   Duration expected_duration() const {
     if (measure.checkpoints == 0) return measure.warmup + measure.duration;

@@ -93,7 +93,7 @@ json metric_data(const Results& results, const Metric& metric) {
   bool geometric = !results.verdicts.empty();
   for (const MetricComparison& stored : results.verdicts) {
     if (stored.metric != metric.name) continue;
-    const Change& change = own.emplace_back(at_full_size(results, stored)).change;
+    const Change& change = own.emplace_back(stored).change;
     relative = relative && (change.withheld() || change.baseline > 0);
     geometric = geometric && change.by_ratio;
   }

@@ -211,8 +211,7 @@ class HeadlinePicture {
 
   void write_outcome() {
     write(results_.note, {.size = 12});
-    for (const MetricComparison& stored : results_.verdicts) {
-      const MetricComparison comparison = at_full_size(results_, stored);
+    for (const MetricComparison& comparison : results_.verdicts) {
       const std::string point = results_.point_label(comparison.point);
       write(point + (point.empty() ? "" : ": ") + verdict_line(results_, comparison), kBody);
       write(spread_remark(metric_named(comparison.metric), comparison.spread), {.size = 12});

@@ -40,37 +40,22 @@ std::optional<double> full_size_figure(const RunResult& run, const std::string& 
   return measured && factor ? std::optional(*measured * *factor) : std::nullopt;
 }
 
-double stored_factor(const Results& results, const MetricComparison& comparison) {
-  const auto first = std::ranges::find_if(results.runs, [&](const RunResult& run) {
-    return run.ok() && run.point == comparison.point && run.arm == results.arms.front();
-  });
-  return first == results.runs.end() ? 1 : full_size_factor(*first, comparison.metric).value_or(1);
-}
-
-void multiply(MetricComparison& comparison, double factor) {
-  Change& change = comparison.change;
-  for (double* figure : {&change.baseline, &change.value, &change.low, &change.high})
-    *figure *= factor;
-  if (comparison.spread.relative) return;
-  comparison.spread.lowest *= factor;
-  comparison.spread.highest *= factor;
-  for (Influence& influence : comparison.spread.influences) influence.effect *= factor;
-}
-
-MetricComparison at_full_size(const Results& results, MetricComparison comparison) {
-  multiply(comparison, stored_factor(results, comparison));
-  // Results of the first release have verdicts on any figure, and intervals of no width.
-  Change& change = comparison.change;
-  if (change.has_interval() && change.low == change.high) change.identical = true;
+void convert_verdicts(Results& results, bool to_full_size) {
+  std::map<int, const RunResult*> baselines;  // by point
   for (const RunResult& run : results.runs) {
-    const bool compared = run.arm == comparison.arm || run.arm == results.arms.front();
-    if (run.ok() && compared && run.point == comparison.point &&
-        !full_size_factor(run, comparison.metric)) {
-      change.withhold(kNotAtFullSize);
-    }
+    if (run.ok() && run.arm == results.arms.front()) baselines.try_emplace(run.point, &run);
   }
-  if (!change.has_interval()) comparison.spread = {};
-  return comparison;
+  for (auto& [point, arm, metric, pairs, change, spread] : results.verdicts) {
+    if (!baselines.contains(point)) continue;
+    const double up = full_size_factor(*baselines[point], metric).value_or(1);
+    const double factor = to_full_size ? up : 1 / up;
+    for (double* figure : {&change.baseline, &change.value, &change.low, &change.high})
+      *figure *= factor;
+    if (spread.relative) continue;
+    spread.lowest *= factor;
+    spread.highest *= factor;
+    for (Influence& influence : spread.influences) influence.effect *= factor;
+  }
 }
 
 }  // namespace orderfs::stats

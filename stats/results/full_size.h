@@ -23,11 +23,7 @@ std::optional<double> full_size_factor(const RunResult& run, const std::string& 
 // Nothing if the run lacks the figure, or if it does not convert.
 std::optional<double> full_size_figure(const RunResult& run, const std::string& name);
 
-// The unit in which a comparison is stored: that of the first good run of its baseline.
-double stored_factor(const Results& results, const MetricComparison& comparison);
-void multiply(MetricComparison& comparison, double factor);
-
-// A stored comparison as people are shown it.
-MetricComparison at_full_size(const Results& results, MetricComparison comparison);
+// A verdict is stored in the units of the first good run of its baseline.
+void convert_verdicts(Results& results, bool to_full_size);
 
 }  // namespace orderfs::stats

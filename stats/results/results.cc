@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <span>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "stats/results/full_size.h"
 #include "stats/results/stored.h"
 
 namespace orderfs::stats {
@@ -33,8 +32,8 @@ void from_json(const nlohmann::json& json, Verdict& verdict) {
 
 // A missing field keeps its default, so that files from before the field still open.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Assumption, key, values, range)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArmComparison, point, arm, baseline, pairs,
-                                                baseline_tps, tps, low, high, verdict)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ArmFigure, point, arm, metric, runs, mean, low,
+                                                high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, by_ratio, baseline, value, low, high,
                                                 verdict, identical, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Influence, key, from, to, effect, clear)
@@ -45,24 +44,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MetricComparison, point, arm, me
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, experiment, source, directory, sets,
                                                 arms_chosen, mentioned, versions_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, name, title, note, arms, swept, points,
-                                                assumptions, repeats, definition, identity, setup,
-                                                recipe, metrics, verdicts, comparisons, warnings)
-
-namespace {
-
-// The oldest results compare only TPS.
-void add_verdicts_on_tps(Results& results) {
-  for (const ArmComparison& pair : results.comparisons) {
-    results.verdicts.push_back(
-        {pair.point,
-         pair.arm,
-         "tps",
-         pair.pairs,
-         {false, pair.baseline_tps, pair.tps, pair.low, pair.high, pair.verdict}});
-  }
-}
-
-}  // namespace
+                                                assumptions, repeats, definition, identity, implied,
+                                                recipe, metrics, verdicts, figures, warnings)
 
 std::string word_for(Verdict verdict) { return kVerdictWords.at(static_cast<int>(verdict)); }
 
@@ -97,11 +80,12 @@ bool is_results_folder(const std::filesystem::path& folder) {
   return std::filesystem::is_regular_file(folder / "results.json", ignored);
 }
 
-Results read_results(const std::filesystem::path& folder) {
+Results read_manifest(const std::filesystem::path& folder) {
   if (!is_results_folder(folder)) {
     throw Error("{} holds no results.json; give a folder that `orderfs run` made", folder.string());
   }
-  auto results = read_versioned<Results>(folder / "results.json");
+  auto results = read_versioned<Results>(
+      folder / "results.json", [&](nlohmann::json& json) { migrate_manifest(json, folder); });
   const auto fits = [&](const auto& point) { return point.size() == results.swept.size(); };
   const auto is_list = [](const Assumption& one) { return one.values.size() >= 2; };
   if (results.arms.empty() || results.metrics.empty() ||
@@ -110,8 +94,12 @@ Results read_results(const std::filesystem::path& folder) {
     throw Error("{} is damaged: its arms, metrics, assumptions or sweep are missing",
                 (folder / "results.json").string());
   }
-  if (results.verdicts.empty() && results.metrics.front() == "tps") add_verdicts_on_tps(results);
   results.recipe.copies = std::filesystem::absolute(folder / "files");
+  return results;
+}
+
+Results read_results(const std::filesystem::path& folder) {
+  Results results = read_manifest(folder);
   if (std::filesystem::exists(folder / "summary.txt")) {
     results.summary = read_file(folder / "summary.txt");
   }
@@ -140,9 +128,14 @@ Results read_results(const std::filesystem::path& folder) {
   if (twin != results.runs.end()) {
     throw Error("{} and {} are the same run; remove one", twin->folder.string(), twin[1].id);
   }
+  convert_verdicts(results, true);
+  migrate_verdicts(results);
   return results;
 }
 
-std::string manifest_json(const Results& results) { return dump_versioned(results); }
+std::string manifest_json(Results results) {
+  convert_verdicts(results, false);
+  return dump_versioned(results);
+}
 
 }  // namespace orderfs::stats

@@ -8,8 +8,12 @@
 //   runs/ID/run.json   one run. It is written last: a folder without it is an unfinished run
 //   runs/ID/           also `trace`, `server.log` and pgbench's output
 //
-// Times are seconds on the run's trace's clock. Figures are as measured on the shrunken machine.
-// Both JSON files carry a version; fields are only ever added.
+// In this room these hold:
+//
+// 1. The runs' records are the evidence. All else in a folder follows from them and from the keys.
+// 2. Times are seconds on the run's trace's clock. A run's figures are as measured on the shrunken
+//    machine, and so are the stored verdicts. In memory a verdict is at full size.
+// 3. Both JSON files carry a version. What an older one lacks is made up for as it is read.
 #pragma once
 
 #include <cstdint>
@@ -47,19 +51,6 @@ template <typename Json>
 void to_json(Json& json, const Verdict& verdict) {
   json = word_for(verdict);
 }
-
-// One arm's TPS against the first arm's, paired by repeat.
-struct ArmComparison {
-  int point = 0;
-  std::string arm;
-  std::string baseline;
-  int pairs = 0;
-  double baseline_tps = 0;  // means over the pairs
-  double tps = 0;
-  double low = 0;  // the 95% interval of tps - baseline_tps; it needs two pairs
-  double high = 0;
-  Verdict verdict = Verdict::too_few_pairs;
-};
 
 // How one figure differs between two sets of runs.
 struct Change {
@@ -112,9 +103,20 @@ struct MetricComparison {
   Spread spread;
 };
 
-// What it takes to run the experiment again. The oldest results have none.
+// One figure of one arm, at full size.
+struct ArmFigure {
+  int point = 0;
+  std::string arm;
+  std::string metric;
+  int runs = 0;
+  double mean = 0;  // geometric, if the metric goes by ratio
+  double low = 0;   // its 95% interval, which needs two runs
+  double high = 0;
+};
+
+// What it takes to run the experiment again.
 struct Recipe {
-  std::string experiment;         // as the command line named it; empty if there is no recipe
+  std::string experiment;         // as the command line named it
   std::string source;             // its text
   std::string directory;          // absolute: where its relative names started
   std::vector<std::string> sets;  // KEY=VALUE, in order
@@ -141,11 +143,12 @@ struct Results {
   // Whatever else shapes a run, such as the server's build and the model, each with a digest of its
   // content. Runs are put together only if this and the definition agree.
   TextMap identity;
-  TextMap setup;  // the machine, data and load in words, with the defaults and after shrinking
+  // Keys that a reader needs and `definition` does not spell out, such as those of server.include.
+  TextMap implied;
   Recipe recipe;
   std::vector<std::string> metrics{"tps"};  // columns of runs.csv; the first gives the verdict
   std::vector<MetricComparison> verdicts;   // by point, arm and metric
-  std::vector<ArmComparison> comparisons;   // on TPS, whatever the metrics
+  std::vector<ArmFigure> figures;           // by point, arm and column
   std::vector<std::string> warnings;        // about the comparison; each run has its own flags
 
   std::vector<RunResult> runs;  // by point, repeat and arm
@@ -162,10 +165,12 @@ struct Results {
 
 bool is_results_folder(const std::filesystem::path& folder);
 
-// Throws Error for a foreign, damaged or newer folder.
+// These throw Error for a foreign, damaged or newer folder.
 Results read_results(const std::filesystem::path& folder);
+// Only results.json, as it is stored.
+Results read_manifest(const std::filesystem::path& folder);
 
 // The content of results.json.
-std::string manifest_json(const Results& results);
+std::string manifest_json(Results results);
 
 }  // namespace orderfs::stats

@@ -53,9 +53,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LoggedCheckpoint, begin_s, cause
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Guess, value, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunResult, arm, point, repeat, seed, assumed,
                                                 failure, shrink_size, shrink_time, virtual_clock,
-                                                begin_s, end_s, bins, ten_second, checkpoints,
-                                                figures, flags, off_mount, environment, server,
-                                                server_rest, machine)
+                                                statement_s, begin_s, end_s, bins, ten_second,
+                                                checkpoints, figures, flags, off_mount, environment,
+                                                server, server_rest, machine)
 
 struct StoredRun : RunResult {};
 

@@ -64,6 +64,9 @@ struct Guess {
 };
 using Guesses = std::map<std::string, Guess>;
 
+// In a run's environment, the settings that ALTER DATABASE or ALTER ROLE gave its load.
+inline constexpr const char* kOverriddenFact = "overridden";
+
 struct RunResult {
   std::string id;  // its folder's name under runs/
   std::string arm;
@@ -75,6 +78,7 @@ struct RunResult {
   double shrink_size = 1;
   double shrink_time = 1;
   bool virtual_clock = false;
+  double statement_s = 0;  // if it is stated, what each statement was charged, whatever it computed
 
   double begin_s = 0;  // the measured window
   double end_s = 0;
@@ -103,10 +107,6 @@ struct RunResult {
   bool ok() const { return failure.empty(); }
   bool shrunken() const { return shrink_size != 1 || shrink_time != 1; }
   double slowdown() const { return shrink_size / shrink_time; }  // of the devices
-  // Whether each statement was charged a fixed cost, whatever it computed.
-  bool states_cpu_cost() const {
-    return environment.contains("cpu") && environment.at("cpu").ends_with("a statement");
-  }
   std::filesystem::path trace() const { return folder / "trace"; }
 };
 

@@ -1,4 +1,4 @@
-// What results.json and run.json have in common.
+// What results.json and run.json have in common, and the way in for those of older releases.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,16 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "stats/results/results.h"
 
 namespace orderfs::stats {
 
 inline constexpr int kResultsVersion = 1;
+
+// Gives the content of results.json in `folder` its present form.
+void migrate_manifest(nlohmann::json& json, const std::filesystem::path& folder);
+// Takes from the verdicts what the runs cannot support.
+void migrate_verdicts(Results& results);
 
 inline std::string dump_versioned(nlohmann::json json) {
   json["version"] = kResultsVersion;
@@ -19,12 +25,14 @@ inline std::string dump_versioned(nlohmann::json json) {
 }
 
 template <typename Record>
-Record read_versioned(const std::filesystem::path& path) {
+Record read_versioned(const std::filesystem::path& path,
+                      const std::function<void(nlohmann::json&)>& migrate = {}) {
   try {
-    const auto json = nlohmann::json::parse(read_file(path, kGiB));
+    auto json = nlohmann::json::parse(read_file(path, kGiB));
     if (json.at("version").get<int>() > kResultsVersion) {
       throw Error("{} is from a newer orderfs; upgrade to read it", path.string());
     }
+    if (migrate) migrate(json);
     return json.get<Record>();
   } catch (const nlohmann::json::exception& error) {
     throw Error("{} is damaged: {}", path.string(), error.what());

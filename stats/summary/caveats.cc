@@ -11,6 +11,12 @@ namespace {
 using CaveatLines = std::vector<std::string>;
 using RunIds = std::vector<std::string>;
 
+// Of a run's environment.
+constexpr std::pair<const char*, const char*> kDoubtfulFacts[] = {
+    {"unhonoured", "the real kernel could not honour "},
+    {"rounded", "the server cannot be shrunk exactly: "},
+    {"unlimited_cache", "machine.ram is not given, so no read waits for the device, although "}};
+
 std::string some_of(const RunIds& ids) {
   constexpr std::size_t kMostNamed = 6;
   if (ids.size() <= kMostNamed) return fmt::to_string(fmt::join(ids, ", "));
@@ -86,11 +92,10 @@ void show_caveats(const Results& results, TextLayout& page) {
   add_failures(results, lines);
   add_flags(results, lines);
   add_comparison_warnings(results, lines);
-  const auto on_linux = std::ranges::find_if(
-      results.runs, [](const auto& run) { return run.environment.contains("unhonoured"); });
-  if (on_linux != results.runs.end()) {
-    lines.push_back(fmt::format("in {}, the real kernel could not honour {}", on_linux->id,
-                                on_linux->environment.at("unhonoured")));
+  for (const auto& [fact, lead] : kDoubtfulFacts) {
+    const auto run = std::ranges::find_if(
+        results.runs, [name = fact](const auto& one) { return one.environment.contains(name); });
+    if (run != results.runs.end()) lines.push_back(lead + run->environment.at(fact));
   }
   const auto mixed = [](const MetricComparison& pair) {
     return pair.spread.machines > 0 && !pair.spread.apart_from_noise;
@@ -100,16 +105,13 @@ void show_caveats(const Results& results, TextLayout& page) {
         "the intervals hold the spread over the assumed machines as well as the noise; more "
         "repeats would tell the two apart");
   }
-  if (results.setup.contains("rounded")) {
-    lines.push_back("the server cannot be shrunk exactly: " + results.setup.at("rounded"));
-  }
   if (std::any_of(results.runs.begin(), results.runs.end(), has_short_bins)) {
     lines.emplace_back(
         "TPS bins are shorter than a mean transaction, so an empty one need not be a stall; raise "
         "measure.bin");
   }
-  page.heading("Caveats");
-  if (lines.empty()) page.paragraph("None: no run failed or was flagged.");
+  page.blank_line();
+  page.line(lines.empty() ? "Caveats: None; no run failed or was flagged." : "Caveats:");
   for (const std::string& line : lines) page.paragraph(line, "  - ");
 }
 

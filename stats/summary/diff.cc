@@ -40,6 +40,7 @@ struct ResultsDifference {
   std::vector<SetupDifference> setup;
   std::vector<ArmDifference> arms;
   std::vector<std::string> warnings;
+  bool virtual_clock = false;
 };
 
 // The keys, the files, and what the runs say of their hosts and programs.
@@ -141,6 +142,7 @@ ResultsDifference compare_results(const Results& a, const Results& b) {
       const ArmRuns after(b, twin->second, lone ? b.arms.front() : arm);
       if (before.runs.empty() || after.runs.empty()) continue;
       difference.arms.push_back(diff_arm(twin->first, before, after, metrics, a.assumptions));
+      difference.virtual_clock |= before.runs[0]->virtual_clock || after.runs[0]->virtual_clock;
       shrunk = shrunk || before.runs.front()->shrunken() || after.runs.front()->shrunken();
     }
   }
@@ -212,17 +214,20 @@ std::string diff_text(const ResultsDifference& difference, const std::string& a,
   TextLayout page;
   page.paragraph(a, "A: ");
   page.paragraph(b, "B: ");
-  page.paragraph("Figures at the device are modelled, and the others measured.", "");
+  page.paragraph(difference.virtual_clock
+                     ? "Times are modelled, on the virtual clock."
+                     : "Figures at the device are modelled, and the others measured.",
+                 "");
   for (const std::string& warning : difference.warnings) page.paragraph(warning, "Warning: ");
   show_setup_differences(difference.setup, page);
   for (const ArmDifference& arm : difference.arms) show_arm_difference(arm, page);
   return page.text();
 }
 
-nlohmann::json metric_json(const MetricDifference& difference) {
+nlohmann::json metric_json(const MetricDifference& difference, bool virtual_clock) {
   const auto& [metric, runs_a, runs_b, change] = difference;
   nlohmann::json json{{"metric", metric.name},
-                      {"basis", basis_of(metric)},
+                      {"basis", basis_of(metric, virtual_clock)},
                       {"runs_a", runs_a},
                       {"runs_b", runs_b},
                       {"by_ratio", change.by_ratio},
@@ -259,7 +264,8 @@ std::string difference_json(const ResultsDifference& difference, const std::stri
   }
   for (const ArmDifference& arm : difference.arms) {
     json metrics = json::array();
-    for (const MetricDifference& metric : arm.metrics) metrics.push_back(metric_json(metric));
+    for (const MetricDifference& metric : arm.metrics)
+      metrics.push_back(metric_json(metric, difference.virtual_clock));
     all["arms"].push_back({{"point", arm.point},
                            {"arm_a", arm.arm_a},
                            {"arm_b", arm.arm_b},

@@ -1,4 +1,4 @@
-// The parts of summary.txt after its verdicts, in their order.
+// The parts of summary.txt, in their order. This room only words what results.h holds.
 #pragma once
 
 #include "stats/format/text_layout.h"
@@ -8,10 +8,17 @@ namespace orderfs::stats {
 
 inline constexpr std::size_t kMailWidth = 72;
 
-// The machine, the data, the load, the versions and the command.
+// A key's value on one line. Of a whole script, only its start.
+std::string clipped_value(std::string value);
+
+// Without a sweep; and with one, its points from the best to the worst.
+void show_verdicts(const Results& results, TextLayout& page);
+void show_sweep(const Results& results, TextLayout& page);
+// What the user wrote, what was modelled, the versions and the command.
 void show_setup(const Results& results, TextLayout& page);
 // Each once, however many runs it concerns.
 void show_caveats(const Results& results, TextLayout& page);
+// The keys in which the arms differ, and without a sweep their figures.
 void show_tables(const Results& results, TextLayout& page);
 
 }  // namespace orderfs::stats

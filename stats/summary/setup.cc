@@ -37,16 +37,31 @@ Statements of_runs(const Results& results, Say say) {
   return {said.begin(), said.end()};
 }
 
-// The lines of the setup that are about `topics`. The oldest results have only their keys.
-Statements of_setup(const Results& results, const std::vector<std::string>& topics) {
+// The keys as the user wrote them, and the server's settings as the load had them.
+TextMap keys_in_force(const Results& results) {
+  TextMap keys = results.implied;
+  keys.insert(results.definition.begin(), results.definition.end());
+  for (const Assumption& assumption : results.assumptions) {
+    keys["assume." + assumption.key] =
+        fmt::to_string(fmt::join(assumption.values, assumption.range ? " to " : " or "));
+  }
+  for (const RunResult& run : results.runs) {
+    if (!run.environment.contains(kOverriddenFact)) continue;
+    for (const std::string& name : split_list(run.environment.at(kOverriddenFact)))
+      keys["server." + lower(name)] = run.server.at(name) + " by ALTER DATABASE or ALTER ROLE";
+  }
+  return keys;
+}
+
+// The first of `topics` goes without saying.
+Statements keys_about(const TextMap& keys, const std::vector<std::string>& topics) {
   Statements statements;
   for (const std::string& topic : topics) {
-    for (const auto& [key, value] : results.setup.empty() ? results.definition : results.setup) {
+    for (const auto& [key, value] : keys) {
       if (key != topic && !key.starts_with(topic + ".")) continue;
-      // The first topic goes without saying.
-      const std::string name =
-          topic == topics.front() ? key.substr(std::min(key.size(), topic.size() + 1)) : key;
-      statements.push_back(name.empty() ? value : fmt::format("{} {}", name, value));
+      statements.push_back(fmt::format("{} {}",
+                                       topic == topics.front() ? key.substr(topic.size() + 1) : key,
+                                       clipped_value(value)));
     }
   }
   return statements;
@@ -63,40 +78,28 @@ std::string what_was_modelled(const RunResult& run) {
   if (fact_of(run.machine, "device") == "real") {
     return "the page cache and the I/O queue, in front of the host's real device";
   }
-  return "the page cache, I/O queue, controller and device, which set how long each read, write "
-         "and sync took";
+  if (!run.virtual_clock) return "the page cache, I/O queue, controller and device";
+  const bool assumed = run.assumed.contains("cpu.statement") || run.assumed.contains("cpu.cores");
+  return fmt::format(
+      "all times, on a virtual clock: the page cache, I/O queue, controller, device and CPUs ({})",
+      assumed ? "as assumed" : fact_of(run.environment, "cpu"));
 }
 
-std::string which_clock(const RunResult& run) {
-  if (!run.virtual_clock) return "the wall clock";
-  return run.states_cpu_cost() ? "virtual, so the host's speed is not in the result"
-                               : "virtual, with the CPU time that the server used on this host";
-}
-
-std::string which_cpus(const RunResult& run) {
-  if (!run.virtual_clock) return "";
-  const std::string cpus = fact_of(run.environment, "cpu");  // the cores, a comma, and the cost
-  if (!run.assumed.contains("cpu.statement")) return "modelled: " + cpus;
-  return fmt::format("modelled: {}, at the assumed cost", cpus.substr(0, cpus.find(',')));
+std::string what_was_measured(const RunResult& run) {
+  return run.virtual_clock ? "" : "the load's figures and the order of writes, on the wall clock";
 }
 
 std::string how_shrunk(const RunResult& run) {
   if (!run.shrunken()) return "";
   return fmt::format(
-      "sizes by {}, periods by {}. The results are converted to full size. Percentiles, maxima, "
-      "stalls and sync times do not convert, and are left out",
+      "sizes by {}, periods by {}. Figures are at full size; percentiles, maxima, stalls and sync "
+      "times do not convert, and are left out",
       run.shrink_size, run.shrink_time);
 }
 
-std::string which_host(const RunResult& run) {
-  return fmt::format("{} with {} CPUs", fact_of(run.environment, "kernel"),
-                     fact_of(run.environment, "cpus"));
-}
-
-// The words after `orderfs run` that made the results; none if they have no recipe.
+// The words after `orderfs run` that made the results.
 std::vector<std::string> run_arguments(const Results& results) {
   const Recipe& recipe = results.recipe;
-  if (recipe.experiment.empty()) return {};
   std::vector<std::string> words{recipe.experiment};
   for (const std::string& set : recipe.sets) words.insert(words.end(), {"--set", set});
   if (recipe.arms_chosen) {
@@ -143,27 +146,28 @@ void show_command(const std::vector<std::string>& words, TextLayout& page) {
 
 }  // namespace
 
+std::string clipped_value(std::string value) {
+  constexpr std::size_t kLongest = 300;
+  std::ranges::replace(value, '\n', ' ');
+  return value.size() > kLongest ? value.substr(0, kLongest) + "..." : value;
+}
+
 void show_setup(const Results& results, TextLayout& page) {
+  const TextMap keys = keys_in_force(results);
   state("Subject", {results.name + (results.title.empty() ? "" : ": " + results.title)}, page);
-  state("Machine", of_setup(results, {"machine", "memory", "stack"}), page);
-  state("Data", of_setup(results, {"data"}), page);
-  state("Load", of_setup(results, {"workload", "actions", "warm-up", "measured", "measure"}), page);
-  state("Server", of_setup(results, {"server"}), page);
-  state("Assumed", of_setup(results, {"assume"}), page);
-  Statements versions = results.versions();
-  for (const std::string& host : of_runs(results, which_host)) versions.push_back(host);
-  state("Versions", versions, page);
-  if (const std::vector<std::string> words = run_arguments(results); !words.empty()) {
-    show_command(words, page);
-    state("Rerun", {"orderfs run RESULTS -o NEW, where RESULTS is this file's folder"}, page);
-  }
-  page.blank_line();
-  state("Measured", {"the load's figures and the order of writes, on a real server"}, page);
-  state("Modelled", of_runs(results, what_was_modelled), page);
-  state("Clock", of_runs(results, which_clock), page);
-  state("CPUs", of_runs(results, which_cpus), page);
-  state("Shrunk", of_runs(results, how_shrunk), page);
   state("Note", {std::string(trim(results.note))}, page);
+  state("Machine", keys_about(keys, {"machine", "cpu", "stack"}), page);
+  state("Data", keys_about(keys, {"data"}), page);
+  state("Load", keys_about(keys, {"workload", "actions"}), page);
+  state("Measure", keys_about(keys, {"measure"}), page);
+  state("Server", keys_about(keys, {"server", "pg_bin"}), page);
+  state("Cases", keys_about(keys, {"cases"}), page);
+  state("Assumed", keys_about(keys, {"assume"}), page);
+  state("Measured", of_runs(results, what_was_measured), page);
+  state("Modelled", of_runs(results, what_was_modelled), page);
+  state("Shrunk", of_runs(results, how_shrunk), page);
+  state("Versions", results.versions(), page);
+  show_command(run_arguments(results), page);
 }
 
 }  // namespace orderfs::stats

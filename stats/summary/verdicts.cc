@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include "stats/results/full_size.h"
-#include "stats/results/sample.h"
 #include "stats/summary/parts.h"
 #include "stats/summary/render.h"
 #include "stats/verdict/change_text.h"
@@ -30,9 +28,8 @@ void show_verdict(const Results& results, const MetricComparison& pair, TextLayo
     page.paragraph((first ? arms : "") + withheld_text(metric, change), first ? "" : "  ");
     return;
   }
-  const std::string values = fmt::format("{} against {}{}", value_text(metric, change.value),
-                                         value_text(metric, change.baseline),
-                                         metric.needs == Needs::requests ? ", modelled" : "");
+  const std::string values = fmt::format("{} against {}", value_text(metric, change.value),
+                                         value_text(metric, change.baseline));
   if (!first) {
     const std::string interval = change.has_interval()
                                      ? ", 95% interval " + interval_text(metric, change)
@@ -55,24 +52,20 @@ void show_verdict(const Results& results, const MetricComparison& pair, TextLayo
                              range_text(metric, pair.spread), influence_text(metric, pair.spread)));
 }
 
-// An arm that is alone has figures, but no verdict.
-void show_lone_arm(const Results& results, const ArmRuns& arm, TextLayout& page) {
-  page.paragraph(fmt::format("{}: no verdict, with no arm to compare", arm.arm), "");
-  for (const std::string& name : results.metrics) {
-    const Metric metric = metric_named(name);
-    const std::vector<double> values = arm.each_figure(name);
-    if (values.empty()) continue;
-    page.paragraph(fmt::format("{}: {}", metric.label, value_text(metric, mean_of(values))));
-  }
-}
+}  // namespace
 
-void show_verdicts(const Results& results, int point, TextLayout& page) {
-  if (!results.swept.empty()) page.paragraph("At " + results.point_label(point) + ":", "");
-  if (results.arms.size() == 1) show_lone_arm(results, {results, point, results.arms[0]}, page);
+void show_verdicts(const Results& results, TextLayout& page) {
+  if (results.arms.size() == 1) {
+    page.paragraph(fmt::format("{}: no verdict, with no arm to compare", results.arms[0]), "");
+    for (const std::string& name : results.metrics) {
+      if (const auto figure = ArmRuns(results, 0, results.arms[0]).figure(name))
+        page.paragraph(fmt::format("{}: {}", metric_named(name).label, figure_text(*figure)));
+    }
+  }
   for (auto arm = results.arms.begin() + 1; arm != results.arms.end(); ++arm) {
     for (const std::string& metric : results.metrics) {
-      if (const MetricComparison* pair = results.verdict(point, *arm, metric)) {
-        show_verdict(results, at_full_size(results, *pair), page);
+      if (const MetricComparison* pair = results.verdict(0, *arm, metric)) {
+        show_verdict(results, *pair, page);
       } else if (metric == results.metrics.front()) {
         page.paragraph(fmt::format("{} against {}: no verdict, as no pair of runs has {}", *arm,
                                    results.arms.front(), metric),
@@ -80,16 +73,12 @@ void show_verdicts(const Results& results, int point, TextLayout& page) {
       }
     }
   }
-  page.blank_line();
 }
-
-}  // namespace
 
 std::string summary_text(const Results& results) {
   TextLayout page(kMailWidth);
-  for (int point = 0; point < std::ssize(results.points); ++point) {
-    show_verdicts(results, point, page);
-  }
+  (results.swept.empty() ? show_verdicts : show_sweep)(results, page);
+  page.blank_line();
   show_setup(results, page);
   show_caveats(results, page);
   show_tables(results, page);

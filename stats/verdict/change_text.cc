@@ -49,6 +49,18 @@ std::string value_text(const Metric& metric, double value) {
   return significant(value) + (metric.unit.empty() || metric.unit == "%" ? "" : " ") + metric.unit;
 }
 
+std::string figure_text(const ArmFigure& figure) {
+  const Metric metric = metric_named(figure.metric);
+  const bool share = metric.known && metric.name.ends_with("_share");
+  const auto end = [&](double value) {
+    if (share) return fmt::format("{:.0f}", 100 * value);
+    return metric.unit == "bytes" ? value_text(metric, value) : significant(value);
+  };
+  const std::string mean = share ? percent(figure.mean) : value_text(metric, figure.mean);
+  if (end(figure.low) == end(figure.high)) return mean;
+  return fmt::format("{} ({}–{})", mean, end(figure.low), end(figure.high));
+}
+
 std::string change_text(const Metric& metric, const Change& change) {
   if (change.withheld()) return "-";
   return difference_text(metric, change.baseline, change.value - change.baseline);

@@ -7,13 +7,16 @@
 
 namespace orderfs::stats {
 
-// "measured", or "modelled" for what is counted behind the model's queue.
-inline const char* basis_of(const Metric& metric) {
-  return metric.needs == Needs::requests ? "modelled" : "measured";
+// "modelled" for what is counted behind the model's queue, and on the virtual clock for all.
+inline const char* basis_of(const Metric& metric, bool virtual_clock = false) {
+  return virtual_clock || metric.needs == Needs::requests ? "modelled" : "measured";
 }
 
 // "311 ms", "1.46 GB", "295.3".
 std::string value_text(const Metric& metric, double value);
+
+// "311 ms (290–334)", or without an interval "311 ms".
+std::string figure_text(const ArmFigure& figure);
 
 // "+35.2%" of the baseline; or "+1.25 points" or "+3.00 ms", where a percentage would mislead.
 // "-" if the verdict is withheld.

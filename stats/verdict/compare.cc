@@ -1,26 +1,15 @@
 #include "stats/verdict/compare.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 #include "stats/results/full_size.h"
-#include "stats/results/sample.h"
 #include "stats/verdict/interval.h"
 #include "stats/verdict/spread.h"
+#include "stats/verdict/warnings.h"
 #include "stats/verdict/withhold.h"
 
 namespace orderfs::stats {
 namespace {
-
-// With fewer transactions above it, a percentile is little more than the run's slowest one.
-constexpr double kLeastInTail = 5;
-
-// In the 2012 benchmark of the sync pause, one arm's checkpoints were 4% further apart, and that
-// could explain its whole gain. This is half as much.
-constexpr double kSpacingTolerance = 0.02;
 
 // One side of a comparison.
 struct ComparedRuns {
@@ -39,82 +28,12 @@ struct ComparedRuns {
   std::vector<double> figures;
 };
 
-void warn_of_metric(const Results& results, const std::string& name,
-                    std::vector<std::string>& warnings) {
-  const Metric metric = metric_named(name);
-  const std::string prefix = metric.group.empty() ? "" : group_column(metric.group, "");
-  const std::optional<int> permille = permille_in(name.substr(prefix.size()), "latency");
-  int lacking = 0;
-  int thin = 0;
-  for (const RunResult& run : results.runs) {
-    if (!run.ok()) continue;
-    const double count = figure_of(run, prefix + "tps").value_or(0) * (run.end_s - run.begin_s);
-    if (!figure_of(run, name)) {
-      ++lacking;
-    } else if (permille && !run.shrunken() && count * (1000 - *permille) < 1000 * kLeastInTail) {
-      ++thin;
-    }
-  }
-  if (lacking > 0) {
-    warnings.push_back(fmt::format(
-        "{} is missing from {} of the runs, which its comparison leaves out", name, lacking));
-  }
-  if (thin > 0) {
-    warnings.push_back(fmt::format(
-        "{} rests on fewer than {} slower transactions in {} of the runs; measure for longer", name,
-        kLeastInTail, thin));
-  }
-}
-
-void warn_of_rerun(const Results& results, std::vector<std::string>& warnings) {
-  const std::vector<std::string>& before = results.recipe.versions_before;
-  for (const std::string& version : results.versions()) {
-    if (before.empty() || std::count(before.begin(), before.end(), version) > 0) continue;
-    warnings.push_back(fmt::format("this rerun used {}; the original used {}", version,
-                                   fmt::join(before, " and ")));
-  }
-}
-
-void warn_of_unequal_checkpoints(const ArmRuns& baseline, const ArmRuns& other,
-                                 const std::string& place, std::vector<std::string>& warnings) {
-  const auto count = [](const ArmRuns& arm) {
-    return mean_of(arm.each([](const auto& run) { return run.checkpoints.size(); }));
-  };
-  if (count(other) != count(baseline)) {
-    warnings.push_back(fmt::format("unequal checkpoint counts{}: {:.3g} a run in {}, {:.3g} in {}",
-                                   place, count(other), other.arm, count(baseline), baseline.arm));
-  }
-  const double ours = mean_of(other.checkpoint_spacings());
-  const double theirs = mean_of(baseline.checkpoint_spacings());
-  if (ours == 0 || theirs == 0 || std::abs(ours / theirs - 1) <= kSpacingTolerance) return;
-  const auto by_wal = [](const ArmRuns& arm) {
-    return mean_of(arm.each_checkpoint([](const auto& one) { return one.cause == "wal"; })) == 1;
-  };
-  warnings.push_back(fmt::format("unequal checkpoint spacing{}: {:.1f} s in {}, {:.1f} s in {}; {}",
-                                 place, ours, other.arm, theirs, baseline.arm,
-                                 by_wal(other) && by_wal(baseline)
-                                     ? "WAL volume starts them, so the faster arm has them sooner"
-                                     : "rarer checkpoints alone can raise TPS"));
-}
-
-void warn_of_mixed_builds(const ArmRuns& arm, const std::string& place,
-                          std::vector<std::string>& warnings) {
-  for (const char* program : {"server", "orderfs"}) {
-    std::set<std::string> versions;
-    for (const RunResult* run : arm.runs) {
-      if (run->environment.contains(program)) versions.insert(run->environment.at(program));
-    }
-    if (versions.size() < 2) continue;
-    warnings.push_back(fmt::format("the runs of {}{} used different {} versions: {} and {}",
-                                   arm.arm, place, program, *versions.begin(), *versions.rbegin()));
-  }
-}
-
 }  // namespace
 
-ArmRuns::ArmRuns(const Results& results, int point, std::string name) : arm(std::move(name)) {
+ArmRuns::ArmRuns(const Results& results, int at, std::string name)
+    : point(at), arm(std::move(name)) {
   for (const RunResult& run : results.runs) {
-    if (run.ok() && run.point == point && run.arm == arm) runs.push_back(&run);
+    if (run.point == point && run.arm == arm) (run.ok() ? runs : failed).push_back(&run);
   }
 }
 
@@ -122,13 +41,6 @@ const RunResult* ArmRuns::repeat(int number) const {
   const auto found = std::find_if(runs.begin(), runs.end(),
                                   [&](const RunResult* run) { return run->repeat == number; });
   return found == runs.end() ? nullptr : *found;
-}
-
-std::vector<double> ArmRuns::each(const std::function<double(const RunResult&)>& figure) const {
-  std::vector<double> values;
-  values.reserve(runs.size());
-  for (const RunResult* run : runs) values.push_back(figure(*run));
-  return values;
 }
 
 std::vector<double> ArmRuns::each_figure(const std::string& name) const {
@@ -145,27 +57,13 @@ double ArmRuns::step(const std::string& name) const {
   return largest;
 }
 
-std::vector<double> ArmRuns::each_checkpoint(
-    const std::function<double(const LoggedCheckpoint&)>& figure) const {
-  std::vector<double> values;
-  for (const RunResult* run : runs) {
-    for (const auto& checkpoint : run->checkpoints) values.push_back(figure(checkpoint));
-  }
-  return values;
-}
-
-std::vector<double> ArmRuns::checkpoint_spacings() const {
-  std::vector<double> values = each_figure("checkpoint_spacing_s");
-  std::erase(values, 0.0);
-  return values;
-}
-
-std::vector<double> ArmRuns::bin_tps() const {
-  std::vector<double> values;
-  for (const RunResult* run : runs) {
-    values.insert(values.end(), run->bins.tps.begin(), run->bins.tps.end());
-  }
-  return values;
+std::optional<ArmFigure> ArmRuns::figure(const std::string& name) const {
+  const std::vector<double> values = each_figure(name);
+  if (values.empty()) return std::nullopt;
+  ArmFigure figure = mean_with_interval(metric_named(name), values, step(name));
+  figure.point = point;
+  figure.arm = arm;
+  return figure;
 }
 
 MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
@@ -174,6 +72,7 @@ MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
   const ComparedRuns theirs(baseline, paired ? &other : nullptr, metric);
   const ComparedRuns ours(other, paired ? &baseline : nullptr, metric);
   MetricComparison comparison{
+      .point = other.point,
       .arm = other.arm,
       .metric = metric,
       .pairs = static_cast<int>(std::min(theirs.runs.size(), ours.runs.size()))};
@@ -197,46 +96,27 @@ MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
   return comparison;
 }
 
-std::vector<MetricComparison> compare_arms(const Results& results,
-                                           const std::vector<std::string>& metrics) {
-  std::vector<MetricComparison> comparisons;
-  for (int point = 0; point < std::ssize(results.points); ++point) {
-    const ArmRuns baseline(results, point, results.arms.front());
-    for (std::size_t arm = 1; arm < results.arms.size(); ++arm) {
-      const ArmRuns other(results, point, results.arms[arm]);
-      for (const std::string& metric : metrics) {
-        MetricComparison comparison =
-            compare_runs(baseline, other, metric, true, results.assumptions);
-        comparison.point = point;
-        multiply(comparison, 1 / stored_factor(results, comparison));
-        if (comparison.pairs > 0) comparisons.push_back(std::move(comparison));
-      }
-    }
-  }
-  return comparisons;
-}
-
 void judge_results(Results& results) {
-  results.verdicts = compare_arms(results, results.metrics);
-  results.comparisons.clear();
-  for (const auto& [point, arm, metric, pairs, change, spread] : compare_arms(results, {"tps"})) {
-    results.comparisons.push_back({point, arm, results.arms.front(), pairs, change.baseline,
-                                   change.value, change.low, change.high, change.verdict});
-  }
-  std::vector<std::string> warnings;
-  for (const std::string& metric : results.metrics) warn_of_metric(results, metric, warnings);
-  warn_of_rerun(results, warnings);
+  results.verdicts.clear();
+  results.figures.clear();
+  std::vector<std::string> columns = columns_of(results);
+  columns.insert(columns.begin(), "tps");
   for (int point = 0; point < std::ssize(results.points); ++point) {
-    const std::string place = results.swept.empty() ? "" : " at " + results.point_label(point);
     const ArmRuns baseline(results, point, results.arms.front());
     for (const std::string& name : results.arms) {
       const ArmRuns arm(results, point, name);
-      warn_of_mixed_builds(arm, place, warnings);
-      if (!baseline.runs.empty() && !arm.runs.empty())
-        warn_of_unequal_checkpoints(baseline, arm, place, warnings);
+      for (const std::string& column : columns) {
+        if (const auto figure = arm.figure(column)) results.figures.push_back(*figure);
+      }
+      if (name == baseline.arm) continue;
+      for (const std::string& metric : results.metrics) {
+        const MetricComparison found =
+            compare_runs(baseline, arm, metric, true, results.assumptions);
+        if (found.pairs > 0) results.verdicts.push_back(found);
+      }
     }
   }
-  results.warnings = std::move(warnings);
+  results.warnings = warnings_of(results);
 }
 
 }  // namespace orderfs::stats

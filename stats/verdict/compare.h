@@ -1,7 +1,10 @@
-// Compares arms. Failed runs take no part, and neither do their partners in a paired figure.
+// This room turns runs into answers. In it these hold:
+//
+// 1. There is one estimator (interval.h), and no run is dropped for its outcome.
+// 2. Failed runs take no part, and neither do their partners in a paired figure.
+// 3. A figure is at full size, or it is left out; a verdict that the runs cannot bear is withheld.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,24 +14,20 @@ namespace orderfs::stats {
 
 // The runs of one arm at one point that succeeded, by repeat.
 struct ArmRuns {
-  ArmRuns(const Results& results, int point, std::string name);
+  ArmRuns(const Results& results, int at, std::string name);
 
   const RunResult* repeat(int number) const;
-  std::vector<double> each(const std::function<double(const RunResult&)>& figure) const;
   // At full size, of the runs that have this figure and can convert it.
   std::vector<double> each_figure(const std::string& name) const;
+  // Of those; nothing if there are none.
+  std::optional<ArmFigure> figure(const std::string& name) const;
   // The largest of their steps (step_of).
   double step(const std::string& name) const;
-  // Of all their checkpoints.
-  std::vector<double> each_checkpoint(
-      const std::function<double(const LoggedCheckpoint&)>& figure) const;
-  // At full size, of the runs in which two checkpoints began.
-  std::vector<double> checkpoint_spacings() const;
-  // Of all their bins.
-  std::vector<double> bin_tps() const;
 
+  int point;
   std::string arm;
   std::vector<const RunResult*> runs;
+  std::vector<const RunResult*> failed;
 };
 
 // Two sets of runs on one metric, at full size. If they are `paired`, that is by repeat, and
@@ -38,12 +37,7 @@ MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
                               const std::string& metric, bool paired,
                               const std::vector<Assumption>& assumptions);
 
-// Each arm against the first on each of `metrics`, at each point that has a pair.
-std::vector<MetricComparison> compare_arms(const Results& results,
-                                           const std::vector<std::string>& metrics);
-
-// Fills in the verdicts, the comparisons and the warnings: what else differs between the arms, and
-// could explain a verdict or weaken it.
+// Fills in all that follows from the runs: the figures, the verdicts, and the warnings.
 void judge_results(Results& results);
 
 }  // namespace orderfs::stats

@@ -22,10 +22,6 @@ constexpr double kUnseenShare = 0.0005;
 
 double scatter_of(Values values) { return std::ranges::max(values) - std::ranges::min(values); }
 
-double student_975(double degrees) {
-  return boost::math::quantile(boost::math::students_t(degrees), 0.975);
-}
-
 // Rounding to a step adds step² / 12 to a variance.
 double variance_of_mean(Values values, double least_variance) {
   const double deviation = deviation_of(values);
@@ -83,6 +79,22 @@ Change change_by(const std::function<Estimate(Values, Values, double)>& estimate
 }
 
 }  // namespace
+
+double student_975(double degrees) {
+  return boost::math::quantile(boost::math::students_t(degrees), 0.975);
+}
+
+ArmFigure mean_with_interval(const Metric& metric, Values values, double step) {
+  const bool by_ratio = metric.by_ratio() && std::ranges::min(values) > 0;
+  const Estimate found = paired_difference(
+      std::vector(values.size(), 0.0), by_ratio ? logarithms(values) : values, by_ratio ? 0 : step);
+  const auto at = [&](int side) {
+    const double end = found.mean + side * found.margin.value_or(0);
+    if (by_ratio) return std::exp(std::min(end, kLargestLogRatio));
+    return std::ranges::min(values) < 0 ? end : std::max(0.0, end);
+  };
+  return {0, "", metric.name, static_cast<int>(values.size()), at(0), at(-1), at(1)};
+}
 
 Estimate paired_difference(Values baseline, Values other, double step,
                            const std::vector<Column>& known) {

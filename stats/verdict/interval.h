@@ -1,4 +1,4 @@
-// How much one set of runs differs from another, with a 95% interval.
+// The mean of a set of runs, or how much it differs from another's, with a 95% interval.
 //
 // Times and amounts are positive and skewed, and a slow host or a bad checkpoint multiplies them.
 // So their interval is Student's on the logarithms, and their means are geometric. The same goes
@@ -28,7 +28,11 @@ struct Estimate {
 Estimate paired_difference(std::span<const double> baseline, std::span<const double> other,
                            double step = 0, const std::vector<Column>& known = {});
 
-// Neither list may be empty.
+// What multiplies the standard error.
+double student_975(double degrees);
+
+// No list may be empty.
+ArmFigure mean_with_interval(const Metric& metric, std::span<const double> values, double step = 0);
 Change paired_change(const Metric& metric, std::span<const double> baseline,
                      std::span<const double> other, double step = 0);
 // For pairs that each had a machine of their own.

@@ -67,17 +67,10 @@ double leeway_of(const Change& change) {
 
 // How many times as much `side` computes as `rival` for the same charge, or 1 if that may be noise.
 double computes_more(RunList side, RunList rival, bool wins) {
-  const auto cost = [](const RunResult& run) {
-    const std::string& cpu = run.environment.at("cpu");  // the cores, a comma, and the cost
-    return cpu.substr(cpu.find(',') + 1);
-  };
   std::vector<double> logs;
   for (std::size_t i = 0; i < std::min(side.size(), rival.size()); ++i) {
     // Whoever states two costs has said how the sides differ.
-    if (!side[i]->states_cpu_cost() || !rival[i]->states_cpu_cost() ||
-        cost(*side[i]) != cost(*rival[i])) {
-      continue;
-    }
+    if (side[i]->statement_s != rival[i]->statement_s) continue;
     const double log = std::log(cpu_used(*side[i]) / cpu_charged(*side[i]) /
                                 (cpu_used(*rival[i]) / cpu_charged(*rival[i])));
     if (std::isfinite(log)) logs.push_back(log);
@@ -100,7 +93,7 @@ std::string stated_cost_reason(const Metric& metric, RunList side, RunList rival
   double used = 0;
   double charged = 0;
   for (const RunResult* run : side) {
-    if (!run->states_cpu_cost()) return "";
+    if (run->statement_s == 0) return "";
     used += cpu_used(*run);
     charged += cpu_charged(*run);
   }

@@ -8,6 +8,7 @@
 #include "lab/host/isolation.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"
+#include "tests/lab/made_up.h"
 #include "tests/lab/source_cluster.h"
 
 namespace orderfs::lab {
@@ -138,7 +139,8 @@ TEST_CASE("the server gets an included secret, and nothing that is printed or st
     CHECK(run.server.at("statement_timeout") == "1h");
     CHECK(run.server.at("lock_timeout") == "8s");
     CHECK(run.environment.at("overridden") == "lock_timeout");
-    CHECK_THAT(results.setup.at("server.lock_timeout"), Catch::StartsWith("8s by ALTER"));
+    CHECK_THAT(unwrapped(results.summary),
+               Contains("lock_timeout 8s by ALTER") && Contains("work_mem 7MB"));
   }
 
   std::filesystem::remove(conf);

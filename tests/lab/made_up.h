@@ -30,13 +30,14 @@ inline stats::Results two_arms(const std::vector<double>& a, const std::vector<d
   return results;
 }
 
-inline std::filesystem::path stored(const stats::Results& results,
-                                    const std::filesystem::path& folder) {
+inline std::filesystem::path stored(stats::Results results, const std::filesystem::path& folder) {
+  if (results.recipe.experiment.empty()) results.recipe.experiment = "test.toml";
   const ResultsFolder target(folder, results, "");
   for (const stats::RunResult& run : results.runs) {
     target.clear_run(run.id);
     target.add(run);
   }
+  target.publish();
   return folder;
 }
 

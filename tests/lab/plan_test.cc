@@ -294,10 +294,9 @@ TEST_CASE("scripts are found beside the experiment, and are part of its definiti
 
 TEST_CASE("a setting that the server cannot shrink exactly is named, if it matters") {
   const auto rounded = [](const std::vector<std::string>& sets) {
-    stats::TextMap setup =
-        plan_of("machine.profile = 'nvme'\nshrink = { size = 100, time = 100 }\n[arms.a]", sets)
-            .outline.setup;
-    return setup["rounded"];
+    const Plan plan =
+        plan_of("machine.profile = 'nvme'\nshrink = { size = 100, time = 100 }\n[arms.a]", sets);
+    return fmt::to_string(fmt::join(plan.specs[0][0].rounded, ", "));
   };
   CHECK(rounded({}) == "autovacuum_naptime is 1s and not 600 ms");
   CHECK(rounded({"server.autovacuum=off"}).empty());

@@ -46,15 +46,15 @@ TEST_CASE("bins that are shorter than a transaction come with a warning") {
 
 TEST_CASE("the interval is Student's, on the paired differences") {
   // Differences 9, 10 and 11: sd 1, and the tables give t = 4.303 for two degrees of freedom.
-  const auto pair = two_arms({100, 200, 300}, {109, 210, 311}).comparisons.at(0);
+  const auto pair = two_arms({100, 200, 300}, {109, 210, 311}).verdicts.at(0).change;
   CHECK(pair.low == Approx(10 - 4.303 / std::sqrt(3)).margin(0.001));
   CHECK(pair.high == Approx(10 + 4.303 / std::sqrt(3)).margin(0.001));
   CHECK(pair.verdict == stats::Verdict::faster);
-  CHECK(two_arms({109, 210, 311}, {100, 200, 300}).comparisons.at(0).verdict ==
+  CHECK(two_arms({109, 210, 311}, {100, 200, 300}).verdicts.at(0).change.verdict ==
         stats::Verdict::slower);
-  CHECK(two_arms({100, 100, 100}, {101, 99, 102}).comparisons.at(0).verdict ==
+  CHECK(two_arms({100, 100, 100}, {101, 99, 102}).verdicts.at(0).change.verdict ==
         stats::Verdict::no_difference);
-  CHECK(two_arms({100}, {200}).comparisons.at(0).verdict == stats::Verdict::too_few_pairs);
+  CHECK(two_arms({100}, {200}).verdicts.at(0).change.verdict == stats::Verdict::too_few_pairs);
 }
 
 TEST_CASE("the interval covers the true difference 95 times in 100, though the host drifts") {
@@ -73,7 +73,7 @@ TEST_CASE("the interval covers the true difference 95 times in 100, though the h
       a.push_back(host + noise(random));
       b.push_back(host + truth + noise(random));
     }
-    const auto pair = two_arms(a, b).comparisons.at(0);
+    const auto pair = two_arms(a, b).verdicts.at(0).change;
     covered += pair.low <= truth && truth <= pair.high ? 1 : 0;
     called_equal += pair.verdict == stats::Verdict::no_difference ? 1 : 0;
   }
@@ -82,11 +82,54 @@ TEST_CASE("the interval covers the true difference 95 times in 100, though the h
   if (truth == 0) CHECK(called_equal == covered);
 }
 
+TEST_CASE("every figure of an arm has an interval of its own") {
+  // The sd is 10, so the margin is 4.303 x 10 / sqrt(3) = 24.84. The latencies double each time.
+  stats::Results results = two_arms_on("latency_p99_ms", {1, 2, 4}, {3, 3, 3});
+  for (stats::RunResult& run : results.runs) run.figures["tps"] = 80 + 10 * run.repeat;
+  const stats::ArmFigure tps = stats::ArmRuns(results, 0, "a").figure("tps").value();
+  CHECK(tps.low == Approx(100 - 24.84).margin(0.01));
+  CHECK(tps.high == Approx(100 + 24.84).margin(0.01));
+  const stats::ArmFigure p99 = stats::ArmRuns(results, 0, "a").figure("latency_p99_ms").value();
+  CHECK(p99.mean == Approx(2));
+  CHECK(p99.high == Approx(2 * std::pow(2, 2.484)).epsilon(0.001));
+  const test::TempDir dir;
+  const stats::Results read = stats::read_results(stored(results, dir / "results"));
+  CHECK(read.figures.at(0).high == Approx(tps.high));
+  CHECK_THAT(unwrapped(read.summary), Contains("TPS 100.0 (75.2–124.8) 100.0 (75.2–124.8)"));
+}
+
+TEST_CASE("a folder whose runs all failed takes mended files, and loses none of the user's") {
+  const test::TempDir dir;
+  stats::Results results = two_arms({0}, {0});
+  results.recipe = {.experiment = "q.toml", .directory = dir.path()};
+  results.definition["file a.sql"] = "SELEKT";
+  stored(results, dir / "results");
+  write_file(dir / "results/files/notes.txt", "mine");
+  results.recipe.mentioned = {"b.sh"};
+  write_file(dir / "b.sh", "old");
+  stored(results, dir / "results");
+  write_file(dir / "b.sh", "mended");
+  stored(results, dir / "results");
+  CHECK(read_file(dir / "results/files" / dir.path().relative_path() / "b.sh") == "mended");
+  CHECK(read_file(dir / "results/files/notes.txt") == "mine");
+}
+
+TEST_CASE("adding a run reads none of the others") {
+  const test::TempDir dir;
+  const stats::Results results = two_arms({100}, {110});
+  const ResultsFolder folder(dir / "results", results, "");
+  write_file(folder.clear_run("a-1") / "run.json", "not JSON");
+  folder.clear_run("b-1");
+  CHECK_NOTHROW(folder.add(results.runs[1]));
+  CHECK_NOTHROW(folder.amend([](stats::Results&) {}));
+  CHECK_THROWS_WITH(folder.publish(), Contains("is damaged"));
+}
+
 TEST_CASE("a failed run is reported, and neither it nor its partner is compared") {
   const stats::Results results = two_arms({100, 900, 100}, {110, 0, 112});
-  CHECK(results.comparisons.at(0).pairs == 2);
-  CHECK(results.comparisons.at(0).baseline_tps == 100);
-  CHECK(results.comparisons.at(0).tps == 111);
+  CHECK(results.verdicts.at(0).pairs == 2);
+  CHECK(results.verdicts.at(0).change.baseline == 100);
+  CHECK(results.verdicts.at(0).change.value == 111);
   CHECK_THAT(summary_text(results),
              Contains("b-2 FAILED and is left out: it broke (logs in runs/b-2)"));
   CHECK_THAT(runs_csv(results),
@@ -235,11 +278,11 @@ TEST_CASE("a merge prefers a success to a failure, and refuses to choose between
   const auto broken = stored(two_arms({100}, {0}), dir / "broken");
   const auto whole = stored(two_arms({100}, {110}), dir / "whole");
   merge_results({broken, whole}, dir / "merged");
-  CHECK(stats::read_results(dir / "merged").comparisons.at(0).tps == 110);
+  CHECK(stats::read_results(dir / "merged").verdicts.at(0).change.value == 110);
 
   const auto other = stored(two_arms({100}, {150}), dir / "other");
   CHECK_THROWS_WITH(merge_results({other}, dir / "merged"), Contains("two measurements"));
-  CHECK(stats::read_results(dir / "merged").comparisons.at(0).tps == 110);
+  CHECK(stats::read_results(dir / "merged").verdicts.at(0).change.value == 110);
 }
 
 TEST_CASE("results of version 1 still open, and give their comparison again") {
@@ -250,11 +293,13 @@ TEST_CASE("results of version 1 still open, and give their comparison again") {
   CHECK(results.runs[0].server.at("checkpoint_sort") == "off");
   CHECK(results.runs[0].checkpoints.size() == 2);
   CHECK(results.runs[0].bins.tps.size() == 13);
-  CHECK(compare_arms(results, {"tps"}).at(0).change.value == Approx(results.comparisons.at(0).tps));
-  CHECK(results.verdicts.at(0).change.value == results.comparisons.at(0).tps);
+  CHECK(results.verdicts.at(0).change.baseline == Approx(295.346));
+  CHECK(results.verdicts.at(0).change.value == Approx(359.732));
+  CHECK(results.verdicts.at(0).arm == "sorted");
   auto stored = nlohmann::json::parse(read_file(results.runs[0].folder / "run.json"));
   stored.update({{"virtual_clock", false},
                  {"wall_s", 0},
+                 {"statement_s", 0},
                  {"server_rest", stats::TextMap()},
                  {"off_mount", stats::TextMap()},
                  {"assumed", stats::TextMap()}});  // added since

@@ -102,7 +102,7 @@ TEST_CASE("a stock server runs on the real device, and failed runs are reported 
   CHECK(results.runs[0].machine.at("durability") == "host");
   CHECK_THAT(results.runs[1].failure, Contains("division by zero"));
   CHECK_THAT(results.runs[2].failure, Contains("data.check answers 'f'"));
-  CHECK(results.comparisons.empty());
+  CHECK(results.verdicts.empty());
 
   CHECK_THAT(lab.run(options).out, Contains("2 earlier attempts failed"));
   CHECK_THAT(read_file(lab.folder() / "failed/b-1.1/server.log"), Contains("division by zero"));
@@ -149,7 +149,7 @@ TEST_CASE("a runner that is interrupted or killed leaves nothing behind, and res
   }
   CHECK_THAT(lab.run().err, Contains("already holds 1 of these 2 runs"));
   CHECK(read_file(lab.folder() / "runs/a-1/run.json") == first_run);
-  CHECK(stats::read_results(lab.folder()).comparisons.at(0).pairs == 1);
+  CHECK(stats::read_results(lab.folder()).verdicts.at(0).pairs == 1);
 }
 
 TEST_CASE("a sweep split by GNU parallel and merged has the layout and the runs of a serial one") {
@@ -174,9 +174,10 @@ TEST_CASE("a sweep split by GNU parallel and merged has the layout and the runs 
     CHECK(std::filesystem::exists(merged.runs[i].trace()));
   }
   const auto sweep_table = [](const stats::Results& results) {
-    return without_figures(results.summary.substr(results.summary.find("TPS of b over the sweep")));
+    return without_figures(results.summary.substr(0, results.summary.find("policy") + 7));
   };
   CHECK(sweep_table(merged) == sweep_table(serial));
+  CHECK_THAT(merged.summary, Contains("TPS of b over the sweep") && Contains("cfq"));
   const auto columns = [&](const std::string& name) {
     const std::string csv = read_file(lab.folder(name) / "runs.csv");
     return csv.substr(0, csv.find('\n'));

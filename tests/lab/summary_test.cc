@@ -65,9 +65,9 @@ TEST_CASE("a summary opens with the verdict, and then says all that a reader of 
       "detectable difference"));
   std::size_t at = 0;
   for (const char* part :
-       {"Machine:", "cloud-gp3", "Data:", "scale 50", "Load:", "8 x tpcb-like",
-        "Versions:", "PostgreSQL 18.1", "Command: orderfs run gp3.toml --set repeats=4",
-        "all 8 runs are flagged cpu-bound"}) {
+       {"Machine:", "cloud-gp3", "Data:", "scale 50",
+        "Load:", "clients 8; rate 200; script tpcb-like", "Versions:", "PostgreSQL 18.1",
+        "Command: orderfs run gp3.toml --set repeats=4", "all 8 runs are flagged cpu-bound"}) {
     INFO(part);
     at = text.find(part, at);
     REQUIRE(at != std::string::npos);
@@ -82,14 +82,15 @@ TEST_CASE("the clock and the CPUs are stated once, though each repeat assumes an
     run.virtual_clock = true;
     run.environment["cpu"] = "8 cores, 50.0 us a statement";
   }
-  CHECK_THAT(unwrapped(summary_text(results)), Contains("modelled: 8 cores, 50.0 us a statement."));
+  CHECK_THAT(unwrapped(summary_text(results)),
+             Contains("CPUs (8 cores, 50.0 us a statement).") && !Contains("easured"));
   for (stats::RunResult& run : results.runs) {
     run.assumed["cpu.statement"] = {};
     run.environment["cpu"] = fmt::format("8 cores, {} us a statement", run.repeat);
   }
   CHECK_THAT(unwrapped(summary_text(results)),
-             Contains("Clock: virtual, so the host's speed is not in the result. "
-                      "CPUs: modelled: 8 cores, at the assumed cost."));
+             Contains("Modelled: all times, on a virtual clock: the page cache, I/O queue, "
+                      "controller, device and CPUs (as assumed). Versions"));
 }
 
 TEST_CASE("long names and many arms keep to 72 columns uncut, and the command can be pasted") {
@@ -107,7 +108,7 @@ TEST_CASE("long names and many arms keep to 72 columns uncut, and the command ca
   CHECK_THAT(summary, Contains(long_arm) && !Contains("..."));
 
   const std::size_t begin = summary.find("orderfs run");
-  const std::string command = summary.substr(begin, summary.find("Rerun:") - begin);
+  const std::string command = summary.substr(begin, summary.find("\n\n", begin) - begin);
   CHECK(test::run({"bash", "-c", "orderfs() { printf '%s|' \"$@\"; }\n" + command}).out ==
         "run|a b.toml|--set|" + set + "|");
 }
@@ -115,8 +116,38 @@ TEST_CASE("long names and many arms keep to 72 columns uncut, and the command ca
 TEST_CASE("a setting that only one arm changes shows the other's value") {
   stats::Results results = two_arms({100}, {110});
   results.runs[0].server_rest["wal_compression"] = "off";
-  results.runs[1].server["wal_compression"] = "lz4";
+  results.definition["arms.b.server.wal_compression"] = "lz4";
   CHECK_THAT(unwrapped(summary_text(results)), Contains("server.wal_compression off lz4"));
+}
+
+TEST_CASE("a summary gives what the user wrote, in the user's units, and no defaults") {
+  const test::TempDir dir;
+  write_file(dir / "my.conf", "shared_buffers = 2GB\ncheckpoint_timeout = 15min\n");
+  const std::string summary = summary_text(made_up_runs(parse_definition(R"(
+      machine = { profile = "cloud-gp3", ram = "16GB" }
+      server.include = "my.conf"
+      shrink = { size = 25, time = 5 }
+      data.scale = 100
+      [arms.a]
+      [arms.b]
+      machine.route.wal = { paths = "pg_wal", profile = "cloud-gp3" })",
+                                                                         dir / "q.toml")));
+  CHECK_THAT(unwrapped(summary), Contains("ram 16GB") && Contains("shared_buffers 2GB") &&
+                                     Contains("checkpoint_timeout 15min") &&
+                                     Contains("machine.route.wal.paths (not set) pg_wal") &&
+                                     !Contains("rpm"));
+  CHECK(std::ranges::count(summary, '\n') <= 50);
+}
+
+TEST_CASE("a sweep over two keys is one table, with its best point first") {
+  stats::Results results = made_up_runs(parse_definition(R"(
+      sweep.server = { max_wal_size = ["1GB", "4GB"], checkpoint_timeout = ["5min", "15min"] }
+      [arms.a])",
+                                                         "q.toml"));
+  for (stats::RunResult& run : results.runs) run.figures["tps"] = run.point == 2 ? 900 : run.point;
+  CHECK_THAT(unwrapped(summary_text(results)),
+             Contains("ranked by its TPS max_wal_size checkpoint_timeout TPS 4GB 5min 900.0 "
+                      "4GB 15min 3.00 1GB 15min 1.00 1GB 5min 0 "));
 }
 
 TEST_CASE("failures and warnings of one kind are one caveat") {

@@ -55,7 +55,7 @@ stats::Results with_stated_cost(const ComputingLoad& load, std::mt19937& random)
     const ComputingArm& arm = run.arm == "a" ? load.a : load.b;
     run.shrink_size = load.slowdown;
     run.virtual_clock = true;
-    run.environment["cpu"] = "8 cores, 50.0 us a statement";
+    run.statement_s = 50e-6;
     run.end_s = kSeconds;
     run.figures["tps"] = arm.tps / load.slowdown * std::lognormal_distribution(0.0, 0.003)(random);
     run.figures["latency_mean_ms"] = 1000 * load.clients / run.figure("tps");
@@ -103,7 +103,7 @@ TEST_CASE("a stated cost gives no verdict where what it leaves out could change 
                Contains("b against a: no verdict on TPS, as the stated cpu.statement leaves out") &&
                    !Contains("faster") && !Contains("+20."));
   }
-  for (stats::RunResult& run : results.runs) run.environment["cpu"] = "8 cores, measured";
+  for (stats::RunResult& run : results.runs) run.statement_s = 0;
   judge_results(results);
   CHECK(verdict_on(results, "tps") == "faster");
 }
@@ -124,6 +124,7 @@ TEST_CASE("a stated cost keeps its verdict where the device decides or the arms 
 TEST_CASE("the summary gives the CPU time of each role") {
   stats::Results results = two_arms({100}, {110});
   for (stats::RunResult& run : results.runs) {
+    run.server["fsync"] = "on";
     const double backends = run.arm == "a" ? 2 : 7;
     run.figures.insert({{"cpu_backend_s", backends},
                         {"cpu_checkpointer_s", 0.5},
@@ -132,8 +133,8 @@ TEST_CASE("the summary gives the CPU time of each role") {
   }
   CHECK_THAT(
       unwrapped(summary_text(results)),
-      Contains("role a b backend 2.000 s 7.000 s checkpointer 0.500 s 0.500 s all 2.500 s 7.500 s "
-               "charged 1.250 s 1.250 s"));
+      Contains(
+          "CPU time 2.50 s 7.50 s backend's CPU time 2.00 s 7.00 s checkpointer's CPU time 0.5 s"));
 }
 
 TEST_CASE("a command or an action that never touches the mount gets no verdict") {
@@ -215,9 +216,10 @@ TEST_CASE("a shrunken run shows a figure at full size or not at all") {
                          !Contains("multiply"));
   }
   judge_results(results);
-  CHECK_THAT(unwrapped(summary_text(results)), Contains("30000 60.0 -"));
   CHECK_THAT(runs_csv(results), Contains("\na,1,100,") && Contains(",7770,"));
-  CHECK(results.comparisons.at(0).baseline_tps == Approx(101));
+  CHECK(results.verdict(0, "b", "tps")->change.baseline == Approx(1010));
+  CHECK(nlohmann::json::parse(manifest_json(results))["verdicts"][1]["change"]["baseline"] ==
+        Approx(101));
 
   SECTION("the mean latency of clients that wait between transactions does not convert") {
     for (stats::RunResult& run : results.runs) run.figures["rate_reached_share"] = 1;
@@ -270,8 +272,8 @@ TEST_CASE("what converts from a shrunken run agrees at three sizes, and its tail
   }
   // A factor that is right for the mean makes the longest wait far too short.
   CHECK(results.runs.at(2).figure("latency_mean_ms") / 4 ==
-        Approx(full.latency.mean_ms).epsilon(0.05));
-  CHECK(results.runs.at(2).figure("latency_max_ms") / 4 < full.latency.max_ms / 2);
+        Approx(full.figure("latency_mean_ms")).epsilon(0.05));
+  CHECK(results.runs.at(2).figure("latency_max_ms") / 4 < full.figure("latency_max_ms") / 2);
 }
 
 }  // namespace
