@@ -59,6 +59,8 @@ struct WindowTally {
   IoFigures io;
   Bytes relation_bytes = 0;
   stats::ByActor<Bytes> relation_bytes_by{};
+  Bytes wal_bytes = 0;
+  std::pair<FileId, Bytes> wal_end;
 
   void add(const trace::Event& event, const stats::Catalog& catalog) {
     const double time = to_seconds(event.time.time_since_epoch());
@@ -75,6 +77,18 @@ struct WindowTally {
       relation_bytes += event.length;
       relation_bytes_by[catalog.actor(event)] += event.length;
     }
+    if (event.op == trace::Op::write) follow_wal(event, catalog.file(event.file));
+  }
+
+  // A page that is written again counts once, and the zeros of a new segment not at all.
+  void follow_wal(const trace::Event& event, const stats::Catalog::File& file) {
+    if (file.info.kind != postgres::FileKind::wal ||
+        file.path.find("xlogtemp") != std::string::npos)
+      return;
+    const Bytes end = event.offset + event.length;
+    const bool goes_on = wal_end.first == event.file && wal_end.second <= end;
+    wal_bytes += goes_on ? end - wal_end.second : event.length;
+    wal_end = {event.file, end};
   }
 };
 
@@ -146,6 +160,7 @@ void add_trace(const RunSpec& spec, stats::RunResult& result) {
   keep("checkpointer_write_share", write_share(stats::Actor::checkpointer));
   keep("backend_write_share", write_share(stats::Actor::backends));
   keep("relation_write_bytes", tally.relation_bytes);
+  if (tally.wal_end.first != 0) keep("wal_bytes", tally.wal_bytes);
   keep("late_share", tally.lateness.late_share());
   keep("lost_events", summary.lost_events);
   keep("shim_missing", summary.shim_missing ? 1 : 0);

@@ -115,6 +115,7 @@ const std::vector<Metric>& metric_table() {
        "The mean."},
       {"device_requests_per_transaction", "device requests a transaction", "", cost, kDevice, same,
        "The mean."},
+      {"wal_bytes", "WAL bytes", "bytes", amount, kAny, by_size, "How far the WAL advanced."},
       {"latency_pN_ms", "p{} latency", "ms", time, kLoad, unknown,
        "Any other percentile that is named, such as 75, or 995 for p99.5.", if_measured},
       {"commit_pN_ms", "p{} commit flush", "ms", time, kAny, unknown, "The same.", if_measured},
