@@ -46,6 +46,7 @@ Launch task_launch(const TaskSpec& spec, const Server& server, std::uint64_t see
   if (spec.words.empty()) return launch;
   launch.environment.push_back(fmt::format("ORDERFS_SEED={}", seed));
   launch.environment.push_back(fmt::format("ORDERFS_CLIENTS={}", spec.clients));
+  std::ranges::copy(spec.environment, std::back_inserter(launch.environment));
   launch.argv = {program_of(spec, server.installation())};
   for (auto word = spec.words.begin() + 1; word != spec.words.end(); ++word) {
     launch.argv.push_back(with_variables(*word, launch.environment));

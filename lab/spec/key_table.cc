@@ -129,6 +129,7 @@ std::vector<Key> keys_of_workload() {
        .usual = "none"},
       {"command", TAKES("command"),
        "A program and its arguments, in place of pgbench. It is a list, and no shell reads it."},
+      {"env.NAME", TAKES("text"), "A variable for the command, which may be swept or searched."},
       {"figures.NAME", TAKES("pattern"),
        "A regular expression (ECMAScript) with one group. That group, in the last line of the "
        "command's output that matches, is the figure NAME."},

@@ -115,6 +115,8 @@ void read_table(Keys& keys, const std::string& name, NamedFiles& files, RunSpec&
                     fmt::format("is for pgbench, which {}command replaces", prefix));
   }
   command->clients = group.clients;
+  for (const DefinedKey& variable : keys.section(prefix + "env."))
+    command->environment.push_back(variable.key + "=" + variable.text());
   read_figures(keys, prefix, *command, spec);
   spec.commands.push_back(std::move(*command));
 }
@@ -125,6 +127,7 @@ void read_workload(Keys& keys, NamedFiles& files, RunSpec& spec) {
   std::vector<std::string> names = keys.tables("workload.");
   if (keys.find("workload.command") != nullptr) {
     std::erase(names, "figures");
+    std::erase(names, "env");
     if (!names.empty()) {
       keys.reject("workload.command",
                   fmt::format("needs a [workload.NAME] table of its own, beside [workload.{}]",

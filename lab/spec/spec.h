@@ -66,11 +66,12 @@ inline constexpr const char* kTpsFigure = "tps";
 // A user's own program or SQL, as a run's load, an action in it, or a step of loading.
 struct TaskSpec {
   std::string name;
-  std::string key;                  // that gave `words`
-  std::vector<std::string> words;   // a program and its arguments; or else
-  std::string sql;                  // a script for psql
-  std::filesystem::path directory;  // where the program starts
-  int clients = 1;                  // only handed on
+  std::string key;                       // that gave `words`
+  std::vector<std::string> words;        // a program and its arguments; or else
+  std::string sql;                       // a script for psql
+  std::filesystem::path directory;       // where the program starts
+  std::vector<std::string> environment;  // NAME=VALUE
+  int clients = 1;                       // only handed on
   // By name, a regular expression whose group is that figure in the output.
   std::map<std::string, std::string> figures;
 
