@@ -120,6 +120,16 @@ Duration parse_duration(std::string_view text) {
   return Duration(parse_quantity(text, kTimeUnits, "time", "30s"));
 }
 
+std::optional<double> quantity_in(std::string_view text) {
+  if (const std::optional<double> number = number_in<double>(trim(text))) return number;
+  try {
+    return lower(text).find('b') == std::string::npos ? to_seconds(parse_duration(text))
+                                                      : static_cast<double>(parse_rate(text));
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
 std::string exact_size(Bytes size) { return exact_quantity(size, kSizeUnits); }
 
 std::string exact_duration(Duration duration) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -45,6 +46,9 @@ Bytes parse_size(std::string_view text);
 Bytes parse_rate(std::string_view text);
 // "30s", "0.5 ms", "15min", "0". Throws UsageError.
 Duration parse_duration(std::string_view text);
+
+// A number, a size, a rate or a time, to compare with others of its kind. Nothing for other text.
+std::optional<double> quantity_in(std::string_view text);
 
 // In the largest unit that divides it, so it parses back to the same value: "200MB", "1500us".
 std::string exact_size(Bytes size);

@@ -9,6 +9,9 @@
 
 namespace orderfs::cli {
 
+// The exit status of a command that worked, and whose answer is no.
+inline constexpr int kAnswerIsNo = 3;
+
 struct Argument {
   std::string name;  // "TRACE" is positional; "--json" and "-o,--output" are options
   // A bool is a flag. An option into a vector may be repeated; a positional one takes the rest.

@@ -17,6 +17,7 @@ struct DiffArguments {
   std::string a;
   std::string b;
   bool json = false;
+  std::vector<std::string> require;
   stats::Selection selection;
 };
 
@@ -40,21 +41,24 @@ std::string diff_traces(const DiffArguments& arguments) {
 }
 
 // Choosing a run or a span asks for the runs' traces.
-std::string diff_of(const DiffArguments& arguments) {
+stats::ResultsDiff diff_of(const DiffArguments& arguments) {
   const stats::Selection& chosen = arguments.selection;
   if (!stats::is_results_folder(arguments.a) || !stats::is_results_folder(arguments.b) ||
       !chosen.runs.empty() || !chosen.from.empty() || !chosen.to.empty()) {
-    return diff_traces(arguments);
+    if (arguments.require.empty()) return {diff_traces(arguments)};
+    throw UsageError("--require compares two results folders, and no traces or spans");
   }
   return stats::diff_results(arguments.a, arguments.b,
-                             arguments.json ? stats::DiffFormat::json : stats::DiffFormat::text);
+                             arguments.json ? stats::DiffFormat::json : stats::DiffFormat::text,
+                             arguments.require);
 }
 
 int run_diff(const DiffArguments& arguments) {
+  const stats::ResultsDiff diff = diff_of(arguments);
   Output output("-");
-  output.write(diff_of(arguments));
+  output.write(diff.text);
   output.commit();
-  return 0;
+  return diff.holds ? 0 : kAnswerIsNo;
 }
 
 const Registration kDiff([] {
@@ -63,7 +67,10 @@ const Registration kDiff([] {
                  "orderfs diff before.trace after.trace",
                  with_selection({{"A", &given->a, kSourceHelp, "", true},
                                  {"B", &given->b, "What to compare with it", "", true},
-                                 {"--json", &given->json, "Print JSON"}},
+                                 {"--json", &given->json, "Print JSON"},
+                                 {"--require", &given->require,
+                                  "Exit with 3 unless B is shown to meet this, such as 'tps > -5%'",
+                                  "CONDITION"}},
                                 given->selection),
                  [given] { return run_diff(*given); }};
 });

@@ -11,6 +11,7 @@
 #include "lab/runner/runner.h"
 #include "lab/spec/read_spec.h"
 #include "lab/stack/linux_settings.h"
+#include "stats/verdict/goal.h"
 
 namespace orderfs::cli {
 namespace {
@@ -88,23 +89,24 @@ void dry_run(const lab::Plan& plan, const lab::RunOptions& options) {
     throw;
   } catch (const Error&) {
     // The experiment is sound and this host is not ready, so its sizes are still of use.
-    fmt::print("{}", lab::describe_plan(plan));
+    fmt::print("{}", lab::describe_plan(plan, options.parallel));
     std::fflush(stdout);
     throw;
   }
-  fmt::print("{}", lab::describe_plan(plan));
+  fmt::print("{}", lab::describe_plan(plan, options.parallel));
 }
 
-void run_for_real(const lab::Plan& plan, const lab::RunOptions& options) {
+int run_for_real(const lab::Plan& plan, const lab::RunOptions& options) {
   warn_and_check_host(plan);
   const lab::RunOutcome outcome = lab::run_experiment(plan, options);
   fmt::print(stderr, "Results are in {}. For charts: orderfs report {} -o report.html\n\n",
              printable(options.results.native()), shell_path(options.results.native()));
-  fmt::print("{}", outcome.summary);
+  fmt::print("{}", outcome.results.summary);
   std::fflush(stdout);
   if (outcome.failed_runs > 0) {
     throw Error("{} of the runs failed; the same command tries them again", outcome.failed_runs);
   }
+  return options.job || answers_yes(outcome.results) ? 0 : kAnswerIsNo;
 }
 
 int run_or_describe(const RunArguments& arguments) {
@@ -125,10 +127,10 @@ int run_or_describe(const RunArguments& arguments) {
     if (arguments.names.empty() || arguments.output.empty()) {
       throw UsageError("--merge takes results folders, and -o for the merged one");
     }
-    fmt::print(
-        "{}", lab::merge_results({arguments.names.begin(), arguments.names.end()}, arguments.output)
-                  .summary);
-    return 0;
+    const stats::Results merged =
+        lab::merge_results({arguments.names.begin(), arguments.names.end()}, arguments.output);
+    fmt::print("{}", merged.summary);
+    return answers_yes(merged) ? 0 : kAnswerIsNo;
   }
   const lab::Plan plan = lab::make_plan(adjusted_definition(arguments));
   if (arguments.job && (*arguments.job < 1 || *arguments.job > plan.jobs())) {
@@ -148,36 +150,36 @@ int run_or_describe(const RunArguments& arguments) {
   } else if (arguments.dry_run) {
     dry_run(plan, options);
   } else {
-    run_for_real(plan, options);
+    return run_for_real(plan, options);
   }
   return 0;
 }
 
 Command run_command() {
   auto a = std::make_shared<RunArguments>();
-  return {
-      "run",
-      "Run an experiment on a real PostgreSQL, and compare its arms",
-      "orderfs run quick -o results",
-      {{"EXPERIMENT", &a->names, "A shipped experiment's name, or a TOML file"},
-       {"-o,--output", &a->output,
-        "The results folder (default results/NAME). An unfinished one is resumed", "RESULTS"},
-       {"--set", &a->sets, "Change a key of the experiment, such as repeats=5", "KEY=VALUE"},
-       {"--arms", &a->arms, "Run only these arms; the first is the baseline", "A,B"},
-       {"--pg-bin", &a->pg_bin, "A built server's name, a bin directory, stock or patched", "DIR"},
-       {"--work-dir", &a->work_directory, "Where the clusters go (default /var/tmp)", "DIR"},
-       {"--parallel", &a->parallel,
-        "The most runs at a time (default: one a core on the virtual clock, else 1)", "N"},
-       {"--dry-run", &a->dry_run,
-        "Check it, and print the derived sizes and the expected duration"},
-       {"--list", &a->list, "List the shipped experiments"},
-       {"--keys", &a->keys, "Describe every key of an experiment"},
-       {"--show", &a->show, "Print the experiment's file, to start your own from"},
-       {"--list-jobs", &a->list_jobs, "Print the job numbers, for GNU parallel"},
-       {"--job", &a->job, "Run only this job: all arms of one repeat at one point", "N"},
-       {"--merge", &a->merge,
-        "Merge the results folders given instead of EXPERIMENT into RESULTS"}},
-      [a] { return run_or_describe(*a); }};
+  return {"run",
+          "Run an experiment on a real PostgreSQL, and compare its arms",
+          "orderfs run quick -o results",
+          {{"EXPERIMENT", &a->names, "A shipped experiment's name, or a TOML file"},
+           {"-o,--output", &a->output,
+            "The results folder (default results/NAME). An unfinished one is resumed", "RESULTS"},
+           {"--set", &a->sets, "Change a key of the experiment, such as repeats=5", "KEY=VALUE"},
+           {"--arms", &a->arms, "Run only these arms; the first is the baseline", "A,B"},
+           {"--pg-bin", &a->pg_bin,
+            "A built server's name, a bin directory, stock, patched or none", "DIR"},
+           {"--work-dir", &a->work_directory, "Where the clusters go (default /var/tmp)", "DIR"},
+           {"--parallel", &a->parallel,
+            "The most runs at a time (default: one a core on the virtual clock, else 1)", "N"},
+           {"--dry-run", &a->dry_run,
+            "Check it, and print the derived sizes and the expected duration"},
+           {"--list", &a->list, "List the shipped experiments"},
+           {"--keys", &a->keys, "Describe every key of an experiment"},
+           {"--show", &a->show, "Print the experiment's file, to start your own from"},
+           {"--list-jobs", &a->list_jobs, "Print the job numbers, for GNU parallel"},
+           {"--job", &a->job, "Run only this job: all arms of one repeat at one point", "N"},
+           {"--merge", &a->merge,
+            "Merge the results folders given instead of EXPERIMENT into RESULTS"}},
+          [a] { return run_or_describe(*a); }};
 }
 
 const Registration kRun(run_command);

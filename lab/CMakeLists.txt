@@ -1,4 +1,5 @@
-orderfs_library(lab orderfs_control orderfs_clock orderfs_stats PkgConfig::xxhash)
+orderfs_library(lab orderfs_control orderfs_clock orderfs_stats PkgConfig::xxhash PkgConfig::nlopt Eigen3::Eigen)
+set_source_files_properties(search/surrogate.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB experiments CONFIGURE_DEPENDS experiments/*.toml)
 orderfs_embed(orderfs_lab orderfs::lab shipped_experiments ${experiments})

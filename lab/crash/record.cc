@@ -18,7 +18,7 @@ void run_on_mount(Subject& subject, const Options& options, const std::filesyste
   RunSpec spec;
   spec.machine.short_cut = false;
   spec.machine.durability = scheduler::Durability::backing_cache;
-  RunMount mount(spec, subject.data, subject.mountpoint, subject.folder, wall_clock(),
+  RunMount mount(spec, subject.data, subject.mountpoint, subject.folder / "", wall_clock(),
                  {"--changes", log});
   mount.settings();  // once it answers, it has the pipe
   std::filesystem::remove(pipe);

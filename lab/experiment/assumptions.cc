@@ -38,19 +38,14 @@ std::optional<Amount> amount_in(std::string_view text) {
 // How many of `unit` one `other` is, if they measure the same thing.
 std::optional<double> units_per(const std::string& unit, const std::string& other) {
   if (unit == other) return 1;
-  const auto ratio = [&](const auto& parse) -> std::optional<double> {
-    try {
-      return parse("1" + other) / parse("1" + unit);
-    } catch (const UsageError&) {
-      return std::nullopt;
-    }
+  const auto is_time = [](const std::string& word) {
+    return lower(word).find('b') == std::string::npos;
   };
-  if (auto times = ratio([](const std::string& text) { return to_seconds(parse_duration(text)); }))
-    return times;
-  if (auto sizes =
-          ratio([](const std::string& text) { return static_cast<double>(parse_size(text)); }))
-    return sizes;
-  return ratio([](const std::string& text) { return static_cast<double>(parse_rate(text)); });
+  const std::optional<double> ours = quantity_in("1" + unit);
+  const std::optional<double> theirs = quantity_in("1" + other);
+  if (!ours || !theirs || unit.empty() || other.empty() || is_time(unit) != is_time(other))
+    return std::nullopt;
+  return *theirs / *ours;
 }
 
 // Both ends in one unit. Between two positive ends, equal steps are equal factors.
@@ -64,19 +59,17 @@ struct Scale {
     return low > 0 ? std::log(number / low) / std::log(high / low) : (number - low) / (high - low);
   }
 
-  stats::Guess at(double place) const {
-    const double exact = low > 0 ? low * std::pow(high / low, place) : low + place * (high - low);
-    const double number = std::clamp(
-        step > 0 ? low + step * std::round((exact - low) / step) : rounded(exact), low, high);
+  // To three digits of the range's width, or of the number if that is less; or to two if `coarse`.
+  stats::Guess at(double place, bool coarse = false) const {
+    double number = low > 0 ? low * std::pow(high / low, place) : low + place * (high - low);
+    const double size = std::min(high - low, low > 0 ? number : high - low);
+    const int decimals = (coarse ? 1 : 2) - static_cast<int>(std::floor(std::log10(size)));
+    const double steps = std::pow(10, std::clamp(decimals, coarse ? -12 : 0, 12));
+    if (coarse || step == 0) number = std::round(number * steps) / steps;
+    if (steps < 1) number = std::round(number);
+    if (step > 0) number = low + step * std::round((number - low) / step);
+    number = std::clamp(number, low, high);
     return {fmt::format("{}{}", number, unit), place_of(number)};
-  }
-
-  // To three digits of the range's width, or of the number if that is less.
-  double rounded(double exact) const {
-    const double size = std::min(high - low, low > 0 ? exact : high - low);
-    const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(size))), 0, 12);
-    const double steps = std::pow(10, decimals);
-    return std::round(exact * steps) / steps;
   }
 };
 
@@ -92,20 +85,27 @@ std::optional<Scale> scale_of(const std::vector<std::string>& values) {
   return Scale{low->number, high->number * *factor, low->unit};
 }
 
+// A range of whole numbers stays one, unless it is short and the key takes fractions.
+std::optional<Scale> scale_of(const stats::Assumption& assumption, const Accepts& accepts) {
+  std::optional<Scale> scale = scale_of(assumption.values);
+  if (!scale || !scale->unit.empty() || scale->low != std::floor(scale->low) ||
+      scale->high != std::floor(scale->high)) {
+    return scale;
+  }
+  const auto accepts_above_low = [&](double by) {
+    return accepts(assumption.key, fmt::format("{}", scale->low + by));
+  };
+  constexpr double kFineEnough = 10;
+  if (scale->high - scale->low < kFineEnough && accepts_above_low(0.5)) return scale;
+  scale->step = accepts_above_low(1) ? 1 : 2;  // as the disks of a RAID-10 come in pairs
+  return scale;
+}
+
 // The places that one key has had, each from 0 to 1.
 class KeyDraws {
  public:
   KeyDraws(const stats::Assumption& assumption, const Accepts& accepts)
-      : assumption_(assumption), scale_(scale_of(assumption.values)) {
-    if (!scale_ || !scale_->unit.empty()) return;
-    if (scale_->low != std::floor(scale_->low) || scale_->high != std::floor(scale_->high)) return;
-    const auto accepts_above_low = [&](double by) {
-      return accepts(assumption.key, fmt::format("{}", scale_->low + by));
-    };
-    constexpr double kFineEnough = 10;
-    if (scale_->high - scale_->low < kFineEnough && accepts_above_low(0.5)) return;
-    scale_->step = accepts_above_low(1) ? 1 : 2;  // as the disks of a RAID-10 come in pairs
-  }
+      : assumption_(assumption), scale_(scale_of(assumption, accepts)) {}
 
   double first_place() const { return scale_ ? 0.5 : middle_of(0); }
 
@@ -195,7 +195,7 @@ std::vector<double> next_places(const std::vector<KeyDraws>& keys, const Covaria
 
 }  // namespace
 
-stats::Assumption read_assumption(const DefinedKey& key) try {
+stats::Assumption read_assumption(const DefinedKey& key, std::string_view prefix) try {
   if (key.values.size() < 2 || key.values.size() > kMostWords) {
     throw UsageError("give a range as [LOW, HIGH], or a list of 2 to {} words", kMostWords);
   }
@@ -207,7 +207,28 @@ stats::Assumption read_assumption(const DefinedKey& key) try {
     throw UsageError("its first end must be below its second");
   return {canonical_key(key.key), key.values, scale.has_value()};
 } catch (const UsageError& error) {
-  throw UsageError("{}: {}{}: {}", key.origin, kAssumePrefix, key.key, error.what());
+  throw UsageError("{}: {}{}: {}", key.origin, prefix, key.key, error.what());
+}
+
+Axis axis_of(const stats::Assumption& range, const Accepts& accepts) {
+  constexpr int kSteps = 64;
+  Axis axis{.key = range.key};
+  if (const std::optional<Scale> scale = scale_of(range, accepts)) {
+    for (int step = 0; step <= kSteps; ++step)
+      axis.levels.push_back(scale->at(1.0 * step / kSteps, true));
+    axis.levels.erase(std::unique(axis.levels.begin(), axis.levels.end()), axis.levels.end());
+    axis.levels.front() = {range.values[0], 0};
+    axis.levels.back() = {range.values[1], 1};
+    return axis;
+  }
+  std::vector<std::string> words = range.values;
+  axis.ordered =
+      std::ranges::all_of(words, [](auto& word) { return quantity_in(word).has_value(); });
+  if (axis.ordered) std::ranges::sort(words, {}, quantity_in);
+  for (std::size_t i = 0; i < words.size(); ++i)
+    axis.levels.push_back(
+        {words[i], static_cast<double>(i) / static_cast<double>(words.size() - 1)});
+  return axis;
 }
 
 std::vector<stats::Guesses> draw_machines(const std::vector<stats::Assumption>& assumptions,

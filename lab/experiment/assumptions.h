@@ -1,19 +1,22 @@
-// The assume.KEY entries of an experiment, and the machine that each repeat takes from them.
+// The ranges of assume.KEY and search.KEY, and the values that are taken from them.
 #pragma once
 
 #include <functional>
 #include <vector>
 
 #include "lab/inputs/definition.h"
-#include "stats/results/results.h"
+#include "lab/search/space.h"
 
 namespace orderfs::lab {
 
 // Two numbers are a range, and any other list is of words. Throws UsageError.
-stats::Assumption read_assumption(const DefinedKey& key);
+stats::Assumption read_assumption(const DefinedKey& key, std::string_view prefix = kAssumePrefix);
 
 // Whether the experiment can be planned with this value for the key.
 using Accepts = std::function<bool(const std::string& key, const std::string& value)>;
+
+// A range becomes some dozens of round values, at equal factors if it is above 0.
+Axis axis_of(const stats::Assumption& range, const Accepts& accepts);
 
 // One machine for each repeat. The first has the middle of each range, and the first of each list.
 // The later ones come in pairs, which lie at one distance on either side of the middle, so that no

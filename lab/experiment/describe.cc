@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lab/experiment/plan.h"
+#include "lab/host/core_lease.h"
 #include "lab/spec/read_spec.h"
 #include "stats/format/numbers.h"
 
@@ -19,6 +20,24 @@ using DerivedLines = std::vector<std::pair<std::string, std::string>>;
 Duration run_overhead(const DataSpec& data) {
   const auto copied = static_cast<double>(data.cluster_size());
   return from_seconds(2 + copied / (200.0 * kMiB));
+}
+
+// The host's seconds for one of the virtual clock's, if only commits and cores hold the load back.
+double host_load_of(const RunSpec& spec) {
+  constexpr double kSecondsOfTransaction = 400e-6;  // of tpcb-like, with its client and the mount
+  const scheduler::DeviceSettings& device = spec.machine.device;
+  const bool turns = device.medium() == scheduler::DeviceKind::disk &&
+                     spec.machine.controller_mode() != scheduler::ControllerMode::battery;
+  const double flush =
+      device.slowdown * (turns ? 60 / device.rpm : to_seconds(device.write_latency));
+  const double computing = kSecondsOfTransaction * spec.cpu.slowdown;
+  double tps = 0;
+  for (const ClientGroup& group : spec.groups) {
+    const double most = group.clients / (2 * flush + computing + to_seconds(group.think_time));
+    tps += group.rate > 0 ? std::min(group.rate, most) : most;
+  }
+  if (!spec.commands.empty()) return 1;
+  return std::min(tps, spec.cpu.cores / computing) * kSecondsOfTransaction;
 }
 
 std::string describe_group(const ClientGroup& group) {
@@ -86,7 +105,9 @@ DerivedLines derived_lines(const RunSpec& spec) {
   }
   if (!spec.assumed.empty()) lines.emplace_back("memory", spec.assumed);
   const Measure& measure = spec.measure;
-  lines.emplace_back("warm-up", fmt::format("prewarm {}", word_for(measure.prewarm)));
+  lines.emplace_back(
+      "warm-up",
+      fmt::format("prewarm {}", word_for(spec.has_server() ? measure.prewarm : Prewarm::none)));
   if (measure.warmup > Duration::zero())
     lines.back().second += fmt::format(", then {} of load", human_duration(measure.warmup));
   if (measure.lead > Duration::zero()) {
@@ -127,6 +148,18 @@ DerivedLines lines_at(const Plan& plan, std::size_t point, std::size_t arm) {
   return lines;
 }
 
+DerivedLines varied_keys(const Plan& plan) {
+  const stats::Results& outline = plan.outline;
+  DerivedLines lines;
+  for (const std::string& key : outline.swept) {
+    const auto list = outline.definition.find("sweep." + key);
+    lines.emplace_back(key, list == outline.definition.end() ? "all" : list->second);
+  }
+  for (const std::string& key : outline.searched)
+    lines.emplace_back(key, outline.implied.at("search." + key));
+  return lines;
+}
+
 }  // namespace
 
 std::string describe_cpu(const ModelledCpu& cpu) {
@@ -135,24 +168,26 @@ std::string describe_cpu(const ModelledCpu& cpu) {
       cpu.statement ? human_duration(*cpu.statement) + " a statement" : "the measured CPU time");
 }
 
-std::string expected_time(const Plan& plan, std::span<const PlannedRun> runs) {
+std::string expected_time(const Plan& plan, std::span<const PlannedRun> runs,
+                          std::optional<int> parallel) {
+  const int at_once = parallel.value_or(std::ssize(usable_cores()));
   Duration real{};
   Duration modelled{};
-  const auto open_ended = [&](const PlannedRun& run) {
-    return plan.spec(run).measure.until_commands_end();
-  };
-  if (std::ranges::any_of(runs, open_ended)) return "as long as the commands take";
   for (const PlannedRun& run : runs) {
     const RunSpec& spec = plan.spec(run);
+    if (spec.measure.until_commands_end()) return "as long as the commands take";
+    const Duration length =
+        spec.expected_duration() + (spec.measure.recovery ? spec.measure.cycle : Duration());
     if (spec.clock == ClockKind::wall) {
-      real += spec.expected_duration() + run_overhead(spec.data);
+      real += (length + run_overhead(spec.data)) / parallel.value_or(1);
     } else {
-      modelled += spec.expected_duration();
+      real += (from_seconds(to_seconds(length) * host_load_of(spec)) + run_overhead(spec.data)) /
+              at_once;
+      modelled += length;
     }
   }
   if (modelled == Duration::zero()) return "about " + rough_duration(real);
-  return fmt::format("about {}{} of modelled time",
-                     real == Duration::zero() ? "" : rough_duration(real) + ", and ",
+  return fmt::format("roughly {}, for {} of modelled time", rough_duration(real),
                      rough_duration(modelled));
 }
 
@@ -190,9 +225,11 @@ stats::TextMap implied_keys(const Plan& plan) {
   return own;
 }
 
-std::string describe_plan(const Plan& plan) {
+std::string describe_plan(const Plan& plan, std::optional<int> parallel) {
+  constexpr std::size_t kMostPointsShown = 8;
+  const stats::Results& outline = plan.outline;
   std::vector<std::pair<std::string, DerivedLines>> sections;
-  for (int point = 0; point < std::ssize(plan.outline.points); ++point) {
+  for (int point = 0; point < std::ssize(outline.points); ++point) {
     for (int arm = 0; arm < std::ssize(plan.specs[point]); ++arm) {
       sections.emplace_back(plan.label(point, arm), lines_at(plan, point, arm));
     }
@@ -207,14 +244,16 @@ std::string describe_plan(const Plan& plan) {
   for (auto& section : sections) {
     std::erase_if(section.second, [&](const auto& line) { return has(common, line); });
   }
-  sections.emplace(sections.begin(), "Every run", common);
+  if (outline.points.size() > kMostPointsShown || !plan.axes.empty()) {
+    sections = {{plan.axes.empty() ? "The sweep" : "The search", varied_keys(plan)}};
+  }
+  sections.emplace(sections.begin(), plan.axes.empty() ? "Every run" : "The start", common);
   for (std::size_t i = 0; i < plan.machines.size() && !plan.machines[i].empty(); ++i) {
     DerivedLines& lines =
         sections.emplace_back(fmt::format("Repeat {}", i + 1), DerivedLines()).second;
     for (const auto& [key, guess] : plan.machines[i]) lines.emplace_back(key, guess.value);
   }
 
-  const stats::Results& outline = plan.outline;
   std::string text = printable(outline.name + (outline.title.empty() ? "" : ": " + outline.title));
   for (const auto& [heading, lines] : sections) {
     text += "\n\n" + printable(heading);
@@ -222,8 +261,11 @@ std::string describe_plan(const Plan& plan) {
       text += fmt::format("\n  {:<36} {}", name, printable(value));
     }
   }
-  return text + fmt::format("\n\n{} runs in {} jobs; expected duration {}\n", plan.runs.size(),
-                            plan.jobs(), expected_time(plan, plan.runs));
+  std::vector<PlannedRun> runs = plan.runs;
+  runs.insert(runs.end(), plan.search_runs, plan.runs.front());
+  return text + fmt::format("\n\n{} runs{}; expected duration {}\n", runs.size(),
+                            plan.axes.empty() ? fmt::format(" in {} jobs", plan.jobs()) : "",
+                            expected_time(plan, runs, parallel));
 }
 
 }  // namespace orderfs::lab

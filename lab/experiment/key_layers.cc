@@ -78,9 +78,10 @@ KeyLayers::KeyLayers(const Definition& definition) : by_arm(definition.arms.size
       choice_of_cases = &key;
     } else if (key.key.starts_with("sweep.")) {
       swept.push_back({key.key.substr(key.key.find('.') + 1), key.values, key.origin});
-    } else if (key.key.starts_with(kAssumePrefix)) {
-      assumed.push_back(
-          {canonical_key(key.key.substr(kAssumePrefix.size())), key.values, key.origin});
+    } else if (key.key.starts_with(kAssumePrefix) || key.key.starts_with(kSearchPrefix)) {
+      (key.key.starts_with(kAssumePrefix) ? assumed : searched)
+          .push_back(
+              {canonical_key(key.key.substr(key.key.find('.') + 1)), key.values, key.origin});
     } else if (const KeySection* known = section_of(key.key);
                known && known->scope == KeyScope::whole) {
       whole.put(key);
@@ -134,6 +135,7 @@ void KeyLayers::check(const Definition& definition) const {
   check_known(common);
   check_known({swept.begin() + (by_case.empty() ? 0 : 1), swept.end()});
   check_known(assumed);
+  check_known(searched);
   std::map<std::string, const char*> varied;
   for (const DefinedKey& key : swept) varied[canonical_key(key.key)] = "swept";
   for (const DefinedKey& key : assumed) {
@@ -141,8 +143,12 @@ void KeyLayers::check(const Definition& definition) const {
       throw UsageError("{}: {} is both assumed and swept", key.origin, key.key);
     }
   }
-  if (assumed.size() > kMostAssumptions) {
-    throw UsageError("an experiment may assume {} keys at most", kMostAssumptions);
+  for (const DefinedKey& key : searched) {
+    if (varied.contains(key.key))
+      throw UsageError("{}: {} is both searched and {}", key.origin, key.key, varied[key.key]);
+  }
+  if (std::max(assumed.size(), searched.size()) > kMostAssumptions) {
+    throw UsageError("an experiment may assume or search {} keys at most", kMostAssumptions);
   }
   for (const auto& [name, keys] : by_case) check_table("case", name, keys, varied);
   for (const auto& [name, keys] : by_case) {

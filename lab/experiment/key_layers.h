@@ -27,6 +27,7 @@ struct KeyLayers {
   std::vector<DefinedKey> common;
   std::vector<DefinedKey> swept;    // if there are cases, the first is `case`, with their names
   std::vector<DefinedKey> assumed;  // by key, so that their order in the file is of no account
+  std::vector<DefinedKey> searched;
   std::map<std::string, std::vector<DefinedKey>> by_case;
   std::vector<std::vector<DefinedKey>> by_arm;
 

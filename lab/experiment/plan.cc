@@ -1,5 +1,7 @@
 #include "lab/experiment/plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cassert>
 #include <map>
@@ -19,51 +21,94 @@ namespace {
 
 constexpr int kExperimentVersion = 1;
 
-RunSpec spec_at(const KeyLayers& layers, const stats::Guesses& machine,
-                const std::vector<std::string>& point, const std::vector<DefinedKey>& arm_keys,
-                NamedFiles& files) {
-  Keys keys = layers.keys_at(machine, point, arm_keys);
-  return read_spec(keys, files);
+// A search confirms its find on seeds that none of its own runs had.
+constexpr std::uint64_t kFreshSeeds = 1000;
+
+// What every spec of a plan is made from.
+struct SpecSource {
+  KeyLayers layers;
+  NamedFiles files;
+
+  RunSpec spec_at(const stats::Guesses& machine, int point,
+                  const std::vector<DefinedKey>& arm_keys) {
+    Keys keys = layers.keys_at(machine, layers.values_at(point), arm_keys);
+    return read_spec(keys, files);
+  }
+};
+
+Accepts accepts_if_planned(
+    const std::function<void(const std::string&, const std::string&)>& plan_with) {
+  return [plan_with](const std::string& key, const std::string& value) {
+    try {
+      plan_with(key, value);
+      return true;
+    } catch (const UsageError&) {
+      return false;
+    }
+  };
 }
 
 // Also tries each end and word, so that a mistake shows before some later repeat meets it.
-std::vector<stats::Guesses> assumed_machines(const KeyLayers& layers, const stats::Results& outline,
-                                             int seed, NamedFiles& files) {
+std::vector<stats::Guesses> assumed_machines(SpecSource& source, const stats::Results& outline,
+                                             std::uint64_t seed) {
+  const KeyLayers& layers = source.layers;
   if (layers.assumed.empty()) return {{}};
   const auto warily = [](const std::string&, const std::string&) { return false; };
   const stats::Guesses middle = draw_machines(outline.assumptions, 1, seed, warily).front();
   const auto plan_with = [&](const std::string& key, const std::string& value) {
     stats::Guesses machine = middle;
     machine[key].value = value;
-    spec_at(layers, machine, layers.values_at(0), layers.by_arm.front(), files);
+    source.spec_at(machine, 0, layers.by_arm.front());
   };
   for (const DefinedKey& key : layers.assumed) {
     for (const std::string& value : key.values) plan_with(key.key, value);
   }
-  return draw_machines(outline.assumptions, outline.repeats, seed,
-                       [&](const auto& key, const auto& value) {
-                         try {
-                           plan_with(key, value);
-                           return true;
-                         } catch (const UsageError&) {
-                           return false;
-                         }
-                       });
+  return draw_machines(outline.assumptions, outline.repeats, seed, accepts_if_planned(plan_with));
 }
 
 // Sets the plan's assumptions, its machines, and the spec of each arm at each point on each.
-void add_specs(const KeyLayers& layers, int seed, NamedFiles& files, Plan& plan) {
+void add_specs(SpecSource& source, Plan& plan) {
   stats::Results& outline = plan.outline;
   outline.assumptions.clear();
-  for (const DefinedKey& key : layers.assumed) outline.assumptions.push_back(read_assumption(key));
-  plan.machines = assumed_machines(layers, outline, seed, files);
+  for (const DefinedKey& key : source.layers.assumed)
+    outline.assumptions.push_back(read_assumption(key));
+  plan.machines = assumed_machines(source, outline, plan.seed);
   plan.specs.clear();
   for (const stats::Guesses& machine : plan.machines) {
-    for (const std::vector<std::string>& point : outline.points) {
+    for (int point = 0; point < std::ssize(outline.points); ++point) {
       std::vector<RunSpec>& specs = plan.specs.emplace_back();
-      for (const auto& arm_keys : layers.by_arm)
-        specs.push_back(spec_at(layers, machine, point, arm_keys, files));
+      for (const auto& arm_keys : source.layers.by_arm)
+        specs.push_back(source.spec_at(machine, point, arm_keys));
     }
+  }
+}
+
+// A search starts from the experiment's own keys, and needs no arm.
+void add_confirming_arms(KeyLayers& layers, stats::Results& outline) {
+  if (outline.arms.size() > 1 || !layers.swept.empty()) {
+    throw UsageError(
+        "{}: a search starts from one set-up, so it takes no sweep, no cases and one "
+        "arm at most; see --arms",
+        layers.searched.front().origin);
+  }
+  layers.by_arm.resize(1);
+  layers.by_arm.push_back(layers.by_arm.front());
+  outline.arms = {stats::kStartArm, stats::kBestArm};
+  for (const DefinedKey& key : layers.searched) outline.searched.push_back(key.key);
+}
+
+void add_axes(const KeyLayers& layers, Plan& plan) {
+  const auto spec_with = [&](const std::string& key, const std::string& value) {
+    return plan.spec_with(plan.machines.front(), 0, 0, {{key, value}});
+  };
+  for (const DefinedKey& key : layers.searched) {
+    const stats::Assumption range = read_assumption(key, kSearchPrefix);
+    for (const std::string& value : range.values) plan.probes.push_back(spec_with(key.key, value));
+    plan.axes.push_back(axis_of(range, accepts_if_planned(spec_with)));
+    if (key.key == plan.outline.goal.name && !plan.axes.back().ordered)
+      throw UsageError("{}: the goal is {}, whose values are not numbers", key.origin, key.key);
+    plan.outline.implied[std::string(kSearchPrefix) + key.key] =
+        fmt::to_string(fmt::join(range.values, range.range ? " to " : " or "));
   }
 }
 
@@ -144,7 +189,12 @@ Definition load_definition(const std::string& name_or_path) {
 }
 
 Plan make_plan(const Definition& definition) {
-  KeyLayers layers(definition);
+  const auto source =
+      std::make_shared<SpecSource>(SpecSource{KeyLayers(definition),
+                                              {.directory = definition.directory,
+                                               .origin = definition.recipe.directory,
+                                               .copies = definition.recipe.copies}});
+  KeyLayers& layers = source->layers;
   const WholeSpec whole = layers.whole.read(KeyScope::whole).whole;
   if (whole.version > kExperimentVersion) {
     layers.whole.reject("version", "is newer than this orderfs; upgrade to run it");
@@ -156,35 +206,45 @@ Plan make_plan(const Definition& definition) {
                         .note = whole.note,
                         .arms = definition.arms,
                         .repeats = whole.repeats},
-            .source = definition.source};
+            .source = definition.source,
+            .seed = static_cast<std::uint64_t>(whole.seed)};
   stats::Results& outline = plan.outline;
   for (const DefinedKey& key : layers.swept) outline.swept.push_back(key.key);
   const std::size_t points = layers.count_points(outline.repeats);
-  const int seed = whole.seed;
-
-  NamedFiles files{.directory = definition.directory,
-                   .origin = definition.recipe.directory,
-                   .copies = definition.recipe.copies};
+  if (!layers.searched.empty()) add_confirming_arms(layers, outline);
   if (outline.arms.empty()) {
     // A misspelt [arms] is better reported as that.
     layers.assumed.clear();
-    spec_at(layers, {}, layers.values_at(0), {}, files);
+    source->spec_at({}, 0, {});
     throw UsageError("{} has no arms; add an [arms.NAME] table for each", definition.name);
   }
   for (std::size_t point = 0; point < points; ++point)
     outline.points.push_back(layers.values_at(point));
-  add_specs(layers, seed, files, plan);
+  add_specs(*source, plan);
   // On the wall clock the CPUs are the host's, and a range over modelled ones would be mere noise.
   const auto about_cpus = [](const DefinedKey& key) { return key.key.starts_with("cpu."); };
   if (all_on_wall_clock(plan) && std::erase_if(layers.assumed, about_cpus) > 0)
-    add_specs(layers, seed, files, plan);
+    add_specs(*source, plan);
   plan.warnings = idle_setting_warnings(plan);
-  plan.runs = order_runs(outline, seed);
+  plan.runs = order_runs(outline, plan.seed + (layers.searched.empty() ? 0 : kFreshSeeds));
   assert(plan.runs.size() == points * outline.arms.size() * outline.repeats);
 
   outline.metrics = read_metrics(definition, plan);
+  read_goal(layers.whole, whole, plan);
+  for (std::vector<RunSpec>& arms : plan.specs) {
+    for (RunSpec& spec : arms) spec.measure.metrics = outline.metrics;
+  }
+  plan.spec_with = [source, metrics = outline.metrics](const stats::Guesses& machine, int point,
+                                                       int arm, const stats::TextMap& more) {
+    std::vector<DefinedKey> keys = source->layers.by_arm.at(arm);
+    for (const auto& [key, value] : more) keys.push_back({key, {value}, "[search]"});
+    RunSpec spec = source->spec_at(machine, point, keys);
+    spec.measure.metrics = metrics;
+    return spec;
+  };
   outline.implied = implied_keys(plan);
-  record_recipe(definition, files, plan);
+  add_axes(layers, plan);
+  record_recipe(definition, source->files, plan);
   return plan;
 }
 

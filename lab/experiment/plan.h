@@ -5,11 +5,13 @@
 // 3. More repeats never change the earlier ones.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "lab/inputs/definition.h"
+#include "lab/search/space.h"
 #include "lab/spec/spec.h"
 #include "stats/results/results.h"
 
@@ -38,6 +40,16 @@ struct Plan {
   // names.
   std::map<std::string, std::filesystem::path> inputs;
 
+  std::uint64_t seed = 0;
+  // Of a search. Its arms are those that confirm it, and `best` is the start until it has ended.
+  std::vector<Axis> axes;
+  int search_runs = 0;          // before those
+  std::vector<RunSpec> probes;  // at each end and word of each axis
+  // The spec of an arm at a point on any machine, with more keys. Throws UsageError.
+  std::function<RunSpec(const stats::Guesses& machine, int point, int arm,
+                        const stats::TextMap& keys)>
+      spec_with;
+
   const RunSpec& spec(const PlannedRun& run) const {
     return specs[run.machine * outline.points.size() + run.point][run.arm];
   }
@@ -55,8 +67,9 @@ Plan make_plan(const Definition& definition);
 // "40 s", "25 min", "3.9 h".
 std::string rough_duration(Duration duration);
 
-// "about 4 min". What the virtual clock's runs take in real time is known only by trying.
-std::string expected_time(const Plan& plan, std::span<const PlannedRun> runs);
+// "about 4 min" of real time on this host, with at most `parallel` runs at a time.
+std::string expected_time(const Plan& plan, std::span<const PlannedRun> runs,
+                          std::optional<int> parallel);
 
 // "8 cores, 50 us a statement".
 std::string describe_cpu(const ModelledCpu& cpu);
@@ -65,6 +78,6 @@ std::string describe_cpu(const ModelledCpu& cpu);
 stats::TextMap implied_keys(const Plan& plan);
 
 // The derived sizes and the expected duration, for --dry-run.
-std::string describe_plan(const Plan& plan);
+std::string describe_plan(const Plan& plan, std::optional<int> parallel = {});
 
 }  // namespace orderfs::lab

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "stats/results/metrics.h"
+#include "stats/verdict/requirement.h"
 
 namespace orderfs::lab {
 namespace {
@@ -24,6 +25,7 @@ bool run_gives(const RunSpec& spec, const stats::Metric& metric) {
   if (std::count(spec.named_figures.begin(), spec.named_figures.end(), metric.name) > 0)
     return true;
   if (!metric.known) return false;
+  if (metric.needs == stats::Needs::recovery) return spec.measure.recovery;
   if (metric.needs == stats::Needs::clock) return spec.clock == ClockKind::virtual_time;
   const auto reports_tps = [](const TaskSpec& task) { return task.figures.contains(kTpsFigure); };
   if ((metric.name == "tps" || metric.name == "tps_full_size") &&
@@ -92,7 +94,76 @@ std::vector<std::string> usual_metrics(const Plan& plan) {
   return own;
 }
 
+void check_column(Keys& keys, const char* key, const std::string& name, const Plan& plan) {
+  if (!plan_gives(plan, name)) {
+    keys.reject(key, fmt::format("names '{}', {}", name, why_not_given(plan, name)));
+  }
+  if (!plan.specs[0][0].shrink.none() &&
+      stats::metric_named(name).full_size == stats::FullSize::unknown) {
+    keys.reject(key, fmt::format("names '{}', which does not convert from a shrunken run", name));
+  }
+}
+
+void read_requirements(Keys& keys, const WholeSpec& whole, Plan& plan) {
+  stats::Results& outline = plan.outline;
+  if (whole.require.size() > kMostMetrics) {
+    keys.reject("require", fmt::format("takes {} conditions at most", kMostMetrics));
+  }
+  for (const std::string& text : whole.require) {
+    std::optional<stats::Condition> condition;
+    try {
+      condition.emplace(text);
+    } catch (const UsageError& error) {
+      keys.reject("require", fmt::format("is wrong: {}", error.what()));
+    }
+    check_column(keys, "require", condition->column, plan);
+    if (condition->relative && outline.arms.size() == 1) {
+      keys.reject("require", fmt::format("has '{}', and no second arm to compare; to compare two "
+                                         "results, use orderfs diff --require",
+                                         text));
+    }
+    outline.require.push_back(condition->text);
+    if (std::ranges::count(outline.metrics, condition->column) == 0)
+      outline.metrics.push_back(condition->column);
+  }
+}
+
 }  // namespace
+
+void read_goal(Keys& keys, const WholeSpec& whole, Plan& plan) {
+  read_requirements(keys, whole, plan);
+  stats::Results& outline = plan.outline;
+  const bool searches = !outline.searched.empty();
+  const char* key = whole.maximise.empty() ? "goal.minimise" : "goal.maximise";
+  outline.goal = {canonical_key(whole.minimise + whole.maximise), !whole.maximise.empty()};
+  const std::string& name = outline.goal.name;
+  if (!whole.minimise.empty()) keys.reject_any({"goal.maximise"}, "cannot go with goal.minimise");
+  if (!searches) keys.reject_any({"goal.runs"}, "is for a search; add search.KEY");
+  if (name.empty() && searches) keys.reject("search", "needs goal.minimise or goal.maximise");
+  if (name.empty()) return;
+  if (!searches && (outline.swept.empty() || outline.arms.size() > 1)) {
+    keys.reject(key, "needs search.KEY, or a sweep of one arm");
+  }
+  if (std::ranges::count(searches ? outline.searched : outline.swept, name) == 0) {
+    if (name.find('.') != std::string::npos)
+      keys.reject(key, fmt::format("names {}, which is not searched", name));
+    check_column(keys, key, name, plan);
+    std::erase(outline.metrics, name);
+    outline.metrics.insert(outline.metrics.begin(), name);
+  } else {
+    const std::string list = (searches ? "search." : "sweep.") + name;
+    if (outline.require.empty())
+      keys.reject(key, fmt::format("would take one end of {}; add require", list));
+  }
+  if (!searches) return;
+  if (outline.repeats < 2) keys.reject("repeats", "must be at least 2, to confirm a search");
+  plan.search_runs = whole.runs - 2 * outline.repeats;
+  const int least = static_cast<int>(outline.searched.size()) + 2;
+  if (plan.search_runs < least) {
+    keys.reject("goal.runs", fmt::format("must be at least {}, of which {} confirm the answer",
+                                         least + 2 * outline.repeats, 2 * outline.repeats));
+  }
+}
 
 std::vector<std::string> read_metrics(const Definition& definition, const Plan& plan) {
   for (const std::vector<RunSpec>& arms : plan.specs) {

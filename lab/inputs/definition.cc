@@ -18,13 +18,17 @@ namespace {
 // The length of "arms.NAME." or "cases.NAME.".
 std::size_t after_table(const std::string& key) { return key.find('.', key.find('.') + 1) + 1; }
 
+bool is_varied(const std::string& key) {
+  return key.starts_with("sweep.") || key.starts_with(kAssumePrefix) ||
+         key.starts_with(kSearchPrefix);
+}
+
 }  // namespace
 
 std::string DefinedKey::text() const { return fmt::to_string(fmt::join(values, ",")); }
 
 std::string canonical_key(const std::string& key) {
-  std::size_t start =
-      key.starts_with("sweep.") || key.starts_with(kAssumePrefix) ? key.find('.') + 1 : 0;
+  std::size_t start = is_varied(key) ? key.find('.') + 1 : 0;
   if (key.starts_with("arms.") || key.starts_with("cases.")) start = after_table(key);
   const std::string rest = key.substr(start);
   const bool setting = rest.starts_with("server.") || rest.starts_with("machine.");
@@ -38,8 +42,9 @@ void Definition::set(std::string_view assignment) {
   }
   const std::string_view value = trim(assignment.substr(equals + 1));
   DefinedKey key{std::string(trim(assignment.substr(0, equals))), {std::string(value)}, "--set"};
-  if (key.key.starts_with("sweep.")) key.values = split_list(value);
-  if (key.key.starts_with(kAssumePrefix)) {
+  if (key.key.starts_with("sweep.")) {
+    key.values = split_list(value);
+  } else if (is_varied(key.key) || (key.key == "require" && !value.empty())) {
     // As in a file, or as a sweep is given here.
     key.values = value.starts_with('[')
                      ? parse_toml(fmt::format("list = {}", value), "--set").keys.front().values
@@ -52,7 +57,7 @@ void Definition::set(std::string_view assignment) {
   std::erase_if(keys, [&](const DefinedKey& old) {
     const std::string varied = canonical_key(old.key);
     if (old.origin != "--set" && std::ranges::count(parts, varied) != 0) return true;
-    return varied == "sweep." + same || varied == std::string(kAssumePrefix) + same ||
+    return (is_varied(varied) && varied.substr(varied.find('.') + 1) == same) ||
            (varied.starts_with("cases.") && varied.substr(after_table(varied)) == same);
   });
   const auto old = std::find_if(keys.begin(), keys.end(), [&](const DefinedKey& other) {
@@ -103,7 +108,7 @@ Definition parse_definition(std::string_view toml, const std::filesystem::path& 
     if (key.values.empty()) throw UsageError("{}: {} is an empty list", origin(key.line), key.name);
     definition.keys.push_back({key.name, key.values, origin(key.line)});
   }
-  const std::set<std::string> sections{"arms", "cases", "sweep", "assume"};
+  const std::set<std::string> sections{"arms", "cases", "sweep", "assume", "search"};
   for (const TomlFile::Table& table : file.tables) {
     if (table.parent == "arms") {
       definition.arms.push_back(table.name.substr(table.parent.size() + 1));

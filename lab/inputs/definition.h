@@ -15,6 +15,7 @@
 namespace orderfs::lab {
 
 inline constexpr std::string_view kAssumePrefix = "assume.";
+inline constexpr std::string_view kSearchPrefix = "search.";
 
 struct DefinedKey {
   std::string key;                  // "server.shared_buffers", "arms.sorted.machine.policy"

@@ -72,6 +72,7 @@ std::string first_difference(const stats::Results& a, const stats::Results& b) {
   for (const auto& entry : keys) {
     const std::string& key = entry.first;
     if (key == "repeats" || key == "title" || key == "note" || key == "measure.metrics") continue;
+    if (a.searched.empty() && (key == "require" || key.starts_with("goal."))) continue;
     if (!a.definition.contains(key) || !b.definition.contains(key) ||
         a.definition.at(key) != b.definition.at(key)) {
       return key;
@@ -141,6 +142,8 @@ ResultsFolder::ResultsFolder(std::filesystem::path folder, const stats::Results&
     const stats::Results before = stats::read_results(path_);
     manifest.repeats = std::max(manifest.repeats, before.repeats);
     manifest.runs = before.runs;
+    manifest.search = before.search;
+    if (outline.trials) manifest.points = before.points;
     manifest.verdicts = before.verdicts;
     manifest.warnings = before.warnings;
     if (std::ranges::any_of(before.runs, &stats::RunResult::ok)) {

@@ -25,8 +25,9 @@ std::string cpu_column(const std::string& title) {
 
 void LiveSubject::check() {
   mount_.check();
-  server_.check();
-  load_.check();
+  if (server_ == nullptr) return;
+  server_->check();
+  load_->check();
 }
 
 std::map<std::string, double> LiveSubject::cpu_times() const {
@@ -42,12 +43,14 @@ std::map<std::string, double> LiveSubject::cpu_times() const {
     times[cpu_column(title)] += to_seconds(used);
     times["cpu_s"] += to_seconds(used);
   }
-  return times;
+  if (server_ != nullptr) return times;
+  return {{"cpu_s", times["cpu_s"]}, {"cpu_charged_s", times["cpu_charged_s"]}};
 }
 
 std::unique_ptr<Task> LiveSubject::start(const TaskSpec& task) {
-  return start_task(task, server_, run_.seed,
-                    run_.folder / fmt::format("output-{}.log", task.name));
+  const std::filesystem::path log = run_.folder / fmt::format("output-{}.log", task.name);
+  return server_ == nullptr ? start_task(task, place_, run_.seed, log)
+                            : start_task(task, *server_, run_.seed, log);
 }
 
 }  // namespace orderfs::lab

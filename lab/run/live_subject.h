@@ -1,4 +1,4 @@
-// The real programs of a run: its mount, its server, and pgbench.
+// The real programs of a run: its mount, and its server and pgbench if it has those.
 #pragma once
 
 #include "lab/host/virtual_clock.h"
@@ -13,12 +13,17 @@ class LiveSubject final : public Subject {
   // `modelled` is null on the wall clock. The tasks' output goes into the run's folder.
   LiveSubject(RunMount& mount, Server& server, Load& load, const VirtualClock* modelled,
               const stats::RunResult& run)
-      : mount_(mount), server_(server), load_(load), modelled_(modelled), run_(run) {}
+      : mount_(mount), server_(&server), load_(&load), modelled_(modelled), run_(run) {}
+  // With no server, tasks start from `place`.
+  LiveSubject(RunMount& mount, Launch place, const VirtualClock* modelled,
+              const stats::RunResult& run)
+      : mount_(mount), place_(std::move(place)), modelled_(modelled), run_(run) {}
 
   void check() override;
   void check_after_failure() override { mount_.check_after_failure(); }
   std::span<const ServerLog::Checkpoint> checkpoints() const override {
-    return server_.checkpoints();
+    if (server_ == nullptr) return {};
+    return server_->checkpoints();
   }
   std::map<std::string, double> cpu_times() const override;
   void mark(const std::string& text) override { mount_.mark(text); }
@@ -26,8 +31,9 @@ class LiveSubject final : public Subject {
 
  private:
   RunMount& mount_;
-  Server& server_;
-  Load& load_;
+  Server* server_ = nullptr;
+  Load* load_ = nullptr;
+  Launch place_;
   const VirtualClock* modelled_;
   const stats::RunResult& run_;
 };

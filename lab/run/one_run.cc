@@ -13,6 +13,7 @@
 #include "lab/run/flags.h"
 #include "lab/run/identity.h"
 #include "lab/run/live_subject.h"
+#include "lab/run/recovery.h"
 #include "lab/run/settings_in_force.h"
 #include "lab/run/shrink_check.h"
 #include "lab/server/cluster_copy.h"
@@ -25,27 +26,30 @@
 namespace orderfs::lab {
 namespace {
 
-stats::TextMap describe_environment(const Installation& installation) {
+stats::TextMap describe_environment(const Installation* installation) {
   utsname host{};
   ::uname(&host);
   const std::time_t now = std::time(nullptr);
   std::tm utc{};
   char started[32];
   std::strftime(started, sizeof started, "%FT%TZ", ::gmtime_r(&now, &utc));
-  return {{"orderfs", version_and_model()},
-          {"server", installation.version() + (installation.patched() ? ", patched" : "")},
-          {"pg_bin", installation.bin()},
-          {"host", host.nodename},
-          {"kernel", fmt::format("{} {} {}", host.sysname, host.release, host.machine)},
-          {"cpus", std::to_string(std::thread::hardware_concurrency())},
-          {"started", started}};
+  stats::TextMap facts{
+      {"orderfs", version_and_model()},
+      {"host", host.nodename},
+      {"kernel", fmt::format("{} {} {}", host.sysname, host.release, host.machine)},
+      {"cpus", std::to_string(std::thread::hardware_concurrency())},
+      {"started", started}};
+  if (installation == nullptr) return facts;
+  facts["server"] = installation->version() + (installation->patched() ? ", patched" : "");
+  facts["pg_bin"] = installation->bin();
+  return facts;
 }
 
 // The catalogs, whose numbers lie below those of a user's tables, are mostly never read.
 void note_unlimited_cache(const RunSpec& spec, const std::filesystem::path& cluster,
                           stats::RunResult& result) {
   constexpr std::uint32_t kFirstUserNumber = 16384;
-  if (!spec.modelled() || spec.machine.cache.size != 0) return;
+  if (!spec.modelled() || !spec.has_server() || spec.machine.cache.size != 0) return;
   Bytes data = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(cluster)) {
     if (entry.is_regular_file() && entry.path().parent_path().filename() != "pg_wal" &&
@@ -72,6 +76,20 @@ void fill_caches(const RunSpec& spec, const Server& server, std::uint64_t seed,
        fmt::format("prewarm={}", word_for(spec.measure.prewarm)), fmt::format("seed={}", seed)});
 }
 
+Window run_programs(const RunSpec& spec, const RunSetup& setup, const std::filesystem::path& data,
+                    RunMount& mount, VirtualClock* modelled, stats::RunResult& result,
+                    Progress& progress) {
+  Clock& clock = modelled != nullptr ? *modelled : wall_clock();
+  Launch place{.part = Part::server, .preload = setup.shim, .directory = data, .clock = &clock};
+  std::optional<Isolation> isolation;
+  if (setup.reach) place.enter = isolation.emplace().for_client();
+  LiveSubject subject(mount, place, modelled, result);
+  Window window = Sequence(spec, clock, subject, progress).measure();
+  if (modelled != nullptr) add_clock_figures(modelled->host.account(), result);
+  if (modelled != nullptr) modelled->host.finish();
+  return window;
+}
+
 // From the server's start on `data` to its stop. `modelled` is null on the wall clock.
 Window serve_load(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                   const std::filesystem::path& data, RunMount& mount, VirtualClock* modelled,
@@ -79,8 +97,9 @@ Window serve_load(const RunSpec& spec, const RunSetup& setup, const RunDirectory
   const Duration limit = spec.measure.step_limit;
   Clock& clock = modelled != nullptr ? *modelled : wall_clock();
   result.machine = mount.settings();
+  if (!spec.has_server()) return run_programs(spec, setup, data, mount, modelled, result, progress);
   Duration started = clock.now();
-  Server server(setup.installation, spec.data,
+  Server server(*setup.installation, spec.data,
                 {.data = data,
                  .socket_directory = directory.socket_directory(),
                  .log = result.folder / "server.log",
@@ -111,12 +130,23 @@ Window serve_load(const RunSpec& spec, const RunSetup& setup, const RunDirectory
 
   Load load(server, spec, result.seed, result.folder);
   LiveSubject subject(mount, server, load, modelled, result);
-  Window window = Sequence(spec, clock, subject, progress).measure();
+  const double loaded = clock.unix_now();
+  std::optional<Sequence> sequence(std::in_place, spec, clock, subject, progress);
+  Window window = sequence->measure();
+  if (spec.measure.recovery && !sequence->load_is_over()) {
+    progress.show("waiting for the worst moment", 1);
+    await_worst_moment(spec, mount, server, loaded);
+  }
+  sequence.reset();
   load.finish(limit);
   if (spec.data.shrunken() && (!spec.commands.empty() || needs_shrink_check(spec)))
     check_rows_were_hit(server);
   if (modelled != nullptr) add_clock_figures(modelled->host.account(), result);
-  server.stop_immediately();
+  if (spec.measure.recovery) {
+    mount.cut_power();
+  } else {
+    server.stop_immediately();
+  }
   if (modelled != nullptr) modelled->host.finish();
   return window;
 }
@@ -129,7 +159,7 @@ void verify(const RunSpec& spec, const RunSetup& setup, const RunDirectory& dire
   progress.show("checking the data", 1);
   ServerSettings settings = spec.server;
   settings["fsync"] = "off";
-  const Server server(setup.installation, spec.data,
+  const Server server(*setup.installation, spec.data,
                       {.data = data,
                        .socket_directory = directory.socket_directory(),
                        .log = folder / "recovery.log",
@@ -142,9 +172,10 @@ void verify(const RunSpec& spec, const RunSetup& setup, const RunDirectory& dire
 
 Window run_on_model(const RunSpec& spec, const RunSetup& setup, const RunDirectory& directory,
                     stats::RunResult& result, Progress& progress) {
-  const bool on_hosts_disk = spec.machine.durability != scheduler::Durability::backing_cache;
+  const bool on_hosts_disk = spec.on_hosts_disk();
   (on_hosts_disk ? copy_every_block : copy_lightly)(setup.cluster, directory.data(),
                                                     spec.measure.step_limit);
+  if (!on_hosts_disk && spec.has_server()) reserve_wal(directory.data(), spec.data);
   if (on_hosts_disk) sync_tree(directory.data());  // or its writeback would compete with the run
   Window window;
   {
@@ -152,11 +183,15 @@ Window run_on_model(const RunSpec& spec, const RunSetup& setup, const RunDirecto
     if (spec.clock == ClockKind::virtual_time) {
       clock.emplace(ClockHost::Options{.cpu = spec.cpu, .seed = result.seed}, setup.clock_library);
     }
-    RunMount mount(spec, directory.data(), directory.mountpoint(), result.folder,
+    RunMount mount(spec, directory.data(), directory.mountpoint(), result.folder / "",
                    clock ? *clock : wall_clock());
     window = serve_load(spec, setup, directory, directory.mountpoint(), mount,
                         clock ? &*clock : nullptr, result, progress);
-    mount.unmount(spec.measure.step_limit);
+    if (!spec.measure.recovery) mount.unmount(spec.measure.step_limit);
+  }
+  if (spec.measure.recovery) {
+    progress.show("recovering", 1);
+    time_recovery(spec, setup, directory, result);
   }
   verify(spec, setup, directory, directory.data(), result.folder, progress);
   if (!on_hosts_disk) hand_on(setup.cluster, directory.data());

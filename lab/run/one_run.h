@@ -8,10 +8,10 @@
 
 namespace orderfs::lab {
 
-// What the setups has ready for a run.
+// What is ready for a run.
 struct RunSetup {
-  const Installation& installation;
-  std::filesystem::path cluster;  // never changed
+  const Installation* installation;  // null with no server
+  std::filesystem::path cluster;     // never changed
   std::filesystem::path shim;
   std::filesystem::path clock_library;  // on the virtual clock
   Reach reach;

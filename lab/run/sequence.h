@@ -45,6 +45,7 @@ class Sequence {
   // later one. Without cycles or a duration, it lasts until the commands end. Returns once the
   // actions have ended, and the commands that have figures to print.
   Window measure();
+  bool load_is_over() { return spec_.groups.empty() && commands_ended(); }
 
  private:
   struct Action {
@@ -62,7 +63,6 @@ class Sequence {
 
   void start_commands();
   bool commands_ended();
-  bool load_is_over() { return spec_.groups.empty() && commands_ended(); }
   bool due(const ActionSpec& action) const;
   void poll_tasks();
 

@@ -64,7 +64,7 @@ Footprint rehearse(const RunSpec& spec, const DataSpec& data, const ClusterSite&
        {"shared_buffers", exact_size((2 * data.approximate_size / kMiB + 128) * kMiB)}});
   Footprint tables;
   {
-    const Server server(site.installation, data, place);
+    const Server server(*site.installation, data, place);
     server.sql("SELECT pg_stat_reset()");
     Load::try_own_scripts(server, data, spec.groups, place.socket_directory);
     // A backend hands in its counts as it ends.

@@ -3,16 +3,21 @@
 #include <algorithm>
 
 #include "lab/host/process.h"
+#include "stats/results/full_size.h"
+#include "stats/verdict/change_text.h"
 
 namespace orderfs::lab {
 namespace {
 
-std::string outcome_line(const stats::RunResult& result) {
+std::string outcome_line(const RunSpec& spec, const stats::RunResult& result) {
   if (!result.ok()) {
     return fmt::format("FAILED: {} (logs in {})", result.failure, result.folder.string());
   }
+  const stats::Metric metric = stats::metric_named(spec.measure.metrics.front());
+  const std::optional<double> figure = stats::full_size_figure(result, metric.name);
   std::string line =
-      fmt::format("{:.1f} TPS over {:.1f} s", result.figure("tps"), result.end_s - result.begin_s);
+      fmt::format("{} {} over {:.1f} s", metric.label, figure ? value_text(metric, *figure) : "-",
+                  result.end_s - result.begin_s);
   if (result.virtual_clock)
     line += fmt::format(" of modelled time, in {:.1f} s", result.figure("wall_s"));
   for (const stats::RunFlag& flag : result.flags) line += ", " + word_for(flag.kind);
@@ -21,6 +26,14 @@ std::string outcome_line(const stats::RunResult& result) {
 
 }  // namespace
 
+RunQueue::RunQueue(Runners& runners, const ResultsFolder& folder, int ended, int runs)
+    : setups_(runners.setups),
+      host_(runners.host),
+      bar_(runners.bar),
+      folder_(folder),
+      ended_(ended),
+      runs_(runs) {}
+
 // All at once, so that they clean up side by side.
 RunQueue::~RunQueue() {
   for (Job& job : jobs_) {
@@ -28,33 +41,21 @@ RunQueue::~RunQueue() {
   }
 }
 
-int RunQueue::carry_out_all(const std::vector<PlannedRun>& runs) {
-  runs_ = static_cast<int>(runs.size());
-  int number = 0;
-  for (const PlannedRun& run : runs) {
-    wait_until_jobs([&] { return host_.fits(plan_.spec(run)); });
-    drop_spent_clusters(std::span(runs).subspan(number));
-    start(run, ++number);
-  }
+void RunQueue::wait_for_room(const RunSpec& spec) {
+  wait_until_jobs([&] { return host_.fits(spec); });
+}
+
+int RunQueue::wait_for_all() {
   wait_until_jobs([this] { return jobs_.empty(); });
   return failed_;
 }
 
-// An assumption about the data gives each repeat a cluster of its own.
-void RunQueue::drop_spent_clusters(std::span<const PlannedRun> to_start) {
-  if (plan_.machines.size() == 1) return;
-  std::vector<const RunSpec*> specs;
-  for (const Job& job : jobs_) specs.push_back(job.spec);
-  // One that is needed only after the next repeat is made again.
-  for (const PlannedRun& run : to_start) {
-    if (run.repeat > to_start.front().repeat + 1) break;
-    specs.push_back(&plan_.spec(run));
-  }
-  setups_.keep_clusters_of(specs);
-}
-
-void RunQueue::start(const PlannedRun& run, int number) {
-  const RunSpec& spec = plan_.spec(run);
+void RunQueue::start(const RunSpec& spec, const PlannedRun& run, const std::string& arm,
+                     const stats::Guesses& machine, std::vector<const RunSpec*> upcoming) {
+  const int number = ++started_;
+  upcoming.push_back(&spec);
+  for (const Job& job : jobs_) upcoming.push_back(&job.spec);
+  setups_.keep_clusters_of(upcoming);
   const RunSetup setup = setups_.prepare(spec, [&] { draw("making the cluster"); });
   // A file that the first repeat changes is the runs' own output.
   if (number == 1) first_repeat_ = run.repeat;
@@ -65,19 +66,19 @@ void RunQueue::start(const PlannedRun& run, int number) {
   host_.take(number, spec);
   Job& job = jobs_.emplace_back();
   job.number = number;
-  job.spec = &spec;
+  job.spec = spec;
   job.blank = {.id = run.id,
-               .arm = plan_.outline.arms[run.arm],
+               .arm = arm,
                .point = run.point,
                .repeat = run.repeat,
                .seed = run.seed,
-               .assumed = plan_.machines[run.machine],
+               .assumed = machine,
                .shrink_size = spec.shrink.size,
                .shrink_time = spec.shrink.time,
                .virtual_clock = spec.clock == ClockKind::virtual_time,
                .statement_s = spec.stated_cost(),
                .folder = folder_.clear_run(run.id)};
-  job.worker.emplace([&] { work(spec, setup, job, learning); });
+  job.worker.emplace([&] { work(setup, job, learning); });
 }
 
 void RunQueue::check_identity(bool learning) const {
@@ -93,7 +94,8 @@ void RunQueue::check_identity(bool learning) const {
 }
 
 // In the worker. An interrupted run leaves no record, so that the next command repeats it.
-void RunQueue::work(const RunSpec& spec, const RunSetup& setup, Job& job, bool learning) {
+void RunQueue::work(const RunSetup& setup, Job& job, bool learning) {
+  const RunSpec& spec = job.spec;
   const auto began = std::chrono::steady_clock::now();
   stats::RunResult result = job.blank;
   try {
@@ -141,7 +143,9 @@ void RunQueue::conclude(Job& job) {
   host_.give_back(job.number);
   modelled_ += job.progress.modelled();
   if (!result.ok()) ++failed_;
-  bar_.say(fmt::format("run {} of {}, {}: {}", ++ended_, runs_, result.id, outcome_line(result)));
+  bar_.say(fmt::format("run {} of {}, {}: {}", ++ended_, runs_, result.id,
+                       outcome_line(job.spec, result)));
+  if (const std::string remark = on_end ? on_end(result) : ""; !remark.empty()) bar_.say(remark);
   // Publishing reads all the runs, so it waits until there are a tenth more.
   if (10 * ended_ < 11 * published_) return;
   folder_.publish();

@@ -1,5 +1,5 @@
 // Keeps as many runs going as the host has room for, each in a worker of its own, and says how
-// they fare. Runs start in the plan's order.
+// they fare.
 #pragma once
 
 #include <list>
@@ -12,42 +12,54 @@
 
 namespace orderfs::lab {
 
+// What the queues of one command share.
+struct Runners {
+  Setups& setups;
+  HostShare host;
+  ProgressBar bar;
+};
+
+// Methods throw Error and Interrupted.
 class RunQueue {
  public:
-  RunQueue(const Plan& plan, Setups& setups, ResultsFolder& folder, HostShare& host,
-           ProgressBar& bar)
-      : plan_(plan), setups_(setups), folder_(folder), host_(host), bar_(bar) {}
+  // `ended` of all the `runs` are in the folder already.
+  RunQueue(Runners& runners, const ResultsFolder& folder, int ended, int runs);
   ~RunQueue();
 
-  // Returns how many runs failed. Throws Error and Interrupted.
-  int carry_out_all(const std::vector<PlannedRun>& runs);
+  void wait_for_room(const RunSpec& spec);
+  // It keeps the clusters of `upcoming` runs, and of those under way.
+  void start(const RunSpec& spec, const PlannedRun& run, const std::string& arm,
+             const stats::Guesses& machine, std::vector<const RunSpec*> upcoming);
+  // Returns how many runs have failed.
+  int wait_for_all();
+
+  // Returns a line to say, or "".
+  std::function<std::string(const stats::RunResult&)> on_end;
 
  private:
   struct Job {
     int number = 0;
-    const RunSpec* spec = nullptr;
+    RunSpec spec;
     stats::RunResult blank;  // says which run it is, and has no figures
     Progress progress;
     std::optional<Worker> worker;
   };
 
-  void drop_spent_clusters(std::span<const PlannedRun> to_start);
-  void start(const PlannedRun& run, int number);
   void check_identity(bool learning) const;
-  void work(const RunSpec& spec, const RunSetup& setup, Job& job, bool learning);
+  void work(const RunSetup& setup, Job& job, bool learning);
   void wait_until_jobs(const std::function<bool()>& allow);
   void conclude(Job& job);
   void draw(const std::string& own_activity);
 
-  const Plan& plan_;
   Setups& setups_;
-  ResultsFolder& folder_;
   HostShare& host_;
   ProgressBar& bar_;
+  const ResultsFolder& folder_;
   std::list<Job> jobs_;
-  int runs_ = 0;
+  int ended_;
+  int runs_;
+  int started_ = 0;
   int first_repeat_ = 0;
-  int ended_ = 0;
   int failed_ = 0;
   int published_ = 0;
   Duration modelled_{};  // of the runs that have ended

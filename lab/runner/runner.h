@@ -20,12 +20,12 @@ struct RunOptions {
 };
 
 struct RunOutcome {
-  std::string summary;
+  stats::Results results;
   int failed_runs = 0;  // of those asked for
 };
 
 // Throws UsageError, Error and Interrupted.
-RunOutcome run_experiment(const Plan& plan, const RunOptions& options);
+RunOutcome run_experiment(Plan plan, const RunOptions& options);
 
 // Refuses all that run_experiment() would refuse, and leaves nothing on the disk. Throws the same.
 void check_experiment(const Plan& plan, const RunOptions& options);

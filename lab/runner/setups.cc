@@ -25,6 +25,21 @@ std::vector<const TaskSpec*> programs_of(const RunSpec& spec) {
   return tasks;
 }
 
+Paths files_under(const std::filesystem::path& directory) {
+  Paths files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory)) {
+    if (entry.is_regular_file()) files.insert(entry);
+  }
+  return files;
+}
+
+// A light copy gets its spare WAL segments by itself, so runs that differ in those share a cluster.
+DataSpec shared_data(const RunSpec& spec) {
+  DataSpec data = spec.data;
+  if (!spec.on_hosts_disk()) data.wal_reserve = 0;
+  return data;
+}
+
 void check_isolation(const DataSpec& data) {
   if (data.from.empty() || !data.isolate || Isolation::obstacle().empty()) return;
   throw Error(
@@ -35,37 +50,41 @@ void check_isolation(const DataSpec& data) {
 
 }  // namespace
 
-const Installation& Setups::installation(const RunSpec& spec) {
+const Installation* Setups::installation(const RunSpec& spec) {
+  if (!spec.has_server()) return nullptr;
   const std::filesystem::path bin = Installation::locate(spec.pg_bin, spec.server);
-  return installations_.try_emplace(bin, bin).first->second;
+  return &installations_.try_emplace(bin, bin).first->second;
+}
+
+void Setups::check_spec(const RunSpec& spec) {
+  const Installation* server = installation(spec);
+  clock_library(spec);
+  if (spec.stack != Stack::model) check_real_filesystem(spec.stack);
+  if (server == nullptr) return identify(spec);
+  check_source_version(*server, spec.data);
+  check_isolation(spec.data);
+  if (settings_checked_.emplace(server, spec.server, spec.data.hidden).second) server->check(spec);
+  identify(spec);
+  const auto same_scripts = [&](const RunSpec* other) {
+    return other->pg_bin == spec.pg_bin && other->groups == spec.groups;
+  };
+  if (std::ranges::any_of(scripts_checked_, same_scripts)) return;
+  Load::check_scripts(*server, spec, workspace_.socket_directory());
+  scripts_checked_.push_back(&spec);
 }
 
 void Setups::check(const Plan& plan) {
-  std::set<std::tuple<const Installation*, ServerSettings, ServerSettings>> checked;
-  std::vector<const RunSpec*> scripts_checked;
   for (int row = 0; row < std::ssize(plan.specs); ++row) {
     for (int arm = 0; arm < std::ssize(plan.specs[row]); ++arm) {
-      const RunSpec& spec = plan.specs[row][arm];
       try {
-        const Installation& server = installation(spec);
-        clock_library(spec);
-        if (spec.stack != Stack::model) check_real_filesystem(spec.stack);
-        check_source_version(server, spec.data);
-        check_isolation(spec.data);
-        if (checked.emplace(&server, spec.server, spec.data.hidden).second) server.check(spec);
-        identify(spec);
-        const auto same_scripts = [&](const RunSpec* other) {
-          return other->pg_bin == spec.pg_bin && other->groups == spec.groups;
-        };
-        if (std::any_of(scripts_checked.begin(), scripts_checked.end(), same_scripts)) continue;
-        Load::check_scripts(server, spec, workspace_.socket_directory());
-        scripts_checked.push_back(&spec);
+        check_spec(plan.specs[row][arm]);
       } catch (const UsageError& error) {
         throw UsageError("arm {}: {}", plan.label(row, arm), error.what());
       }
     }
   }
-  seed_ = plan.runs.front().seed;
+  for (const RunSpec& probe : plan.probes) check_spec(probe);
+  seed_ = plan.seed;
   identity_.add("orderfs", version_and_model());
   for (const auto& [name, path] : plan.inputs) {
     identity_.add_files(kInputPrefix + name, {path});
@@ -76,17 +95,20 @@ void Setups::check(const Plan& plan) {
 }
 
 void Setups::identify(const RunSpec& spec) {
-  const Installation& server = installation(spec);
-  identity_.add_files(std::string(trim("server " + spec.pg_bin)), server.programs());
-  for (const std::filesystem::path& library : server.libraries(spec.server)) {
-    identity_.add_files("library " + library.filename().string(), {library});
-    named_files_.insert(library);
-  }
+  const Installation* server = installation(spec);
   for (const TaskSpec* task : programs_of(spec)) {
     identity_.add_files("program " + task->words.front(), {program_of(*task, server)});
   }
   if (!spec.data.from.empty() && sources_.insert(spec.data.from).second) {
-    identity_.add_files("data " + spec.data.from.string(), telling_files(spec.data.from));
+    identity_.add_files("data " + spec.data.from.string(), server == nullptr
+                                                               ? files_under(spec.data.from)
+                                                               : telling_files(spec.data.from));
+  }
+  if (server == nullptr) return;
+  identity_.add_files(std::string(trim("server " + spec.pg_bin)), server->programs());
+  for (const std::filesystem::path& library : server->libraries(spec.server)) {
+    identity_.add_files("library " + library.filename().string(), {library});
+    named_files_.insert(library);
   }
   // So short a digest shows a change, and is no help in guessing a value.
   for (const auto& [name, value] : spec.data.hidden) {
@@ -131,13 +153,15 @@ std::filesystem::path Setups::clock_library(const RunSpec& spec) {
 Reach Setups::reach(const RunSpec& spec) {
   if (!spec.data.isolate || !Isolation::obstacle().empty()) return std::nullopt;
   Paths paths = named_files_;
-  paths.merge(installation(spec).directories(spec.server));
+  if (spec.has_server()) paths.merge(installation(spec)->directories(spec.server));
   return paths;
 }
 
 const Setups::Cluster* Setups::find_cluster(const RunSpec& spec) {
   for (const Cluster& cluster : clusters_) {
-    if (cluster.installation == &installation(spec) && cluster.data == spec.data) return &cluster;
+    if (cluster.installation == installation(spec) && cluster.data == shared_data(spec) &&
+        cluster.whole == spec.on_hosts_disk())
+      return &cluster;
   }
   return nullptr;
 }
@@ -186,7 +210,8 @@ RunSetup Setups::prepare(const RunSpec& spec, const std::function<void()>& befor
     before_loading();
     const std::filesystem::path path =
         with_site(spec, [&](const ClusterSite& site) { make_cluster(spec.data, site); });
-    clusters_.push_back({&installation(spec), spec.data, path});
+    if (spec.has_server() && spec.on_hosts_disk()) reserve_wal(path, spec.data);
+    clusters_.push_back({installation(spec), shared_data(spec), spec.on_hosts_disk(), path});
   }
   return {.installation = installation(spec),
           .cluster = find_cluster(spec)->path,

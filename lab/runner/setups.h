@@ -41,10 +41,13 @@ class Setups {
   struct Cluster {
     const Installation* installation;
     DataSpec data;
+    bool whole;  // it has its spare WAL segments
     std::filesystem::path path;
   };
 
-  const Installation& installation(const RunSpec& spec);
+  // Null with no server.
+  const Installation* installation(const RunSpec& spec);
+  void check_spec(const RunSpec& spec);
   void identify(const RunSpec& spec);
   Reach reach(const RunSpec& spec);
   // For `work`, with a new place for a cluster, which it returns.
@@ -60,6 +63,8 @@ class Setups {
   std::list<Cluster> clusters_;
   int clusters_made_ = 0;
   std::uint64_t seed_ = 0;
+  std::set<std::tuple<const Installation*, ServerSettings, ServerSettings>> settings_checked_;
+  std::vector<const RunSpec*> scripts_checked_;
   Identity identity_;
   Paths sources_;      // of data.from, once they are in the identity
   Paths named_files_;  // that an isolated server may read

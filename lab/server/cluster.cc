@@ -14,6 +14,8 @@
 namespace orderfs::lab {
 namespace {
 
+constexpr std::size_t kSegmentName = 24;  // letters
+
 void run_initdb(const Installation& installation, const DataSpec& data,
                 const std::filesystem::path& cluster, Duration limit) {
   std::filesystem::create_directory(cluster);
@@ -94,34 +96,27 @@ void with_server(const DataSpec& data, const ClusterSite& site, const char* log,
     options.limits.turn = options.limits.instant = place.limit;
     place.clock = &clock.emplace(options, site.clock_library);
   }
-  Server server(site.installation, data, place);
+  Server server(*site.installation, data, place);
   work(server);
   server.shut_down();
 }
 
-// A server in service recycles its WAL segments, where a new one would zero-fill each in mid-run.
-// Nobody reads what a spare segment holds, so these are holes, and cost nothing to copy.
-void reserve_wal(const std::filesystem::path& wal, const std::string& current,
-                 const DataSpec& data) {
-  for (const auto& entry : std::filesystem::directory_iterator(wal)) {
-    const std::string name = entry.path().filename();
-    if (name.size() == current.size() && name > current) std::filesystem::remove(entry);
+// The copy has no links, through which a run could write to the source.
+void make_directory(const DataSpec& data, const ClusterSite& site) {
+  const Server::Options& place = site.place;
+  std::filesystem::create_directory(place.data);
+  if (!data.from.empty()) {
+    capture({{"cp", "--recursive", "--dereference", "--preserve=mode,timestamps",
+              "--no-target-directory", data.from, place.data}},
+            place.limit);
   }
-  const std::uint64_t in_each_log = 4 * kGiB / data.wal_segment;
-  const auto part = [&](std::size_t at) {
-    return number_in<std::uint64_t>(current.substr(at, 8), 16).value_or(0);
-  };
-  const std::uint64_t first = part(8) * in_each_log + part(16);
-  const std::uint64_t count = std::max<Bytes>(2, data.wal_reserve / data.wal_segment);
-  for (std::uint64_t number = first + 1; number < first + count; ++number) {
-    const std::filesystem::path spare =
-        wal / fmt::format("{}{:08X}{:08X}", current.substr(0, 8), number / in_each_log,
-                          number % in_each_log);
-    write_file(spare, "");
-    std::filesystem::resize_file(spare, data.wal_segment);
-    std::filesystem::permissions(spare, std::filesystem::perms(0600));
-    give_to_server(spare);
-  }
+  if (!data.setup_command) return;
+  Launch launch{.directory = place.data};
+  std::optional<Isolation> isolation;
+  if (place.reach) launch.enter = isolation.emplace().for_client();
+  const auto command = start_task(*data.setup_command, launch, site.seed, "");
+  if (!wall_clock().wait_until([&] { return command->ended(); }, place.limit))
+    throw TimedOut(data.setup_command->name, place.limit);
 }
 
 }  // namespace
@@ -134,8 +129,33 @@ std::vector<std::string> script_variables(const DataSpec& data) {
   return variables;
 }
 
+// Nobody reads what a spare segment holds, so these are holes, and cost nothing to copy.
+void reserve_wal(const std::filesystem::path& cluster, const DataSpec& data) {
+  std::string last;
+  for (const auto& entry : std::filesystem::directory_iterator(cluster / "pg_wal")) {
+    if (entry.path().filename().native().size() == kSegmentName)
+      last = std::max(last, entry.path().filename().string());
+  }
+  const std::uint64_t in_each_log = 4 * kGiB / data.wal_segment;
+  const auto part = [&](std::size_t at) {
+    return number_in<std::uint64_t>(last.substr(at, 8), 16).value_or(0);
+  };
+  const std::uint64_t first = part(8) * in_each_log + part(16);
+  const std::uint64_t count = std::max<Bytes>(2, data.wal_reserve / data.wal_segment);
+  for (std::uint64_t number = first + 1; number < first + count; ++number) {
+    const std::filesystem::path spare = cluster / "pg_wal" /
+                                        fmt::format("{}{:08X}{:08X}", last.substr(0, 8),
+                                                    number / in_each_log, number % in_each_log);
+    write_file(spare, "");
+    std::filesystem::resize_file(spare, data.wal_segment);
+    std::filesystem::permissions(spare, std::filesystem::perms(0600));
+    give_to_server(spare);
+  }
+}
+
 void make_cluster(const DataSpec& data, const ClusterSite& site) {
-  const Installation& installation = site.installation;
+  if (site.installation == nullptr) return make_directory(data, site);
+  const Installation& installation = *site.installation;
   const Server::Options& place = site.place;
   const std::string cluster = place.data;
   if (data.from.empty()) {
@@ -160,8 +180,12 @@ void make_cluster(const DataSpec& data, const ClusterSite& site) {
   });
   const std::string control =
       capture({{installation.program("pg_controldata"), "-D", cluster}}, kQuickAnswer);
-  reserve_wal(place.data / "pg_wal",
-              postgres::labelled_value(control, "Latest checkpoint's REDO WAL file:"), data);
+  const std::string current =
+      postgres::labelled_value(control, "Latest checkpoint's REDO WAL file:");
+  for (const auto& entry : std::filesystem::directory_iterator(place.data / "pg_wal")) {
+    const std::string name = entry.path().filename();
+    if (name.size() == kSegmentName && name > current) std::filesystem::remove(entry);
+  }
 }
 
 }  // namespace orderfs::lab

@@ -18,11 +18,11 @@ const std::string own_program = [] {
 }();
 
 Launch daemon_launch(const RunSpec& spec, const std::filesystem::path& backing,
-                     const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
+                     const std::filesystem::path& mountpoint, const std::string& prefix,
                      Clock& clock, const std::vector<std::string>& more_options) {
   Launch launch{.argv = {own_program, "mount", "-f", backing, mountpoint, "--trace",
-                         std::filesystem::absolute(folder / "trace")},
-                .log = folder / "mount.log",
+                         std::filesystem::absolute(prefix + "trace")},
+                .log = prefix + "mount.log",
                 .stop_signal = SIGTERM,
                 .part = Part::daemon,
                 .clock = &clock};
@@ -39,10 +39,10 @@ Launch daemon_launch(const RunSpec& spec, const std::filesystem::path& backing,
 }  // namespace
 
 RunMount::RunMount(const RunSpec& spec, const std::filesystem::path& backing,
-                   const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
-                   Clock& clock, const std::vector<std::string>& more_options)
+                   const std::filesystem::path& mountpoint, const std::string& prefix, Clock& clock,
+                   const std::vector<std::string>& more_options)
     : mountpoint_(mountpoint),
-      daemon_(daemon_launch(spec, backing, mountpoint, folder, clock, more_options)) {
+      daemon_(daemon_launch(spec, backing, mountpoint, prefix, clock, more_options)) {
   if (!wall_clock().wait_until([&] { return !daemon_.running() || is_mounted(mountpoint); },
                                kQuickAnswer) ||
       !daemon_.running()) {
@@ -97,6 +97,24 @@ void RunMount::set_policy(scheduler::PolicyKind policy, Duration limit) {
 
 void RunMount::mark(const std::string& text) {
   ask([&] { control::Client(mountpoint_).mark(text); }, kQuickAnswer);
+}
+
+std::size_t RunMount::inject(const std::optional<control::Fault>& fault) {
+  const std::string request = control::encode_fault({.add = fault});
+  nlohmann::ordered_json reply;
+  ask([&] { reply = control::Client(mountpoint_).command(ORDERFS_COMMAND_FAULT, request); },
+      kQuickAnswer);
+  return reply.at("faults").size();
+}
+
+void RunMount::cut_power() {
+  ask(
+      [&] {
+        control::Client(mountpoint_).command(ORDERFS_COMMAND_CRASH, control::encode_crash({}));
+      },
+      kQuickAnswer);
+  if (!wall_clock().wait_until([this] { return !daemon_.running(); }, kQuickAnswer))
+    throw TimedOut("the power cut", kQuickAnswer);
 }
 
 void RunMount::unmount(Duration limit) {

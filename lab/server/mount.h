@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "control/fault.h"
 #include "lab/host/process.h"
 #include "lab/spec/spec.h"
 #include "stats/results/results.h"
@@ -12,10 +13,11 @@ namespace orderfs::lab {
 // Methods throw Error and Interrupted. The destructor ends the daemon.
 class RunMount {
  public:
-  // Returns when the mount answers. The trace and the daemon's log go into `folder`.
+  // Returns when the mount answers. The paths of the trace and of the daemon's log start with
+  // `prefix`.
   RunMount(const RunSpec& spec, const std::filesystem::path& backing,
-           const std::filesystem::path& mountpoint, const std::filesystem::path& folder,
-           Clock& clock, const std::vector<std::string>& more_options = {});
+           const std::filesystem::path& mountpoint, const std::string& prefix, Clock& clock,
+           const std::vector<std::string>& more_options = {});
 
   // Throws if the daemon has ended.
   void check();
@@ -25,6 +27,10 @@ class RunMount {
   stats::TextMap settings();
   void set_policy(scheduler::PolicyKind policy, Duration limit);
   void mark(const std::string& text);
+  // Returns how many faults have yet to fire.
+  std::size_t inject(const std::optional<control::Fault>& fault);
+  // Drops all that is not durable, and ends the mount.
+  void cut_power();
   // Returns when all is in the backing directory, and the trace is complete.
   void unmount(Duration limit);
 

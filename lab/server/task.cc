@@ -12,9 +12,10 @@ namespace orderfs::lab {
 namespace {
 
 // The server's own programs come first, so that `psql` and `pg_restore` are of its version.
-std::string task_search_path(const Installation& installation) {
+std::string task_search_path(const Installation* installation) {
   const char* inherited = std::getenv("PATH");
-  return installation.bin().string() + ":" + (inherited == nullptr ? "/usr/bin:/bin" : inherited);
+  return (installation == nullptr ? "" : installation->bin().string() + ":") +
+         (inherited == nullptr ? "/usr/bin:/bin" : inherited);
 }
 
 // No shell reads the words, so {NAME} stands for a variable. ${NAME} is left for a shell of the
@@ -36,23 +37,18 @@ std::string with_variables(const std::string& word, const std::vector<std::strin
   return result;
 }
 
-Launch task_launch(const TaskSpec& spec, const Server& server, std::uint64_t seed,
-                   const std::filesystem::path& log) {
-  Launch launch = spec.words.empty()
-                      ? server.client("psql", {"-XAt", "--set=ON_ERROR_STOP=1", "--file=-"})
-                      : server.command();
+Launch command_launch(const TaskSpec& spec, Launch launch, const Installation* installation,
+                      std::uint64_t seed, const std::filesystem::path& log) {
   launch.log = log;
-  launch.input = spec.sql;
-  if (spec.words.empty()) return launch;
   launch.environment.push_back(fmt::format("ORDERFS_SEED={}", seed));
   launch.environment.push_back(fmt::format("ORDERFS_CLIENTS={}", spec.clients));
   std::ranges::copy(spec.environment, std::back_inserter(launch.environment));
-  launch.argv = {program_of(spec, server.installation())};
+  launch.argv = {program_of(spec, installation)};
   for (auto word = spec.words.begin() + 1; word != spec.words.end(); ++word) {
     launch.argv.push_back(with_variables(*word, launch.environment));
   }
-  launch.environment.push_back("PATH=" + task_search_path(server.installation()));
-  launch.directory = spec.directory;
+  launch.environment.push_back("PATH=" + task_search_path(installation));
+  if (launch.directory.empty()) launch.directory = spec.directory;
   return launch;
 }
 
@@ -102,16 +98,33 @@ void Program::add_figures(std::map<std::string, double>& figures) const {
 
 std::unique_ptr<Task> start_task(const TaskSpec& spec, const Server& server, std::uint64_t seed,
                                  const std::filesystem::path& log) {
-  return std::make_unique<Program>(spec, task_launch(spec, server, seed, log));
+  if (!spec.words.empty()) {
+    return std::make_unique<Program>(
+        spec, command_launch(spec, server.command(), &server.installation(), seed, log));
+  }
+  Launch psql = server.client("psql", {"-XAt", "--set=ON_ERROR_STOP=1", "--file=-"});
+  psql.log = log;
+  psql.input = spec.sql;
+  return std::make_unique<Program>(spec, psql);
 }
 
-std::filesystem::path program_of(const TaskSpec& spec, const Installation& installation) {
+std::unique_ptr<Task> start_task(const TaskSpec& spec, Launch place, std::uint64_t seed,
+                                 const std::filesystem::path& log) {
+  place.environment = {
+      "ORDERFS_MOUNT=" + place.directory.string(),
+      "ORDERFS_FILES=" +
+          std::filesystem::absolute(spec.directory / ".").lexically_normal().string()};
+  return std::make_unique<Program>(spec,
+                                   command_launch(spec, std::move(place), nullptr, seed, log));
+}
+
+std::filesystem::path program_of(const TaskSpec& spec, const Installation* installation) {
   const std::string& name = spec.words.front();
   const auto runnable = [](const std::filesystem::path& path) {
     return ::access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path);
   };
   if (name.find('/') != std::string::npos) {
-    if (runnable(spec.directory / name)) return spec.directory / name;
+    if (runnable(spec.directory / name)) return std::filesystem::absolute(spec.directory / name);
     throw UsageError("{}: {} is not an executable file", spec.name,
                      (spec.directory / name).string());
   }
@@ -119,8 +132,9 @@ std::filesystem::path program_of(const TaskSpec& spec, const Installation& insta
   for (const std::filesystem::path directory : split(search, ':')) {
     if (directory.is_absolute() && runnable(directory / name)) return directory / name;
   }
-  throw UsageError("{}: there is no program '{}' beside the server or on the PATH{}", spec.name,
-                   printable(name), runnable(spec.directory / name) ? "; write ./" + name : "");
+  throw UsageError("{}: there is no program '{}' {}on the PATH{}", spec.name, printable(name),
+                   installation == nullptr ? "" : "beside the server or ",
+                   runnable(spec.directory / name) ? "; write ./" + name : "");
 }
 
 }  // namespace orderfs::lab

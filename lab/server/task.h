@@ -23,7 +23,11 @@ class Task {
 std::unique_ptr<Task> start_task(const TaskSpec& spec, const Server& server, std::uint64_t seed,
                                  const std::filesystem::path& log);
 
-// The file that a task runs. Throws UsageError if there is none.
-std::filesystem::path program_of(const TaskSpec& spec, const Installation& installation);
+// The same with no server. It starts in place.directory.
+std::unique_ptr<Task> start_task(const TaskSpec& spec, Launch place, std::uint64_t seed,
+                                 const std::filesystem::path& log);
+
+// The file that a task runs, with or without a server. Throws UsageError if there is none.
+std::filesystem::path program_of(const TaskSpec& spec, const Installation* installation);
 
 }  // namespace orderfs::lab

@@ -27,6 +27,14 @@ std::vector<Key> keys_of_whole() {
       {.name = "case", .field = TAKES("list"), .help = "The cases to run.", .usual = "all"},
       {"assume.KEY", TAKES("`[LOW, HIGH]` or list"),
        "A figure that nobody has stated. Each repeat takes another value."},
+      {"require", FIELD(whole.require),
+       "Conditions, such as `latency_p99_ms < 20` for every arm, or `tps > -5%` against the "
+       "baseline."},
+      {"search.KEY", TAKES("`[LOW, HIGH]` or list"), "What a search may vary."},
+      {"goal.minimise", FIELD(whole.minimise), "A figure, or a key that is searched or swept."},
+      {"goal.maximise", FIELD(whole.maximise), "The same."},
+      {"goal.runs", FIELD(whole.runs), "The most runs of a search, with those that confirm it.", 1,
+       500},
   };
 }
 
@@ -34,7 +42,8 @@ std::vector<Key> keys_of_machine() {
   return {
       {.name = "pg_bin",
        .field = FIELD(run.pg_bin),
-       .help = "A built server's name, a bin directory, `stock` or `patched`.",
+       .help = "A built server's name, a bin directory, `stock` or `patched`. With `none`, "
+               "commands run by themselves on the mount.",
        .usual = "`patched` if it is built, or else `stock`"},
       {.name = "clock",
        .field = FIELD(run.clock),
@@ -75,7 +84,8 @@ std::vector<Key> keys_of_data() {
       {"scale", FIELD(run.data.scale), "pgbench's scale, or warehouses.", 1, 1'000'000},
       {"fillfactor", FIELD(run.data.fillfactor), "Of pgbench's accounts.", 10, 100},
       {"from", TAKES("directory"),
-       "A stopped cluster, or a base backup in plain format with its WAL. It is only read."},
+       "A stopped cluster, or a base backup in plain format with its WAL; with no server, any "
+       "directory. It is only read."},
       {"database", FIELD(run.data.database),
        "The database of `data.from` that clients connect to."},
       {"setup_file", TAKES("file"), "A script for psql to run once, after loading."},
@@ -186,6 +196,10 @@ std::vector<Key> keys_of_measurement() {
        .help = "Measures for this long instead, as a read-only load must.",
        .shrinks = Key::period,
        .usual = "none"},
+      {.name = "recovery",
+       .field = FIELD(run.measure.recovery),
+       .help = "Cuts the power just before the next checkpoint ends, and times the restart.",
+       .listed = true},
       {.name = "bin",
        .field = FIELD(run.measure.bin),
        .help = "TPS is kept for periods of this length.",

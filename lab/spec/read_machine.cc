@@ -15,7 +15,7 @@ namespace {
 void read_memory(Keys& keys, RunSpec& spec) {
   spec.assumed = scheduler::assumed_memory(spec.machine);
   const Bytes ram = spec.machine.ram;
-  if (ram == 0) return;
+  if (ram == 0 || !spec.has_server()) return;
   const Bytes pool =
       std::llround(static_cast<double>(shared_buffers(spec.server)) * spec.shrink.size);
   if (pool + kMiB > ram) {

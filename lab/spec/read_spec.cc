@@ -91,7 +91,7 @@ std::string shipped_sql(std::string_view name) {
 
 std::string server_choice(const std::string& pg_bin, const std::filesystem::path& directory) {
   std::string word = lower(pg_bin);
-  if (word.empty() || word == "stock" || word == "patched") return word;
+  if (word.empty() || word == "stock" || word == "patched" || word == "none") return word;
   std::error_code ignored;
   const bool is_path = word.find('/') != std::string::npos ||
                        std::filesystem::exists(directory / pg_bin / "postgres", ignored);
@@ -102,10 +102,14 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
   RunSpec spec = keys.read(KeyScope::run).run;
   spec.pg_bin = server_choice(spec.pg_bin, files.locate(""));
   read_clock(keys, spec);
-  for (const DefinedKey& key : keys.section("server.")) spec.stated.insert(key.key);
-  read_include(keys, files, spec);
-  read_server_settings(keys, spec);
-  read_data(keys, files, spec);
+  if (spec.has_server()) {
+    for (const DefinedKey& key : keys.section("server.")) spec.stated.insert(key.key);
+    read_include(keys, files, spec);
+    read_server_settings(keys, spec);
+    read_data(keys, files, spec);
+  } else {
+    read_directory(keys, files, spec);
+  }
   read_workload(keys, files, spec);
   complete_measure(keys, spec);
   read_actions(keys, files, spec);
@@ -113,7 +117,16 @@ RunSpec read_spec(Keys& keys, NamedFiles& files) {
   mention_quoted_paths(spec.check, files);
   read_machine(keys, files, spec);
   keys.reject_unused();
-  make_room_for_clients(keys, spec);
+  if (spec.has_server()) {
+    make_room_for_clients(keys, spec);
+  } else {
+    complete_programs(keys, files, spec);
+  }
+  if (spec.measure.recovery && (!spec.modelled() || spec.stack != Stack::model)) {
+    keys.reject("measure.recovery",
+                "needs a modelled machine, whose caches can be emptied; give [machine] a profile, "
+                "and no stack");
+  }
   return spec;
 }
 

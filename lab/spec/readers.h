@@ -20,6 +20,10 @@ void read_workload(Keys& keys, NamedFiles& files, RunSpec& spec);
 void read_actions(Keys& keys, NamedFiles& files, RunSpec& spec);
 void read_machine(Keys& keys, NamedFiles& files, RunSpec& spec);
 
+// With no server, the first stands for read_include() and read_data(), and the second comes last.
+void read_directory(Keys& keys, NamedFiles& files, RunSpec& spec);
+void complete_programs(Keys& keys, const NamedFiles& files, RunSpec& spec);
+
 // What those share: a user's own programs and SQL.
 
 // The program that `key` names, if it is given.

@@ -24,6 +24,10 @@ struct WholeSpec {
   std::string note;
   int repeats = 3;
   int seed = 1;
+  std::vector<std::string> require;
+  std::string minimise;
+  std::string maximise;
+  int runs = 60;
 };
 
 struct Shrink {
@@ -147,13 +151,14 @@ struct Measure {
   Duration cycle{};       // a guess, for the expected duration only
   Duration limit{};       // of the load, from its start to the end of the measurement
   Duration step_limit{};  // of each step before and after that, such as loading or recovery
-  std::vector<std::string> metrics;  // as given; read_metrics() judges them
+  bool recovery = false;
+  std::vector<std::string> metrics;  // the plan's
 
   bool until_commands_end() const { return checkpoints == 0 && duration == Duration::zero(); }
 };
 
 struct RunSpec {
-  std::string pg_bin;  // an absolute directory, a build's name, "stock", "patched", or "" for any
+  std::string pg_bin;  // an absolute directory, a build's name, "stock", "patched", "none", or ""
   Shrink shrink;
   ClockKind clock = ClockKind::wall;
   ModelledCpu cpu{.cores = 8};  // on the virtual clock
@@ -179,7 +184,12 @@ struct RunSpec {
   std::map<std::string, std::string> implied;  // for Results::implied, at full size
   std::map<std::string, std::string> listed;   // the keys that --dry-run shows as they were given
 
+  bool has_server() const { return pg_bin != "none"; }
   bool modelled() const { return !machine.passthrough() && !machine.device.real(); }
+  // Whether the host's files have to be whole, since their blocks take part in the timing.
+  bool on_hosts_disk() const {
+    return stack != Stack::model || machine.durability != scheduler::Durability::backing_cache;
+  }
   // In seconds; 0 unless each statement is charged that.
   double stated_cost() const {
     return clock == ClockKind::wall ? 0 : to_seconds(cpu.statement.value_or(Duration()));

@@ -52,8 +52,8 @@ RealStack::RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
                      const RunDirectory& directory, const std::filesystem::path& folder)
     : limit_(spec.measure.step_limit),
       top_(directory.real_filesystem()),
-      mount_(passing_through(spec), make_images(spec, directory), directory.mountpoint(), folder,
-             wall_clock()) {
+      mount_(passing_through(spec), make_images(spec, directory), directory.mountpoint(),
+             folder / "", wall_clock()) {
   filesystems_.emplace_back(spec, spec.machine, directory.mountpoint() / kImageName, top_);
   for (const scheduler::Route& route : spec.machine.routes) {
     filesystems_.emplace_back(spec, route.storage,

@@ -116,6 +116,8 @@ const std::vector<Metric>& metric_table() {
       {"device_requests_per_transaction", "device requests a transaction", "", cost, kDevice, same,
        "The mean."},
       {"wal_bytes", "WAL bytes", "bytes", amount, kAny, by_size, "How far the WAL advanced."},
+      {"recovery_s", "recovery time", "s", time, Needs::recovery, unknown,
+       "From the server's start after the power cut until it takes connections."},
       {"latency_pN_ms", "p{} latency", "ms", time, kLoad, unknown,
        "Any other percentile that is named, such as 75, or 995 for p99.5.", if_measured},
       {"commit_pN_ms", "p{} commit flush", "ms", time, kAny, unknown, "The same.", if_measured},
@@ -233,7 +235,8 @@ std::string_view Metric::need() const {
                                          "a workload.rate",
                                          "a workload.latency_limit",
                                          "a profile in [machine]",
-                                         "the virtual clock"};
+                                         "the virtual clock",
+                                         "measure.recovery = true"};
   return kNeeds[static_cast<int>(needs)];
 }
 

@@ -24,7 +24,15 @@ enum class Quantity : std::uint8_t {
 };
 
 // What a run must have, for the figure to exist.
-enum class Needs : std::uint8_t { nothing, transactions, rate, latency_limit, requests, clock };
+enum class Needs : std::uint8_t {
+  nothing,
+  transactions,
+  rate,
+  latency_limit,
+  requests,
+  clock,
+  recovery
+};
 
 // What multiplies a shrunken run's figure to give the full-size machine's.
 enum class FullSize : std::uint8_t { unknown, same, by_size, by_time, by_slowdown, over_slowdown };

@@ -23,11 +23,16 @@ constexpr std::array kVerdictWords{"one pair is too few to tell",
                                    "higher",
                                    "lower",
                                    "no verdict"};
+constexpr std::array kOutcomeWords{"undecided", "holds", "fails"};
 
 }  // namespace
 
 void from_json(const nlohmann::json& json, Verdict& verdict) {
   verdict = enumerator_for<Verdict>(kVerdictWords, json.get<std::string>());
+}
+
+void from_json(const nlohmann::json& json, Outcome& outcome) {
+  outcome = enumerator_for<Outcome>(kOutcomeWords, json.get<std::string>());
 }
 
 // A missing field keeps its default, so that files from before the field still open.
@@ -41,13 +46,20 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Spread, machines, relative, lowe
                                                 apart_from_noise, influences)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MetricComparison, point, arm, metric, pairs, change,
                                                 spread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, condition, point, arm, outcome, runs, value,
+                                                low, high, reason, repeats_needed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Goal, name, maximise)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SearchRecord, runs, points, candidate, idle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, experiment, source, directory, sets,
                                                 arms_chosen, mentioned, versions_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, name, title, note, arms, swept, points,
                                                 assumptions, repeats, definition, identity, implied,
-                                                recipe, metrics, verdicts, figures, warnings)
+                                                recipe, metrics, verdicts, figures, require, checks,
+                                                goal, searched, search, trials, best, warnings)
 
 std::string word_for(Verdict verdict) { return kVerdictWords.at(static_cast<int>(verdict)); }
+
+std::string word_for(Outcome outcome) { return kOutcomeWords.at(static_cast<int>(outcome)); }
 
 std::string Results::point_label(int point) const {
   std::string label;
@@ -63,6 +75,22 @@ const MetricComparison* Results::verdict(int point, const std::string& arm,
     return one.point == point && one.arm == arm && one.metric == metric;
   });
   return found == verdicts.end() ? nullptr : &*found;
+}
+
+std::optional<std::string> Results::setting(const std::string& arm, const std::string& key) const {
+  if (arm == kBestArm && search.candidate.contains(key)) return search.candidate.at(key);
+  for (const std::string& name : {fmt::format("arms.{}.{}", arm, key), key}) {
+    if (implied.contains(name)) return implied.at(name);
+    if (definition.contains(name)) return definition.at(name);
+  }
+  const auto run =
+      std::ranges::find_if(runs, [&](auto& one) { return one.ok() && one.arm == arm; });
+  const std::string name = key.substr(key.find('.') + 1);
+  if (run == runs.end()) return std::nullopt;
+  if (key.starts_with("server.") && run->server_rest.contains(name))
+    return run->server_rest.at(name);
+  const TextMap& had = key.starts_with("server.") ? run->server : run->machine;
+  return run->shrunken() || !had.contains(name) ? std::nullopt : std::optional(had.at(name));
 }
 
 std::vector<std::string> Results::versions() const {
@@ -132,6 +160,8 @@ Results read_results(const std::filesystem::path& folder) {
   migrate_verdicts(results);
   return results;
 }
+
+nlohmann::json checks_json(const std::vector<Check>& checks) { return checks; }
 
 std::string manifest_json(Results results) {
   convert_verdicts(results, false);

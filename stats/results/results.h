@@ -19,6 +19,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -114,6 +115,45 @@ struct ArmFigure {
   double high = 0;
 };
 
+enum class Outcome : std::uint8_t { undecided, holds, fails };
+std::string word_for(Outcome outcome);
+template <typename Json>
+void to_json(Json& json, const Outcome& outcome) {
+  json = word_for(outcome);
+}
+
+// One condition of `require`, for one arm. Its figures are in the condition's own unit.
+struct Check {
+  std::string condition;
+  int point = 0;
+  std::string arm;
+  Outcome outcome = Outcome::undecided;
+  int runs = 0;  // that the figures rest on: a mean needs one, and an interval two
+  double value = 0;
+  double low = 0;
+  double high = 0;
+  std::string reason;      // a clause, if something other than its interval leaves it undecided
+  int repeats_needed = 0;  // to decide it otherwise; 0 if no sane number would
+};
+
+// What to make small or large: a column, or a key that is swept or searched.
+struct Goal {
+  std::string name;
+  bool maximise = false;
+};
+
+// The arms of results that confirm what a search found.
+inline constexpr const char* kStartArm = "start";
+inline constexpr const char* kBestArm = "best";
+
+// A search's own runs are the results in the folder search/.
+struct SearchRecord {
+  int runs = 0;  // 0 until it has ended
+  int points = 0;
+  TextMap candidate;              // the keys of the arm `best`
+  std::vector<std::string> idle;  // those of them that were not seen to matter
+};
+
 // What it takes to run the experiment again.
 struct Recipe {
   std::string experiment;         // as the command line named it
@@ -149,7 +189,14 @@ struct Results {
   std::vector<std::string> metrics{"tps"};  // columns of runs.csv; the first gives the verdict
   std::vector<MetricComparison> verdicts;   // by point, arm and metric
   std::vector<ArmFigure> figures;           // by point, arm and column
-  std::vector<std::string> warnings;        // about the comparison; each run has its own flags
+  std::vector<std::string> require;
+  std::vector<Check> checks;  // by point, arm and condition
+  Goal goal;
+  std::vector<std::string> searched;  // keys
+  SearchRecord search;
+  bool trials = false;  // these are a search's own runs
+  TextMap best;         // the values that serve the goal, if any meet the requirements
+  std::vector<std::string> warnings;  // about the comparison; each run has its own flags
 
   std::vector<RunResult> runs;  // by point, repeat and arm
   std::string summary;          // summary.txt
@@ -159,6 +206,8 @@ struct Results {
   // Null if no pair has the metric.
   const MetricComparison* verdict(int point, const std::string& arm,
                                   const std::string& metric) const;
+  // An arm's key as the user wrote it; or else as its server or mount had it, at full size.
+  std::optional<std::string> setting(const std::string& arm, const std::string& key) const;
   // Of orderfs and of the servers that the runs used, each once.
   std::vector<std::string> versions() const;
 };
@@ -172,5 +221,6 @@ Results read_manifest(const std::filesystem::path& folder);
 
 // The content of results.json.
 std::string manifest_json(Results results);
+nlohmann::json checks_json(const std::vector<Check>& checks);
 
 }  // namespace orderfs::stats

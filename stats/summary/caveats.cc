@@ -86,7 +86,7 @@ bool has_short_bins(const RunResult& run) {
 void show_caveats(const Results& results, TextLayout& page) {
   CaveatLines lines;
   const std::size_t planned = results.points.size() * results.arms.size() * results.repeats;
-  if (results.runs.size() < planned) {
+  if (results.runs.size() < planned && !results.trials) {
     lines.push_back(fmt::format("unfinished: this is {} of {} runs", results.runs.size(), planned));
   }
   add_failures(results, lines);

@@ -7,9 +7,11 @@
 #include <optional>
 #include <set>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "stats/format/text_layout.h"
 #include "stats/verdict/change_text.h"
-#include "stats/verdict/compare.h"
+#include "stats/verdict/requirement.h"
 
 namespace orderfs::stats {
 namespace {
@@ -41,6 +43,7 @@ struct ResultsDifference {
   std::vector<ArmDifference> arms;
   std::vector<std::string> warnings;
   bool virtual_clock = false;
+  std::vector<Check> checks;
 };
 
 // The keys, the files, and what the runs say of their hosts and programs.
@@ -125,7 +128,18 @@ ArmDifference diff_arm(const std::string& point, const ArmRuns& a, const ArmRuns
   return difference;
 }
 
-ResultsDifference compare_results(const Results& a, const Results& b) {
+void refuse_unknown_column(const Condition& condition, const Results& a, const Results& b) {
+  std::vector<std::string> columns = columns_of(a);
+  std::ranges::copy(columns_of(b), std::back_inserter(columns));
+  if (metric_named(condition.column).known || std::ranges::count(columns, condition.column) != 0)
+    return;
+  throw UsageError("--require names '{}', which is no column of these results{}", condition.column,
+                   suggestion(condition.column, columns));
+}
+
+ResultsDifference compare_results(const Results& a, const Results& b,
+                                  const std::vector<Condition>& conditions) {
+  for (const Condition& condition : conditions) refuse_unknown_column(condition, a, b);
   ResultsDifference difference{setup_differences(setup_facts(a), setup_facts(b))};
   const std::vector<std::string> metrics = metrics_to_diff(a, b);
   std::map<std::string, int> points_of_b;
@@ -136,10 +150,15 @@ ResultsDifference compare_results(const Results& a, const Results& b) {
   bool shrunk = false;
   for (int point = 0; point < std::ssize(a.points); ++point) {
     const auto twin = points_of_b.find(a.point_label(point));
-    if (twin == points_of_b.end()) continue;
     for (const std::string& arm : a.arms) {
       const ArmRuns before(a, point, arm);
-      const ArmRuns after(b, twin->second, lone ? b.arms.front() : arm);
+      const ArmRuns after(b, twin == points_of_b.end() ? -1 : twin->second,
+                          lone ? b.arms.front() : arm);
+      for (const Condition& condition : conditions) {
+        Check& check = difference.checks.emplace_back(
+            check_condition(condition, before, after, are_partners(before, after), a.assumptions));
+        if (!a.swept.empty()) check.arm += " at " + a.point_label(point);
+      }
       if (before.runs.empty() || after.runs.empty()) continue;
       difference.arms.push_back(diff_arm(twin->first, before, after, metrics, a.assumptions));
       difference.virtual_clock |= before.runs[0]->virtual_clock || after.runs[0]->virtual_clock;
@@ -221,6 +240,8 @@ std::string diff_text(const ResultsDifference& difference, const std::string& a,
   for (const std::string& warning : difference.warnings) page.paragraph(warning, "Warning: ");
   show_setup_differences(difference.setup, page);
   for (const ArmDifference& arm : difference.arms) show_arm_difference(arm, page);
+  if (!difference.checks.empty()) page.heading("Requirements of B");
+  for (const Check& check : difference.checks) page.paragraph(check_text(check), "  - ");
   return page.text();
 }
 
@@ -255,6 +276,7 @@ std::string difference_json(const ResultsDifference& difference, const std::stri
            {"b", b},
            {"setup", json::array()},
            {"arms", json::array()},
+           {"checks", checks_json(difference.checks)},
            {"warnings", difference.warnings}};
   const auto text = [](const std::optional<std::string>& value) {
     return value ? json(*value) : json();
@@ -278,10 +300,13 @@ std::string difference_json(const ResultsDifference& difference, const std::stri
 
 }  // namespace
 
-std::string diff_results(const std::filesystem::path& a, const std::filesystem::path& b,
-                         DiffFormat format) {
-  const ResultsDifference difference = compare_results(read_results(a), read_results(b));
-  return (format == DiffFormat::json ? difference_json : diff_text)(difference, a, b);
+ResultsDiff diff_results(const std::filesystem::path& a, const std::filesystem::path& b,
+                         DiffFormat format, const std::vector<std::string>& require) {
+  const std::vector<Condition> conditions(require.begin(), require.end());
+  const ResultsDifference difference =
+      compare_results(read_results(a), read_results(b), conditions);
+  return {(format == DiffFormat::json ? difference_json : diff_text)(difference, a, b),
+          all_hold(difference.checks)};
 }
 
 }  // namespace orderfs::stats

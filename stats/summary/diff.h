@@ -4,13 +4,19 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace orderfs::stats {
 
 enum class DiffFormat : bool { text, json };
 
-// Throws Error.
-std::string diff_results(const std::filesystem::path& a, const std::filesystem::path& b,
-                         DiffFormat format);
+struct ResultsDiff {
+  std::string text;
+  bool holds = true;  // all that was required
+};
+
+// `require` binds each arm of A's, as B has it. Throws UsageError and Error.
+ResultsDiff diff_results(const std::filesystem::path& a, const std::filesystem::path& b,
+                         DiffFormat format, const std::vector<std::string>& require = {});
 
 }  // namespace orderfs::stats

@@ -11,6 +11,9 @@ inline constexpr std::size_t kMailWidth = 72;
 // A key's value on one line. Of a whole script, only its start.
 std::string clipped_value(std::string value);
 
+// With a goal, the values that serve it.
+void show_best(const Results& results, TextLayout& page);
+void show_requirements(const Results& results, TextLayout& page);
 // Without a sweep; and with one, its points from the best to the worst.
 void show_verdicts(const Results& results, TextLayout& page);
 void show_sweep(const Results& results, TextLayout& page);

@@ -163,6 +163,7 @@ void show_setup(const Results& results, TextLayout& page) {
   state("Server", keys_about(keys, {"server", "pg_bin"}), page);
   state("Cases", keys_about(keys, {"cases"}), page);
   state("Assumed", keys_about(keys, {"assume"}), page);
+  state("Searched", keys_about(keys, {"search"}), page);
   state("Measured", of_runs(results, what_was_measured), page);
   state("Modelled", of_runs(results, what_was_modelled), page);
   state("Shrunk", of_runs(results, how_shrunk), page);

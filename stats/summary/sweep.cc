@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "stats/summary/parts.h"
 #include "stats/verdict/change_text.h"
 #include "stats/verdict/compare.h"
+#include "stats/verdict/goal.h"
 
 namespace orderfs::stats {
 namespace {
@@ -15,20 +15,6 @@ std::string short_key(const std::string& key, const std::vector<std::string>& ke
   const std::string last = key.substr(key.rfind('.') + 1);
   const auto shares = [&](const std::string& other) { return other.ends_with("." + last); };
   return std::ranges::count_if(keys, shares) > 1 ? key : last;
-}
-
-std::vector<int> ranked_points(const Results& results, const std::string& arm) {
-  const Metric metric = metric_named(results.metrics.front());
-  std::vector<double> costs;
-  for (int point = 0; point < std::ssize(results.points); ++point) {
-    const auto figure = ArmRuns(results, point, arm).figure(metric.name);
-    const double sign = metric.quantity == Quantity::rate ? -1 : 1;
-    costs.push_back(figure ? sign * figure->mean : HUGE_VAL);
-  }
-  std::vector<int> points(costs.size());
-  std::iota(points.begin(), points.end(), 0);
-  std::ranges::stable_sort(points, {}, [&](int point) { return costs[point]; });
-  return points;
 }
 
 TextLayout::Row lone_cells(const Results& results, const ArmRuns& arm) {
@@ -59,18 +45,22 @@ void show_ranking(const Results& results, const std::string& arm, const Metric* 
   } else {
     for (const std::string& name : results.metrics) rows[0].push_back(metric_named(name).label);
   }
+  if (!results.checks.empty()) rows[0].emplace_back("<required");
   for (const int point : ranked_points(results, arm)) {
     const ArmRuns runs(results, point, arm);
     const TextLayout::Row cells =
         metric != nullptr ? paired_cells(results, runs, *metric) : lone_cells(results, runs);
     rows.push_back(results.points[point]);
     rows.back().insert(rows.back().end(), cells.begin(), cells.end());
+    if (!results.checks.empty()) rows.back().push_back(word_for(outcome_of(results, point, arm)));
   }
   if (!page.text().empty()) page.blank_line();
-  page.paragraph(fmt::format("{} of {} over the sweep, ranked by its {}",
-                             metric != nullptr ? metric->label : "The figures", arm,
-                             metric_named(results.metrics.front()).label),
-                 "");
+  page.paragraph(
+      fmt::format(
+          "{} of {} over the sweep, ranked by its {}",
+          metric != nullptr ? metric->label : "The figures", arm,
+          metric_named(results.goal.name.empty() ? results.metrics[0] : results.goal.name).label),
+      "");
   page.whole_table(rows, results.swept.size());
 }
 

@@ -13,26 +13,16 @@ namespace {
 
 using Arms = std::vector<ArmRuns>;
 
-// As the user wrote it; or else as the server or the mount had it, if that is at full size.
 std::string setting_of(const Results& results, const ArmRuns& arm, const std::string& key) {
-  const RunResult& run = *arm.runs.front();
-  const std::string name = key.substr(key.find('.') + 1);
-  if (key == "server") return run.environment.contains(key) ? run.environment.at(key) : "none";
-  const std::pair<const TextMap*, std::string> places[] = {
-      {&results.implied, fmt::format("arms.{}.{}", arm.arm, key)},
-      {&results.definition, fmt::format("arms.{}.{}", arm.arm, key)},
-      {&results.definition, key},
-      {&results.implied, key},
-      {key.starts_with("server.") ? &run.server : &run.machine, run.shrunken() ? "" : name},
-      {&run.server_rest, key.starts_with("server.") ? name : ""}};
-  for (const auto& [map, there] : places) {
-    if (map->contains(there)) return map->at(there).empty() ? "''" : clipped_value(map->at(there));
-  }
-  return "(not set)";
+  const TextMap& facts = arm.runs.front()->environment;
+  if (key == "server") return facts.contains(key) ? facts.at(key) : "none";
+  const std::string value = results.setting(arm.arm, key).value_or("(not set)");
+  return value.empty() ? "''" : clipped_value(value);
 }
 
 void show_differences(const Results& results, const Arms& arms, TextLayout& page) {
   std::set<std::string> keys{"server"};
+  keys.insert(results.searched.begin(), results.searched.end());
   std::vector<TextLayout::Row> rows{{"<What differs"}};
   for (const ArmRuns& arm : arms) {
     rows.front().push_back("<" + arm.arm);

@@ -77,7 +77,9 @@ void show_verdicts(const Results& results, TextLayout& page) {
 
 std::string summary_text(const Results& results) {
   TextLayout page(kMailWidth);
+  show_best(results, page);
   (results.swept.empty() ? show_verdicts : show_sweep)(results, page);
+  show_requirements(results, page);
   page.blank_line();
   show_setup(results, page);
   show_caveats(results, page);

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "stats/results/full_size.h"
+#include "stats/verdict/goal.h"
 #include "stats/verdict/interval.h"
+#include "stats/verdict/requirement.h"
 #include "stats/verdict/spread.h"
 #include "stats/verdict/warnings.h"
 #include "stats/verdict/withhold.h"
@@ -116,6 +118,8 @@ void judge_results(Results& results) {
       }
     }
   }
+  if (!results.trials) results.checks = check_requirements(results);
+  results.best = choose_best(results);
   results.warnings = warnings_of(results);
 }
 

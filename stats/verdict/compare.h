@@ -37,7 +37,7 @@ MetricComparison compare_runs(const ArmRuns& baseline, const ArmRuns& other,
                               const std::string& metric, bool paired,
                               const std::vector<Assumption>& assumptions);
 
-// Fills in all that follows from the runs: the figures, the verdicts, and the warnings.
+// Fills in all that follows from the runs: figures, verdicts, checks, the best, and warnings.
 void judge_results(Results& results);
 
 }  // namespace orderfs::stats

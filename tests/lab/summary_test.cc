@@ -168,8 +168,8 @@ TEST_CASE("a diff of two results names what differs, and compares each arm with 
   after.definition = {{"data.scale", "2"}, {"seed", "1"}};
   stored(before, dir / "before");
   stored(after, dir / "after");
-  const auto json =
-      nlohmann::json::parse(diff_results(dir / "before", dir / "after", stats::DiffFormat::json));
+  const auto json = nlohmann::json::parse(
+      diff_results(dir / "before", dir / "after", stats::DiffFormat::json).text);
   CHECK(json.at("setup") ==
         nlohmann::json::parse(R"([{"key": "data.scale", "a": "1", "b": "2"}])"));
   // Both have an sd of 1, so Welch has four degrees of freedom, for which t = 2.776.
@@ -181,7 +181,8 @@ TEST_CASE("a diff of two results names what differs, and compares each arm with 
       unwrapped(test::output_of(test::run_orderfs({"diff", dir / "before", dir / "after"}))),
       Contains("data.scale 1 2") && Contains("TPS 100.0 110.0 +10.0% +7.7% to +12.3% faster"));
   CHECK_THAT(diff_results(dir / "before", test::source_dir() / "tests/samples/results-v1",
-                          stats::DiffFormat::text),
+                          stats::DiffFormat::text)
+                 .text,
              Contains("no figure is compared"));
 }
 
@@ -196,7 +197,7 @@ TEST_CASE("a diff pairs the runs of two results if their machines and seeds agre
       run.assumed["machine.device.disks"] = {std::to_string(disks * run.repeat), run.repeat / 4.0};
     }
     stored(results, dir / name);
-    return nlohmann::json::parse(diff_results(dir / "a", dir / name, stats::DiffFormat::json))
+    return nlohmann::json::parse(diff_results(dir / "a", dir / name, stats::DiffFormat::json).text)
         .at("arms")
         .at(0);
   };

@@ -22,7 +22,7 @@ std::vector<std::string> outputs_of(const stats::Results& results) {
   test::output_of(test::run_orderfs({"report", dir / "results", "-o", dir / "a.svg"}));
   return {unwrapped(read_file(dir / "results/summary.txt")),
           unwrapped(std::regex_replace(read_file(dir / "a.svg"), std::regex("<[^>]*>"), " ")),
-          unwrapped(diff_results(dir / "results", dir / "results", stats::DiffFormat::text))};
+          unwrapped(diff_results(dir / "results", dir / "results", stats::DiffFormat::text).text)};
 }
 
 std::string verdict_on(const stats::Results& results, const std::string& metric,
@@ -162,7 +162,7 @@ TEST_CASE("a command or an action that never touches the mount gets no verdict")
   const std::string why = "no verdict on command_s, as 'command' never touched the mount";
   CHECK_THAT(summary, Contains("c against a: " + why) && !Contains("-99"));
   CHECK_THAT(read_file(lab.folder() / "results.json"), Contains("'aside' never touched the mount"));
-  CHECK_THAT(unwrapped(diff_results(lab.folder(), lab.folder(), stats::DiffFormat::text)),
+  CHECK_THAT(unwrapped(diff_results(lab.folder(), lab.folder(), stats::DiffFormat::text).text),
              Contains(why));
 }
 
