@@ -262,9 +262,11 @@ std::string describe_plan(const Plan& plan, std::optional<int> parallel) {
     }
   }
   std::vector<PlannedRun> runs = plan.runs;
-  runs.insert(runs.end(), plan.search_runs, plan.runs.front());
+  runs.insert(runs.end(), plan.search_runs + plan.match_runs, plan.runs.front());
   return text + fmt::format("\n\n{} runs{}; expected duration {}\n", runs.size(),
-                            plan.axes.empty() ? fmt::format(" in {} jobs", plan.jobs()) : "",
+                            runs.size() == plan.runs.size()
+                                ? fmt::format(" in {} jobs", plan.jobs())
+                                : " at most",
                             expected_time(plan, runs, parallel));
 }
 

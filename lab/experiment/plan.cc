@@ -101,6 +101,10 @@ void add_axes(const KeyLayers& layers, Plan& plan) {
   const auto spec_with = [&](const std::string& key, const std::string& value) {
     return plan.spec_with(plan.machines.front(), 0, 0, {{key, value}});
   };
+  for (const stats::Assumption& range : plan.outline.assumptions) {
+    if (plan.match_runs > 0)
+      plan.assumed_axes.push_back(axis_of(range, accepts_if_planned(spec_with)));
+  }
   for (const DefinedKey& key : layers.searched) {
     const stats::Assumption range = read_assumption(key, kSearchPrefix);
     for (const std::string& value : range.values) plan.probes.push_back(spec_with(key.key, value));
@@ -231,11 +235,14 @@ Plan make_plan(const Definition& definition) {
 
   outline.metrics = read_metrics(definition, plan);
   read_goal(layers.whole, whole, plan);
+  read_observed(layers.whole, whole, plan);
+  std::vector<std::string> metrics = outline.metrics;
+  for (const stats::Observed& observed : outline.observed) metrics.push_back(observed.column);
   for (std::vector<RunSpec>& arms : plan.specs) {
-    for (RunSpec& spec : arms) spec.measure.metrics = outline.metrics;
+    for (RunSpec& spec : arms) spec.measure.metrics = metrics;
   }
-  plan.spec_with = [source, metrics = outline.metrics](const stats::Guesses& machine, int point,
-                                                       int arm, const stats::TextMap& more) {
+  plan.spec_with = [source, metrics](const stats::Guesses& machine, int point, int arm,
+                                     const stats::TextMap& more) {
     std::vector<DefinedKey> keys = source->layers.by_arm.at(arm);
     for (const auto& [key, value] : more) keys.push_back({key, {value}, "[search]"});
     RunSpec spec = source->spec_at(machine, point, keys);

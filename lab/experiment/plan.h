@@ -45,6 +45,9 @@ struct Plan {
   std::vector<Axis> axes;
   int search_runs = 0;          // before those
   std::vector<RunSpec> probes;  // at each end and word of each axis
+  // With `observed`: the assumed keys, and the most runs in which to find values for them.
+  std::vector<Axis> assumed_axes;
+  int match_runs = 0;
   // The spec of an arm at a point on any machine, with more keys. Throws UsageError.
   std::function<RunSpec(const stats::Guesses& machine, int point, int arm,
                         const stats::TextMap& keys)>

@@ -94,7 +94,7 @@ std::vector<std::string> usual_metrics(const Plan& plan) {
   return own;
 }
 
-void check_column(Keys& keys, const char* key, const std::string& name, const Plan& plan) {
+void check_column(Keys& keys, const std::string& key, const std::string& name, const Plan& plan) {
   if (!plan_gives(plan, name)) {
     keys.reject(key, fmt::format("names '{}', {}", name, why_not_given(plan, name)));
   }
@@ -163,6 +163,23 @@ void read_goal(Keys& keys, const WholeSpec& whole, Plan& plan) {
     keys.reject("goal.runs", fmt::format("must be at least {}, of which {} confirm the answer",
                                          least + 2 * outline.repeats, 2 * outline.repeats));
   }
+}
+
+void read_observed(Keys& keys, const WholeSpec& whole, Plan& plan) {
+  for (const DefinedKey& key : keys.section("observed.")) {
+    const std::string name = "observed." + key.key;
+    check_column(keys, name, key.key, plan);
+    const std::optional<double> low = number_in<double>(trim(key.values.front()));
+    const std::optional<double> high = number_in<double>(trim(key.values.back()));
+    if (key.values.size() > 2 || !low || !high || *low < 0 || *low > *high) {
+      keys.reject(name, "takes a number in the column's own unit, or [LOW, HIGH]");
+    }
+    plan.outline.observed.push_back({key.key, *low, *high});
+  }
+  if (plan.outline.observed.empty())
+    return keys.reject_any({"match.runs", "match.allowance"}, "needs [observed]");
+  plan.outline.match.allowance = whole.allowance;
+  plan.match_runs = whole.match_runs;
 }
 
 std::vector<std::string> read_metrics(const Definition& definition, const Plan& plan) {

@@ -1,4 +1,4 @@
-// The keys that name figures: `measure.metrics`, `require` and `goal`.
+// The keys that name figures: `measure.metrics`, `require`, `goal` and `observed`.
 #pragma once
 
 #include <string>
@@ -15,5 +15,6 @@ std::vector<std::string> read_metrics(const Definition& definition, const Plan& 
 
 // Sets the plan's requirements and goal, and makes metrics of their figures. Throws UsageError.
 void read_goal(Keys& keys, const WholeSpec& whole, Plan& plan);
+void read_observed(Keys& keys, const WholeSpec& whole, Plan& plan);
 
 }  // namespace orderfs::lab

@@ -44,7 +44,8 @@ void Definition::set(std::string_view assignment) {
   DefinedKey key{std::string(trim(assignment.substr(0, equals))), {std::string(value)}, "--set"};
   if (key.key.starts_with("sweep.")) {
     key.values = split_list(value);
-  } else if (is_varied(key.key) || (key.key == "require" && !value.empty())) {
+  } else if (is_varied(key.key) ||
+             ((key.key == "require" || key.key.starts_with("observed.")) && !value.empty())) {
     // As in a file, or as a sweep is given here.
     key.values = value.starts_with('[')
                      ? parse_toml(fmt::format("list = {}", value), "--set").keys.front().values
@@ -108,7 +109,7 @@ Definition parse_definition(std::string_view toml, const std::filesystem::path& 
     if (key.values.empty()) throw UsageError("{}: {} is an empty list", origin(key.line), key.name);
     definition.keys.push_back({key.name, key.values, origin(key.line)});
   }
-  const std::set<std::string> sections{"arms", "cases", "sweep", "assume", "search"};
+  const std::set<std::string> sections{"arms", "cases", "sweep", "assume", "search", "observed"};
   for (const TomlFile::Table& table : file.tables) {
     if (table.parent == "arms") {
       definition.arms.push_back(table.name.substr(table.parent.size() + 1));

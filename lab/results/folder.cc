@@ -143,6 +143,8 @@ ResultsFolder::ResultsFolder(std::filesystem::path folder, const stats::Results&
     manifest.repeats = std::max(manifest.repeats, before.repeats);
     manifest.runs = before.runs;
     manifest.search = before.search;
+    if (before.match.runs > 0)
+      std::tie(manifest.match, manifest.observed) = std::tie(before.match, before.observed);
     if (outline.trials) manifest.points = before.points;
     manifest.verdicts = before.verdicts;
     manifest.warnings = before.warnings;

@@ -59,6 +59,22 @@ struct WindowTally {
   IoFigures io;
   Bytes relation_bytes = 0;
   stats::ByActor<Bytes> relation_bytes_by{};
+  // A sum, and how many parts it has.
+  struct Mean {
+    double sum = 0;
+    double count = 0;
+    void add(double value, double parts = 1) {
+      sum += value;
+      count += parts;
+    }
+    std::optional<double> value() const {
+      return count > 0 ? std::optional(sum / count) : std::nullopt;
+    }
+  };
+  Mean dirty;
+  Mean device_read_ms;
+  Mean device_write_ms;
+  Mean page_read_ms;
   Bytes wal_bytes = 0;
   std::pair<FileId, Bytes> wal_end;
 
@@ -77,6 +93,14 @@ struct WindowTally {
       relation_bytes += event.length;
       relation_bytes_by[catalog.actor(event)] += event.length;
     }
+    const double took_ms = 1e3 * to_seconds(event.outcome.duration);
+    if (event.op == trace::Op::sample) dirty.add(static_cast<double>(at_end.dirty));
+    if (event.op == trace::Op::device_read) device_read_ms.add(took_ms);
+    if (event.op == trace::Op::device_write || event.op == trace::Op::device_flush)
+      device_write_ms.add(took_ms);
+    if (event.op == trace::Op::read &&
+        catalog.file(event.file).info.kind == postgres::FileKind::relation)
+      page_read_ms.add(took_ms, static_cast<double>(event.length) / (8 * kKiB));
     if (event.op == trace::Op::write) follow_wal(event, catalog.file(event.file));
   }
 
@@ -165,7 +189,15 @@ void add_trace(const RunSpec& spec, stats::RunResult& result) {
   keep("lost_events", summary.lost_events);
   keep("shim_missing", summary.shim_missing ? 1 : 0);
   tally.io.describe(spec, result);
+  const bool sees_reads = spec.clock == ClockKind::virtual_time || spec.machine.cache.size != 0;
+  if (sees_reads && spec.has_server() && spec.stack == Stack::model) {
+    keep("server_read_bytes", tally.page_read_ms.count * 8 * kKiB);
+    keep("server_read_mean_ms", tally.page_read_ms.value());
+  }
   if (!spec.modelled()) return;
+  keep("dirty_bytes", tally.dirty.value());
+  keep("device_read_wait_ms", tally.device_read_ms.value());
+  keep("device_write_wait_ms", tally.device_write_ms.value());
   const double length = result.end_s - result.begin_s;
   keep("device_busy_share", to_seconds(tally.at_end.busy - tally.at_begin.busy) / length);
   keep("other_devices_busy_share",

@@ -26,6 +26,7 @@ class HostShare {
   // run on the wall clock has the host to itself, since others would change its result.
   HostShare(Host host, std::optional<int> parallel);
 
+  std::optional<int> parallel() const { return parallel_; }
   // A run always fits an idle host.
   bool fits(const RunSpec& spec) const;
   void take(int run, const RunSpec& spec) { taken_.emplace(run, claim_for(spec)); }

@@ -5,8 +5,7 @@
 #include "base/text.h"
 #include "lab/host/process.h"
 #include "lab/results/folder.h"
-#include "lab/runner/trial_runs.h"
-#include "lab/search/goal_search.h"
+#include "lab/runner/searches.h"
 #include "lab/spec/read_spec.h"
 #include "stats/format/numbers.h"
 
@@ -14,7 +13,7 @@ namespace orderfs::lab {
 namespace {
 
 void check_places(const Plan& plan, const RunOptions& options) {
-  if (options.job && !plan.axes.empty())
+  if (options.job && !(plan.axes.empty() && plan.outline.observed.empty()))
     throw UsageError("a search chooses its runs as it goes, so it has no jobs");
   for (const PlannedRun& run : plan.runs) {
     if (run.repeat > 1) break;
@@ -68,48 +67,6 @@ int run_planned(const Plan& plan, const RunOptions& options, Runners& runners,
   return queue.wait_for_all();
 }
 
-stats::SearchRecord search_for_goal(const Plan& plan, const stats::Results& outline,
-                                    const RunOptions& options, Runners& runners) {
-  TrialRuns runs(plan, plan.axes, outline, options.results / "search");
-  const auto search = [&] {
-    return GoalSearch(plan.axes, outline, plan.search_runs, plan.seed, runs.trials());
-  };
-  runners.bar.say(fmt::format(
-      "{}: a search of {} runs, {}", outline.name, plan.search_runs,
-      expected_time(
-          plan,
-          std::vector(plan.search_runs - std::min<int>(plan.search_runs, runs.trials().size()),
-                      plan.runs[0]),
-          options.parallel)));
-  Point said;
-  runs.carry_out(
-      runners, plan.search_runs, [&] { return search().next(); },
-      [&]() -> std::string {
-        const Point leader = search().leader();
-        if (std::exchange(said, leader) == leader) return "";
-        std::string line = "best so far:";
-        for (const auto& [key, value] : values_at(plan.axes, leader))
-          line += fmt::format(" {}={}", key, value);
-        return line;
-      });
-  const GoalSearch ended = search();
-  if (ended.leader().empty()) throw Error("no run of the search succeeded");
-  return {static_cast<int>(runs.trials().size()), runs.points(),
-          values_at(plan.axes, ended.leader()), ended.idle_keys()};
-}
-
-// Makes the plan's arm `best` what the search finds, or has found.
-void find_best_arm(Plan& plan, const stats::Results& outline, const RunOptions& options,
-                   Runners& runners, const ResultsFolder& folder) {
-  stats::SearchRecord found = stats::read_manifest(folder.path()).search;
-  if (found.runs == 0) {
-    found = search_for_goal(plan, outline, options, runners);
-    folder.amend([&](stats::Results& manifest) { manifest.search = found; });
-  }
-  for (std::size_t i = 0; i < plan.machines.size(); ++i)
-    plan.specs[i][1] = plan.spec_with(plan.machines[i], 0, 1, found.candidate);
-}
-
 }  // namespace
 
 void check_experiment(const Plan& plan, const RunOptions& options) {
@@ -130,7 +87,9 @@ RunOutcome run_experiment(Plan plan, const RunOptions& options) {
   const ResultsFolder folder(options.results, outline, plan.source);
   const Fd claim = folder.claim(options.job);
   try {
-    if (!plan.axes.empty()) find_best_arm(plan, outline, options, runners, folder);
+    if (!outline.observed.empty() && !find_machines(plan, runners, folder))
+      return {folder.publish()};
+    if (!plan.axes.empty()) find_best_arm(plan, runners, folder);
     const int failed_runs = run_planned(plan, options, runners, folder);
     return {folder.publish(), failed_runs};
   } catch (const Interrupted&) {

@@ -10,11 +10,12 @@ constexpr const char* kTrialArm = "trial";
 constexpr int kMostFirstFailures = 6;
 
 stats::Results trials_outline(stats::Results outline, Axes axes) {
-  outline.trials = true;
   outline.arms = {kTrialArm};
   outline.repeats = 1;
   outline.points.clear();
   outline.swept.clear();
+  if (outline.unmatched()) outline.assumptions.clear();
+  outline.trials = true;
   for (const Axis& axis : axes) outline.swept.push_back(axis.key);
   return outline;
 }
@@ -23,7 +24,10 @@ stats::Results trials_outline(stats::Results outline, Axes axes) {
 
 TrialRuns::TrialRuns(const Plan& plan, Axes axes, const stats::Results& outline,
                      const std::filesystem::path& folder)
-    : plan_(plan), axes_(axes), folder_(folder, trials_outline(outline, axes), plan.source) {
+    : plan_(plan),
+      axes_(axes),
+      matching_(outline.unmatched()),
+      folder_(folder, trials_outline(outline, axes), plan.source) {
   const stats::Results held = stats::read_results(folder);
   for (const std::vector<std::string>& values : held.points) {
     Point& point = points_.emplace_back();
@@ -38,7 +42,8 @@ TrialRuns::TrialRuns(const Plan& plan, Axes axes, const stats::Results& outline,
     trials_.push_back({points_[run.point], run.repeat, run});
 }
 
-void TrialRuns::carry_out(Runners& runners, int runs, const std::function<Point()>& next,
+void TrialRuns::carry_out(Runners& runners, int runs,
+                          const std::function<std::optional<Point>()>& next,
                           const std::function<std::string()>& remark) {
   RunQueue queue(runners, folder_, static_cast<int>(trials_.size()), runs);
   queue.on_end = [&](const stats::RunResult& run) {
@@ -55,7 +60,13 @@ void TrialRuns::carry_out(Runners& runners, int runs, const std::function<Point(
   };
   while (std::ssize(trials_) < runs) {
     queue.wait_for_room(plan_.specs[0][0]);
-    start(queue, next());
+    std::optional<Point> point = next();
+    if (!point) {
+      queue.wait_for_all();
+      point = next();
+    }
+    if (!point) break;
+    start(queue, *point);
   }
   queue.wait_for_all();
   folder_.publish();
@@ -88,7 +99,7 @@ void TrialRuns::start(RunQueue& queue, const Point& point) {
     return;
   }
   queue.wait_for_room(*spec);
-  queue.start(*spec, run, kTrialArm, machine, {&plan_.specs[0][0]});
+  queue.start(*spec, run, kTrialArm, matching_ ? stats::Guesses() : machine, {&plan_.specs[0][0]});
 }
 
 }  // namespace orderfs::lab

@@ -12,8 +12,9 @@ class TrialRuns {
   TrialRuns(const Plan& plan, Axes axes, const stats::Results& outline,
             const std::filesystem::path& folder);
 
-  // Until there are `runs` of them. `remark` is said after each.
-  void carry_out(Runners& runners, int runs, const std::function<Point()>& next,
+  // Until there are `runs` of them, or `next` has none while none is under way. `remark` is said
+  // after each.
+  void carry_out(Runners& runners, int runs, const std::function<std::optional<Point>()>& next,
                  const std::function<std::string()>& remark);
 
   Trials trials() const { return trials_; }
@@ -24,6 +25,7 @@ class TrialRuns {
 
   const Plan& plan_;
   Axes axes_;
+  bool matching_;  // the axes are the assumed keys
   ResultsFolder folder_;
   std::vector<Point> points_;
   std::vector<Trial> trials_;

@@ -20,9 +20,6 @@ constexpr double kNearMiss = 0.3;
 // A key that moves a figure by less than this, as a logarithm, does not matter.
 constexpr double kLeastEffect = 0.03;
 
-// The logarithm of a figure; or near 0, where a count or a share may be, its size against `unit`.
-double logarithm_of(double figure, double unit) { return std::asinh(figure / unit); }
-
 }  // namespace
 
 GoalSearch::GoalSearch(Axes axes, const stats::Results& question, int runs, std::uint64_t seed,
@@ -31,20 +28,6 @@ GoalSearch::GoalSearch(Axes axes, const stats::Results& question, int runs, std:
   model_goal();
   model_requirements();
   choose_leader();
-}
-
-std::optional<Surrogate> GoalSearch::model_of(
-    const std::function<std::optional<double>(const stats::RunResult&)>& value) const {
-  std::vector<Surrogate::Sample> samples;
-  std::vector<Point> under_way;
-  for (const auto& [point, repeat, run] : trials_) {
-    if (point.empty()) continue;
-    if (!run) under_way.push_back(point);
-    if (const auto found = run ? value(*run) : std::nullopt)
-      samples.push_back({point, repeat, *found});
-  }
-  if (samples.empty()) return std::nullopt;
-  return Surrogate(axes_, samples, under_way);
 }
 
 void GoalSearch::model_goal() {
@@ -56,7 +39,7 @@ void GoalSearch::model_goal() {
     if (figure && *figure != 0) sizes.push_back(std::abs(*figure));
   }
   const double unit = sizes.empty() ? 1 : std::ranges::min(sizes) / 2;
-  cost_ = model_of([&](const stats::RunResult& run) -> std::optional<double> {
+  cost_ = surrogate_of(axes_, trials_, [&](const stats::RunResult& run) -> std::optional<double> {
     const std::optional<double> figure = stats::full_size_figure(run, goal.name);
     if (!figure) return std::nullopt;
     return (goal.maximise ? -1 : 1) * logarithm_of(*figure, unit);
@@ -77,20 +60,22 @@ void GoalSearch::model_requirements() {
     const double bound =
         condition.relative ? stats::mean_of(starts) * (1 + condition.bound / 100) : condition.bound;
     const double unit = bound == 0 ? 1 : std::abs(bound) / 10;
-    const auto slack = model_of([&](const stats::RunResult& run) -> std::optional<double> {
-      const std::optional<double> figure = stats::full_size_figure(run, condition.column);
-      if (!figure) return std::nullopt;
-      if (*figure == bound) return condition.or_equal ? kNearMiss : -kNearMiss;
-      const double above = logarithm_of(*figure, unit) - logarithm_of(bound, unit);
-      return kNearMiss * std::asinh((condition.upper ? -above : above) / kNearMiss);
-    });
+    const auto slack =
+        surrogate_of(axes_, trials_, [&](const stats::RunResult& run) -> std::optional<double> {
+          const std::optional<double> figure = stats::full_size_figure(run, condition.column);
+          if (!figure) return std::nullopt;
+          if (*figure == bound) return condition.or_equal ? kNearMiss : -kNearMiss;
+          const double above = logarithm_of(*figure, unit) - logarithm_of(bound, unit);
+          return kNearMiss * std::asinh((condition.upper ? -above : above) / kNearMiss);
+        });
     if (slack)
       constraints_.push_back(
           {*slack, in_noises * slack->noise() * (condition.relative ? std::sqrt(2) : 1)});
   }
   const auto spoiled = [&](const Trial& trial) { return trial.run && !sound(*trial.run); };
   if (std::ranges::none_of(trials_, spoiled)) return;
-  const auto soundness = model_of([&](const stats::RunResult& run) { return sound(run) ? 1 : -1; });
+  const auto soundness = surrogate_of(
+      axes_, trials_, [&](const stats::RunResult& run) { return sound(run) ? 1 : -1; });
   if (soundness) constraints_.push_back({*soundness});
 }
 

@@ -29,8 +29,6 @@ class GoalSearch {
     double margin = 0;
   };
 
-  std::optional<Surrogate> model_of(
-      const std::function<std::optional<double>(const stats::RunResult&)>& value) const;
   void model_goal();
   void model_requirements();
   void choose_leader();

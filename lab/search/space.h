@@ -18,6 +18,10 @@ struct Axis {
   std::string key;
   std::vector<stats::Guess> levels;
   bool ordered = true;  // or else any two levels are equally far apart
+
+  double apart(int a, int b) const {
+    return ordered ? levels[a].place - levels[b].place : static_cast<double>(a != b);
+  }
 };
 using Axes = std::span<const Axis>;
 

@@ -63,9 +63,7 @@ Surrogate::Surrogate(Axes axes, std::vector<Sample> samples, const std::vector<P
 double Surrogate::kernel(const Point& a, const Point& b) const {
   double squares = 0;
   for (std::size_t i = 0; i < axes_.size(); ++i) {
-    const Axis& axis = axes_[i];
-    const double apart = axis.ordered ? axis.levels[a[i]].place - axis.levels[b[i]].place
-                                      : static_cast<double>(a[i] != b[i]);
+    const double apart = axes_[i].apart(a[i], b[i]);
     squares += apart * apart / parameters_[first_length + i];
   }
   const double distance = std::sqrt(5 * squares);
@@ -153,6 +151,21 @@ Surrogate::Belief Surrogate::at(const Point& point) const {
       .solveInPlace(near);
   return {centre_ + scale_ * near.dot(Eigen::Map<const Eigen::VectorXd>(weights_.data(), count)),
           scale_ * std::sqrt(std::max(0.0, parameters_[signal_size] - near.squaredNorm()))};
+}
+
+std::optional<Surrogate> surrogate_of(
+    Axes axes, Trials trials,
+    const std::function<std::optional<double>(const stats::RunResult&)>& value) {
+  std::vector<Surrogate::Sample> samples;
+  std::vector<Point> under_way;
+  for (const auto& [point, repeat, run] : trials) {
+    if (point.size() != axes.size()) continue;
+    if (!run) under_way.push_back(point);
+    if (const auto found = run ? value(*run) : std::nullopt)
+      samples.push_back({point, repeat, *found});
+  }
+  if (samples.empty()) return std::nullopt;
+  return Surrogate(axes, samples, under_way);
 }
 
 }  // namespace orderfs::lab

@@ -2,6 +2,8 @@
 // Matérn 5/2 kernel, a length for each axis, and an offset for each repeat.
 #pragma once
 
+#include <cmath>
+
 #include "lab/search/space.h"
 
 namespace orderfs::lab {
@@ -48,5 +50,13 @@ class Surrogate {
   std::vector<double> weights_;
   double noise_ = 0;
 };
+
+// Of what `value` finds in the runs. Nothing if it finds nothing.
+std::optional<Surrogate> surrogate_of(
+    Axes axes, Trials trials,
+    const std::function<std::optional<double>(const stats::RunResult&)>& value);
+
+// The logarithm of a figure; or near 0, where a count or a share may be, its size against `unit`.
+inline double logarithm_of(double figure, double unit) { return std::asinh(figure / unit); }
 
 }  // namespace orderfs::lab

@@ -30,6 +30,12 @@ std::vector<Key> keys_of_whole() {
       {"require", FIELD(whole.require),
        "Conditions, such as `latency_p99_ms < 20` for every arm, or `tps > -5%` against the "
        "baseline."},
+      {"observed.NAME", TAKES("number or `[LOW, HIGH]`"),
+       "What the real system showed under the first arm. It narrows the assumed ranges."},
+      {"match.runs", FIELD(whole.match_runs),
+       "The most runs in which to find machines that show it.", 4, 500},
+      {"match.allowance", FIELD(whole.allowance),
+       "The share by which the model may be off in each figure, beyond the noise.", 0.01, 1},
       {"search.KEY", TAKES("`[LOW, HIGH]` or list"), "What a search may vary."},
       {"goal.minimise", FIELD(whole.minimise), "A figure, or a key that is searched or swept."},
       {"goal.maximise", FIELD(whole.maximise), "The same."},

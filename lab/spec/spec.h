@@ -28,6 +28,8 @@ struct WholeSpec {
   std::string minimise;
   std::string maximise;
   int runs = 60;
+  int match_runs = 80;
+  double allowance = 0.1;
 };
 
 struct Shrink {

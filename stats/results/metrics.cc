@@ -118,6 +118,17 @@ const std::vector<Metric>& metric_table() {
       {"wal_bytes", "WAL bytes", "bytes", amount, kAny, by_size, "How far the WAL advanced."},
       {"recovery_s", "recovery time", "s", time, Needs::recovery, unknown,
        "From the server's start after the power cut until it takes connections."},
+      {"device_read_wait_ms", "mean device read", "ms", time, kDevice, unknown, "From its issue.",
+       if_measured},
+      {"device_write_wait_ms", "mean device write", "ms", time, kDevice, unknown, "Or flush.",
+       if_measured},
+      {"dirty_bytes", "dirty memory", "bytes", amount, kDevice, by_size, "The mean.", if_measured},
+      {"server_read_bytes", "bytes read by the server", "bytes", amount, kAny, by_size,
+       "Of tables and indexes, cached or not.", if_measured},
+      {"server_read_mean_ms", "mean read by the server", "ms", time, kAny, unknown,
+       "For each 8 kB of those.", if_measured},
+      {"AMOUNT_per_transaction", "{} a transaction", "", cost, kLoad, same,
+       "For any figure that `shrink.size` divides, such as `wal_bytes`.", if_measured},
       {"latency_pN_ms", "p{} latency", "ms", time, kLoad, unknown,
        "Any other percentile that is named, such as 75, or 995 for p99.5.", if_measured},
       {"commit_pN_ms", "p{} commit flush", "ms", time, kAny, unknown, "The same.", if_measured},
@@ -152,6 +163,16 @@ const std::vector<Metric>& metric_table() {
   return rows;
 }
 
+// Of "AMOUNT_per_transaction".
+std::optional<Metric> amount_in(std::string_view name) {
+  constexpr std::string_view kEnd = "_per_transaction";
+  if (!name.ends_with(kEnd)) return std::nullopt;
+  const auto row =
+      std::ranges::find(metric_table(), name.substr(0, name.size() - kEnd.size()), &Metric::name);
+  return row != metric_table().end() && row->full_size == FullSize::by_size ? std::optional(*row)
+                                                                            : std::nullopt;
+}
+
 std::optional<Metric> metric_of_whole_run(const std::string& name) {
   const auto row_named = [&name](std::string_view spelt, auto part) -> std::optional<Metric> {
     const auto row = std::ranges::find(metric_table(), spelt, &Metric::name);
@@ -165,6 +186,12 @@ std::optional<Metric> metric_of_whole_run(const std::string& name) {
   if (const auto row = row_named(name, "")) return row;
   if (const std::string role = cpu_role_in(name); !role.empty())
     return row_named("cpu_ROLE_s", role);
+  if (std::optional<Metric> amount = amount_in(name)) {
+    Metric metric = row_named("AMOUNT_per_transaction", amount->label).value_or(Metric());
+    metric.unit = amount->unit;
+    metric.needs = std::max(metric.needs, amount->needs);
+    return metric;
+  }
   for (const std::string stem : {"latency", "commit"}) {
     if (const auto permille = permille_in(name, stem))
       return row_named(stem + "_pN_ms", *permille / 10.0);
@@ -255,7 +282,9 @@ std::string describe_metrics(bool markdown) {
   constexpr std::string_view kFactors[] = {"", "1", "size", "time", "size/time", "time/size"};
   std::string page(markdown ? kFiguresPage : "");
   for (const Metric& row : metric_table()) {
-    const std::string label = fmt::format(fmt::runtime(row.label), row.unit == "s" ? "ROLE" : "N");
+    const std::string label = fmt::format(fmt::runtime(row.label), row.unit == "s"    ? "ROLE"
+                                                                   : row.unit.empty() ? "AMOUNT"
+                                                                                      : "N");
     page += markdown ? fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", row.name, label,
                                    row.meaning, row.need(), word_for(row.verdict_on_rise(true)),
                                    kFactors[static_cast<int>(row.full_size)])
@@ -267,6 +296,11 @@ std::string describe_metrics(bool markdown) {
 std::optional<double> figure_of(const RunResult& run, const std::string& name) {
   if (!run.ok()) return std::nullopt;
   if (const MaybeFigure measured = run.find(name)) return measured;
+  if (const std::optional<Metric> amount = amount_in(name)) {
+    const double transactions = run.figure("tps") * (run.end_s - run.begin_s);
+    const MaybeFigure all = figure_of(run, amount->name);
+    return all && transactions > 0 ? *all / transactions : MaybeFigure();
+  }
   const Metric metric = metric_named(name);
   if (metric.group.empty()) return metric.derive != nullptr ? metric.derive(run) : std::nullopt;
   const std::string own = name.substr(group_column(metric.group, "").size());

@@ -50,12 +50,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, condition, point, arm, ou
                                                 low, high, reason, repeats_needed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Goal, name, maximise)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SearchRecord, runs, points, candidate, idle)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Observed, column, low, high, tolerance, modelled,
+                                                reach, matches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MatchRecord, allowance, runs, machines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, experiment, source, directory, sets,
                                                 arms_chosen, mentioned, versions_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, name, title, note, arms, swept, points,
                                                 assumptions, repeats, definition, identity, implied,
                                                 recipe, metrics, verdicts, figures, require, checks,
-                                                goal, searched, search, trials, best, warnings)
+                                                goal, searched, search, observed, match, trials,
+                                                best, warnings)
 
 std::string word_for(Verdict verdict) { return kVerdictWords.at(static_cast<int>(verdict)); }
 
@@ -79,18 +83,17 @@ const MetricComparison* Results::verdict(int point, const std::string& arm,
 
 std::optional<std::string> Results::setting(const std::string& arm, const std::string& key) const {
   if (arm == kBestArm && search.candidate.contains(key)) return search.candidate.at(key);
-  for (const std::string& name : {fmt::format("arms.{}.{}", arm, key), key}) {
-    if (implied.contains(name)) return implied.at(name);
-    if (definition.contains(name)) return definition.at(name);
+  for (const std::string& own : {fmt::format("arms.{}.{}", arm, key), key}) {
+    if (implied.contains(own)) return implied.at(own);
+    if (definition.contains(own)) return definition.at(own);
   }
   const auto run =
       std::ranges::find_if(runs, [&](auto& one) { return one.ok() && one.arm == arm; });
-  const std::string name = key.substr(key.find('.') + 1);
+  const std::string own = key.substr(key.find('.') + 1);
   if (run == runs.end()) return std::nullopt;
-  if (key.starts_with("server.") && run->server_rest.contains(name))
-    return run->server_rest.at(name);
+  if (key.starts_with("server.") && run->server_rest.contains(own)) return run->server_rest.at(own);
   const TextMap& had = key.starts_with("server.") ? run->server : run->machine;
-  return run->shrunken() || !had.contains(name) ? std::nullopt : std::optional(had.at(name));
+  return run->shrunken() || !had.contains(own) ? std::nullopt : std::optional(had.at(own));
 }
 
 std::vector<std::string> Results::versions() const {

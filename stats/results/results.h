@@ -154,6 +154,24 @@ struct SearchRecord {
   std::vector<std::string> idle;  // those of them that were not seen to matter
 };
 
+// A figure of the real system, under the first arm.
+struct Observed {
+  std::string column;
+  double low = 0;
+  double high = 0;
+  double tolerance = 0;          // a share: the allowance for the model, and the noise of a run
+  std::vector<double> modelled;  // on the machines that are used, or else on the nearest one
+  std::vector<double> reach;     // the least and the most of any run
+  bool matches = false;
+};
+
+// The runs that looked for machines are the results in the folder match/.
+struct MatchRecord {
+  double allowance = 0;
+  int runs = 0;                   // 0 until they have ended
+  std::vector<Guesses> machines;  // all that match; each repeat takes the next
+};
+
 // What it takes to run the experiment again.
 struct Recipe {
   std::string experiment;         // as the command line named it
@@ -194,6 +212,8 @@ struct Results {
   Goal goal;
   std::vector<std::string> searched;  // keys
   SearchRecord search;
+  std::vector<Observed> observed;
+  MatchRecord match;
   bool trials = false;  // these are a search's own runs
   TextMap best;         // the values that serve the goal, if any meet the requirements
   std::vector<std::string> warnings;  // about the comparison; each run has its own flags
@@ -206,6 +226,8 @@ struct Results {
   // Null if no pair has the metric.
   const MetricComparison* verdict(int point, const std::string& arm,
                                   const std::string& metric) const;
+  // Whether something was observed that no machine is known to show. Then there are no runs.
+  bool unmatched() const { return !observed.empty() && !trials && match.machines.empty(); }
   // An arm's key as the user wrote it; or else as its server or mount had it, at full size.
   std::optional<std::string> setting(const std::string& arm, const std::string& key) const;
   // Of orderfs and of the servers that the runs used, each once.

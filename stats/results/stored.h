@@ -14,6 +14,8 @@ namespace orderfs::stats {
 
 inline constexpr int kResultsVersion = 1;
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Guess, value, place)
+
 // Gives the content of results.json in `folder` its present form.
 void migrate_manifest(nlohmann::json& json, const std::filesystem::path& folder);
 // Takes from the verdicts what the runs cannot support.

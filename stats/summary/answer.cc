@@ -78,7 +78,8 @@ void show_requirements(const Results& results, TextLayout& page) {
       fmt::format("{} of {} checks of the requirements hold",
                   std::ranges::count(checks, Outcome::holds, &Check::outcome), checks.size()),
       "");
-  std::ranges::stable_partition(checks, [](auto& one) { return one.outcome != Outcome::holds; });
+  std::stable_partition(checks.begin(), checks.end(),
+                        [](auto& one) { return one.outcome != Outcome::holds; });
   for (Check& check : std::span(checks).first(std::min(kMostShown, std::ssize(checks)))) {
     if (!results.swept.empty()) check.arm += " at " + results.point_label(check.point);
     page.paragraph(check_text(check), "  - ");

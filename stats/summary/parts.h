@@ -11,6 +11,7 @@ inline constexpr std::size_t kMailWidth = 72;
 // A key's value on one line. Of a whole script, only its start.
 std::string clipped_value(std::string value);
 
+void show_observed(const Results& results, TextLayout& page);
 // With a goal, the values that serve it.
 void show_best(const Results& results, TextLayout& page);
 void show_requirements(const Results& results, TextLayout& page);

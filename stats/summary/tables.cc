@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/units.h"
 #include "stats/results/sample.h"
 #include "stats/summary/parts.h"
 #include "stats/verdict/change_text.h"

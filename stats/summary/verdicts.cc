@@ -77,6 +77,8 @@ void show_verdicts(const Results& results, TextLayout& page) {
 
 std::string summary_text(const Results& results) {
   TextLayout page(kMailWidth);
+  show_observed(results, page);
+  if (results.unmatched()) return page.text();
   show_best(results, page);
   (results.swept.empty() ? show_verdicts : show_sweep)(results, page);
   show_requirements(results, page);

@@ -86,6 +86,7 @@ TextMap choose_best(const Results& results) {
 }
 
 bool answers_yes(const Results& results) {
+  if (results.unmatched()) return false;
   return results.goal.name.empty() ? all_hold(results.checks) : !results.best.empty();
 }
 

@@ -158,7 +158,7 @@ TEST_CASE("the files that a command's script names are inputs, and its secrets d
   CHECK(plan.outline.recipe.mentioned ==
         std::vector<std::string>{".env", "bin/helper.py", "bin/load.sh", "bin/more.py",
                                  "bin/sql/a b.sql", "bin/sql/q1.sql"});
-  keep_named_files(plan.outline, dir / "files");
+  keep_named_files(plan.outline, dir / "files", false);
   CHECK(std::filesystem::is_symlink(copy_in(dir / "files", dir / ".env")));
   CHECK_FALSE(std::filesystem::is_symlink(copy_in(dir / "files", dir / "bin/helper.py")));
 }

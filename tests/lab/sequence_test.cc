@@ -47,7 +47,7 @@ class PlayedTask final : public Task {
   double began_ = clock_.unix_now();
 };
 
-class PlayedSubject final : public Subject {
+class PlayedSubject : public Subject {
  public:
   void check() override {
     if (clock.unix_now() >= dies_at) throw Error("pgbench ended early");
