@@ -203,6 +203,7 @@ stats::TextMap implied_keys(const Plan& plan) {
     for (const TaskSpec& command : spec.commands) keys[command.key] = describe_task(command);
     for (const ActionSpec& action : spec.actions)
       keys[action.task.key] = describe_task(action.task);
+    if (const auto& setup = spec.data.setup_command) keys[setup->key] = describe_task(*setup);
     keys.erase("");
     return keys;
   };

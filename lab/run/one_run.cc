@@ -143,11 +143,11 @@ Window serve_load(const RunSpec& spec, const RunSetup& setup, const RunDirectory
     check_rows_were_hit(server);
   if (modelled != nullptr) add_clock_figures(modelled->host.account(), result);
   if (spec.measure.recovery) {
-    mount.cut_power();
+    mount.cut_power();  // which also ends a virtual clock
   } else {
     server.stop_immediately();
+    if (modelled != nullptr) modelled->host.finish();
   }
-  if (modelled != nullptr) modelled->host.finish();
   return window;
 }
 

@@ -134,7 +134,10 @@ void read_actions(Keys& keys, NamedFiles& files, RunSpec& spec) {
 std::string describe_task(const TaskSpec& task) {
   constexpr std::size_t kShownSql = 200;
   std::string text;
-  for (const std::string& word : task.words) text += (text.empty() ? "" : " ") + shell_word(word);
+  for (std::string word : task.words) {
+    std::ranges::replace(word, '\n', ' ');
+    text += (text.empty() ? "" : " ") + shell_word(word);
+  }
   if (task.words.empty()) {
     const std::string_view sql = trim(as_written(task.sql));
     text = fmt::format("{}{}", sql.substr(0, kShownSql), sql.size() > kShownSql ? "..." : "");

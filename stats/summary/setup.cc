@@ -160,7 +160,8 @@ void show_setup(const Results& results, TextLayout& page) {
   state("Data", keys_about(keys, {"data"}), page);
   state("Load", keys_about(keys, {"workload", "actions"}), page);
   state("Measure", keys_about(keys, {"measure"}), page);
-  state("Server", keys_about(keys, {"server", "pg_bin"}), page);
+  if (fact_of(keys, "pg_bin") != "none")
+    state("Server", keys_about(keys, {"server", "pg_bin"}), page);
   state("Cases", keys_about(keys, {"cases"}), page);
   state("Assumed", keys_about(keys, {"assume"}), page);
   state("Searched", keys_about(keys, {"search"}), page);

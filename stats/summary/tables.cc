@@ -50,7 +50,8 @@ std::vector<std::string> figures_to_show(const Results& results, const RunResult
   std::vector<std::string> names = results.metrics;
   names.insert(names.end(),
                {"tps", "latency_mean_ms", "latency_p99_ms", "latency_max_ms", "commit_p99_ms",
-                "checkpoint_sync_s", "ascending_share", "device_busy_share", "cpu_s"});
+                "checkpoint_sync_s", "ascending_share", "device_busy_share"});
+  if (run.statement_s == 0) names.emplace_back("cpu_s");
   for (const auto& [name, value] : run.figures) {
     const bool of_group = !metric_named(name).group.empty() && run.groups.size() > 1;
     const bool of_role = !cpu_role_in(name).empty() && run.statement_s == 0 && !run.server.empty();

@@ -54,10 +54,11 @@ std::string figure_text(const ArmFigure& figure) {
   const bool share = metric.known && metric.name.ends_with("_share");
   const auto end = [&](double value) {
     if (share) return fmt::format("{:.0f}", 100 * value);
+    if (value < 0.1) return fmt::format("{:.2g}", value);
     return metric.unit == "bytes" ? value_text(metric, value) : significant(value);
   };
   const std::string mean = share ? percent(figure.mean) : value_text(metric, figure.mean);
-  if (end(figure.low) == end(figure.high)) return mean;
+  if (end(figure.low) == end(figure.high) || figure.high - figure.low < 1e-9) return mean;
   return fmt::format("{} ({}–{})", mean, end(figure.low), end(figure.high));
 }
 

@@ -100,7 +100,7 @@ Condition::Condition(std::string_view written) : text(trim(written)) {
 }
 
 bool Condition::allows(double value) const {
-  return value == bound ? or_equal : upper == (value < bound);
+  return std::abs(value - bound) <= 1e-9 * std::abs(bound) ? or_equal : upper == (value < bound);
 }
 
 Check check_condition(const Condition& condition, const ArmRuns& baseline, const ArmRuns& arm,

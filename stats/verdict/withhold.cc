@@ -87,7 +87,7 @@ std::string stated_cost_reason(const Metric& metric, RunList side, RunList rival
                                const Change& change) {
   using enum Quantity;
   const bool timed = metric.quantity == rate || metric.quantity == time || metric.quantity == harm;
-  if (metric.name == "wall_s") return "";
+  if (metric.name == "wall_s" || metric.needs == Needs::recovery) return "";
   if (metric.known && !timed && metric.name != "measured_s" && metric.name != "cpu_busy_share")
     return "";
   double used = 0;

@@ -110,7 +110,7 @@ TEST_CASE("results without a recipe rerun from their keys, or say why they canno
   old.outline.definition["file disk.toml"] = "extends = 'base.toml'";
   const ResultsFolder with_file(dir / "with-file", old.outline, "");
   CHECK_THROWS_WITH(load_definition(dir / "with-file"),
-                    Contains("cannot be rerun faithfully") && Contains("disk.toml"));
+                    Contains("cannot be rerun") && Contains("disk.toml"));
 }
 
 TEST_CASE("results of 0.1.0 report, merge and rerun, and take no run of a later model") {

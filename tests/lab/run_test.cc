@@ -70,7 +70,7 @@ TEST_CASE("shrunken workloads of both kinds keep their books, with several group
       arms.accounts.workload.readers.script = "select-only"
       arms.orders.workload.readers.sql = "SELECT :items"
       arms.orders.data = { kind = "order-entry", scale = 2 })");
-  CHECK_THAT(test::output_of(lab.run()), Contains("Client groups"));
+  CHECK_THAT(test::output_of(lab.run()), Contains("TPS of readers"));
   const stats::Results results = stats::read_results(lab.folder());
   REQUIRE(results.runs.size() == 2);
   for (const stats::RunResult& run : results.runs) {

@@ -92,7 +92,8 @@ TEST_CASE("only a confirmation on fresh seeds lets a search claim a gain") {
     results.searched = {"server.work_mem"};
     results.search = {20, 15, {{"server.work_mem", "9MB"}}};
     judge_results(results);
-    return std::pair(results.best["server.work_mem"], unwrapped(summary_text(results)));
+    return std::pair(stats::TextMap(results.best)["server.work_mem"],
+                     unwrapped(summary_text(results)));
   };
   const auto gain = confirmed({120, 122, 119}, "tps > 50");
   CHECK(gain.first == "9MB");

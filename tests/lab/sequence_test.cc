@@ -146,7 +146,7 @@ TEST_CASE_METHOD(PlayedSubject, "sequence: a run that cannot go on names the fir
   SECTION("no checkpoint comes") {
     cycle = 1e6;
     CHECK_THROWS_WITH(play("measure.limit = '10min'"),
-                      Contains("still waiting for a checkpoint after 10"));
+                      Contains("still waiting for a checkpoint after 600 s"));
     CHECK(clock.unix_now() == 1601);
   }
   SECTION("the load dies") {
