@@ -167,11 +167,10 @@ std::string experiment_of(const Observation& seen) {
     text +=
         "# With track_wal_io_timing and track_io_timing on, the server would show its waits too.\n";
   for (const auto& [column, value] : seen.rates.figures) {
-    text += fmt::format("{} = {:.{}f} # {}\n", column, value,
-                        value < 1     ? 4
-                        : value < 100 ? 2
-                                      : 0,
-                        stats::metric_named(column).label);
+    std::string figure = fmt::format("{:.{}f}", value, value < 1 ? 4 : value < 100 ? 2 : 0);
+    if (seen.rates.least.contains(column))
+      figure = fmt::format("[{:.0f}, {}]", seen.rates.least.at(column), figure);
+    text += fmt::format("{} = {} # {}\n", column, figure, stats::metric_named(column).label);
   }
   return text +
          "\n[arms.today]\n\n# ADD the change to try, such as:\n# [arms.larger-wal]\n# "

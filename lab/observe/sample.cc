@@ -125,9 +125,19 @@ Rates rates_of(const std::vector<Sample>& samples) {
     const bool counted = below != std::string_view("time") && below != std::string_view("cycles");
     if (!counted || rise[below] >= kLeastEvents) rates.figures[column] = rise[above] / rise[below];
   }
-  if (count > 0 &&
-      std::ranges::all_of(used, [](auto& one) { return one.counters.contains("dirty_bytes"); }))
-    rates.figures["dirty_bytes"] = mean_level(used, "dirty_bytes");
+  // The kernel's counters are the whole host's. Readahead may add to the server's reads.
+  constexpr double kMostReadAhead = 4;
+  if (rise["device_read_bytes"] > kMostReadAhead * rise["read_bytes"]) {
+    rates.figures.erase("device_read_bytes_per_transaction");
+    rates.figures.erase("device_read_wait_ms");
+  }
+  if (count == 0 ||
+      !std::ranges::all_of(used, [](auto& one) { return one.counters.contains("dirty_bytes"); }))
+    return rates;
+  const auto dirty = [](const Sample& one) { return one.counters.at("dirty_bytes"); };
+  rates.figures["dirty_bytes"] = mean_level(used, "dirty_bytes");
+  rates.least["dirty_bytes"] =
+      rates.figures["dirty_bytes"] - dirty(std::ranges::min(used, {}, dirty));
   return rates;
 }
 

@@ -25,6 +25,7 @@ struct Sample {
 // What the samples showed.
 struct Rates {
   Counters figures;  // by the columns of runs.csv
+  Counters least;    // of those that other programs may have raised
   Counters per_second;
   int clients = 0;
   std::vector<std::string> notes;  // on what was left out, and why

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "stats/format/numbers.h"
 #include "stats/text/sections.h"
 #include "stats/text/text.h"

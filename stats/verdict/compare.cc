@@ -62,7 +62,13 @@ double ArmRuns::step(const std::string& name) const {
 std::optional<ArmFigure> ArmRuns::figure(const std::string& name) const {
   const std::vector<double> values = each_figure(name);
   if (values.empty()) return std::nullopt;
-  ArmFigure figure = mean_with_interval(metric_named(name), values, step(name));
+  Metric metric = metric_named(name);
+  // Over machines of different speeds a rate goes by ratio, as in a verdict.
+  if (metric.quantity == Quantity::rate && !runs[0]->assumed.empty())
+    metric.quantity = Quantity::amount;
+  ArmFigure figure = mean_with_interval(metric, values, step(name));
+  if (name.ends_with("_share") && std::ranges::max(values) <= 1)
+    figure.high = std::min(figure.high, 1.0);
   figure.point = point;
   figure.arm = arm;
   return figure;

@@ -235,7 +235,7 @@ TEST_CASE("each repeat runs on its own assumed machine, also when the results ar
       kBriefExperiment);
   test::output_of(lab.run());
   CHECK_THAT(unwrapped(test::output_of(lab.run({"--set", "repeats=2"}))),
-             Contains("2 pairs") && Contains("The assumed machines"));
+             Contains("2 pairs") && Contains("Assumed: machine.device.rpm 5000 to 20000"));
   const std::vector<stats::RunResult> runs = stats::read_results(lab.folder()).runs;
   CHECK(runs.at(0).machine.at("device.rpm") == "10000");
   CHECK(runs.at(1).machine.at("device.rpm") == "10000");

@@ -226,9 +226,9 @@ TEST_CASE("an experiment past a limit is refused before it is expanded") {
   for (int i = 1; i <= 2000; ++i) arms += fmt::format("[arms.a{}]\n", i);
   for (int i = 1; i <= 100; ++i) hundred += fmt::format("{},", i);
   CHECK_THROWS_WITH(plan_of("repeats = 1000\n" + arms), Contains("more than 100000 runs"));
-  CHECK_THROWS_WITH(
-      plan_of("[arms.a]", {"sweep.a=" + hundred, "sweep.b=" + hundred, "sweep.c=" + hundred}),
-      Contains("more than 100000 runs"));
+  CHECK_THROWS_WITH(plan_of("[arms.a]", {"sweep.server.a=" + hundred, "sweep.server.b=" + hundred,
+                                         "sweep.server.c=" + hundred}),
+                    Contains("more than 100000 runs"));
   const std::string long_text(900'000, ' ');
   CHECK_THROWS_WITH(plan_of(arms, {"data.setup=;" + long_text + ";"}),
                     Contains("larger than 256MB"));
