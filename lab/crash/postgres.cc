@@ -25,7 +25,7 @@ void make_test_cluster(const Subject& subject, const Options& options, const Ins
   Server::Options place{subject.data, subject.workspace.socket_directory()};
   place.limit = std::chrono::hours(1);
   place.reach = subject.reach;
-  make_cluster(data, {build, place});
+  make_cluster(data, {&build, place});
   // In the file, recovery has them too.
   std::string text = read_file(subject.data / "postgresql.conf");
   if (build.major_version() >= 15) text += "allow_in_place_tablespaces = on\n";
