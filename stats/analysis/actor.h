@@ -35,11 +35,14 @@ inline constexpr auto kActors = [] {
   return all;
 }();
 
-template <typename T>
-struct ByActor : std::array<T, kActors.size()> {
-  T& operator[](Actor actor) { return this->data()[static_cast<std::size_t>(actor)]; }
-  const T& operator[](Actor actor) const { return this->data()[static_cast<std::size_t>(actor)]; }
+// A value for each of an enumeration's `N`.
+template <typename Enum, std::size_t N, typename T>
+struct ByEnum : std::array<T, N> {
+  T& operator[](Enum key) { return this->data()[static_cast<std::size_t>(key)]; }
+  const T& operator[](Enum key) const { return this->data()[static_cast<std::size_t>(key)]; }
 };
+template <typename T>
+using ByActor = ByEnum<Actor, kActors.size(), T>;
 
 // All the actors, from the largest amount to the smallest.
 inline auto largest_first(const ByActor<double>& amounts) {

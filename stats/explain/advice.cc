@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "stats/explain/wording.h"
+#include "stats/explain/finding.h"
 
 namespace orderfs::stats::explain {
 namespace {
@@ -14,81 +14,64 @@ constexpr std::size_t kMostAdvice = 3;
 // Lifts the limit that was reached, as far as a device can be bought that way.
 std::string faster_device(const Finding& finding) {
   const RecordedDevice& device = finding.device;
-  const std::string key = device.route.empty()
-                              ? "machine.device"
-                              : fmt::format("machine.route.{}.device", device.route);
+  const std::string key = device.route.empty() ? "machine" : "machine.route." + device.route;
   if (finding.limit == Limit::iops)
-    return fmt::format("{}.iops={:.0f}", key, kFasterDevice * device.iops);
+    return fmt::format("{}.device.iops={:.0f}", key, kFasterDevice * device.iops);
   if (finding.limit != Limit::throughput) return "";
-  return fmt::format("{}.throughput={:.0f}MB/s", key,
+  return fmt::format("{}.device.throughput={:.0f}MB/s", key,
                      std::ceil(kFasterDevice * device.member_rate / kMiB));
+}
+
+std::string room_for(Bytes bytes) {
+  return exact_size(std::bit_ceil(std::clamp(bytes, 64 * kMiB, 64 * kGiB)));
 }
 
 }  // namespace
 
-std::vector<std::string> advise(const Finding& finding, const Circumstances& known) {
+std::vector<std::string> advise(const Finding& finding, const Summary& summary, Bytes data) {
   using enum StallCause;
   if (finding.cause >= device) return {};
   const auto when = [](bool holds, const std::string& advice) { return holds ? advice : ""; };
-  const Activities& actors = known.summary.run.actors;
-  const RecordedSettings& settings = *finding.slice->settings;
-  const bool modelled = settings.modelled();
-  const bool server = known.catalog.has_server();
-  const Period& period = finding.period;
-
-  const std::string faster = faster_device(finding);
-  const std::string wal_apart =
-      when(server && finding.device.modelled && finding.device.route.empty() &&
-               period.call->kind == WaitKind::commit && finding.limit != Limit::dirty,
-           "machine.route.wal.paths=pg_wal");
-  const std::string room =
-      finding.device.noun == "volume" && wal_apart.empty() ? faster : wal_apart;
-  const std::string early_writeback = when(modelled, "machine.cache.dirty_background=1MB");
-  const std::string compression = "server.wal_compression=lz4";
   const auto flush_after = [&](Actor actor, std::string_view key) {
-    return when(actors[actor].hints == 0, fmt::format("server.{}_flush_after=256kB", key));
+    return when(summary.run.actors[actor].hints == 0,
+                fmt::format("server.{}_flush_after=256kB", key));
   };
-  const bool automatic = known.catalog.process(finding.process).role != postgres::Role::backend;
-  const std::string& why = known.testimony.checkpoint_cause;
+  const bool modelled = finding.device.modelled;
+  const std::string faster = faster_device(finding);
+  // A device of its own frees the WAL, which is enough if nothing else waited.
+  const std::string apart = when(summary.postgres && modelled && finding.device.route.empty(),
+                                 "machine.route.wal.paths=pg_wal");
+  const std::string room = finding.only_commits ? apart : faster;
+  const std::string checkpoint_flush = flush_after(Actor::checkpointer, "checkpoint");
+  const std::string backend_flush = flush_after(Actor::backends, "backend");
+  const bool spread = finding.from - finding.checkpoint.began >= std::chrono::seconds(5);
+  const bool hurried = !spread && finding.checkpoint_cause != "immediate";
 
-  std::vector<std::string> advice;
-  switch (finding.cause) {
-    case checkpoint_write:
-    case checkpoint_sync:
-      advice = {room, flush_after(Actor::checkpointer, "checkpoint"),
-                when(why != "immediate", "server.checkpoint_completion_target=0.9"), faster};
-      break;
-    case full_page_writes:
-      advice = {compression, faster};
-      break;
-    case bulk_wal:
-      advice = {faster, compression};
-      break;
-    case bulk_data:
-      advice = {room, flush_after(Actor::backends, "backend"), faster};
-      break;
-    case vacuum:
-      advice = {
-          automatic ? "server.autovacuum_vacuum_cost_delay=20ms" : "server.vacuum_cost_delay=10ms",
-          room, faster};
-      break;
-    case temp_files:
-      advice = {fmt::format("server.work_mem={}", exact_size(std::bit_ceil(std::clamp(
-                                                      4 * finding.bytes, 64 * kMiB, 64 * kGiB)))),
-                room, faster};
-      break;
-    case read_misses:
-      advice = {when(modelled, "machine.cache.size=0"), faster, wal_apart};
-      break;
-    case wal_segments:
-      advice = {"server.wal_init_zero=off", faster};
-      break;
-    default:
-      advice = {room, early_writeback, flush_after(Actor::backends, "backend"), faster};
-  }
+  ByCause<std::vector<std::string>> advice;
+  advice[checkpoint_write] = {when(spread, checkpoint_flush),
+                              room,
+                              checkpoint_flush,
+                              when(hurried, "server.checkpoint_completion_target=0.9"),
+                              faster,
+                              apart};
+  advice[checkpoint_sync] = advice[checkpoint_write];
+  advice[full_page_writes] = {"server.wal_compression=on", faster};
+  advice[bulk_wal] = {faster, "server.wal_compression=on"};
+  advice[bulk_data] = {room, backend_flush, faster, apart};
+  advice[vacuum] = {room,
+                    finding.by_backend ? "server.vacuum_cost_delay=10ms"
+                                       : "server.autovacuum_vacuum_cost_delay=20ms",
+                    faster};
+  advice[temp_files] = {"server.work_mem=" + room_for(4 * finding.bytes), room, faster};
+  advice[read_misses] = {modelled ? "machine.cache.size=" + room_for(2 * data)
+                                  : "server.shared_buffers=" + room_for(data),
+                         faster};
+  advice[wal_segments] = {"server.wal_init_zero=off", faster};
+  advice[writeback] = {room, when(modelled, "machine.cache.dirty_background=1MB"), backend_flush};
+
   std::vector<std::string> kept;
-  for (const std::string& piece : advice) {
-    const bool applies = !piece.empty() && (server || !piece.starts_with("server."));
+  for (const std::string& piece : advice[finding.cause]) {
+    const bool applies = !piece.empty() && (summary.postgres || !piece.starts_with("server."));
     if (applies && kept.size() < kMostAdvice && std::ranges::count(kept, piece) == 0)
       kept.push_back(piece);
   }

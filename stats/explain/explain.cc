@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "stats/explain/server_log.h"
-#include "stats/explain/wording.h"
+#include "stats/explain/finding.h"
 #include "stats/format/numbers.h"
 
 namespace orderfs::stats {
@@ -28,17 +27,6 @@ ExplainLogs with_logs_of_run(const Source& source, ExplainLogs logs) {
   return logs;
 }
 
-// The stalls of one cause, in order of time.
-struct Recurring {
-  std::vector<Finding> findings;
-  Testimony testimony;
-
-  const Finding& worst() const {
-    return *std::ranges::max_element(findings, {},
-                                     [](const Finding& one) { return one.period.worst.length(); });
-  }
-};
-
 std::string_view between(std::string_view text, std::string_view start, std::string_view end) {
   const std::size_t at = text.find(start);
   if (at == std::string_view::npos) return "";
@@ -46,25 +34,22 @@ std::string_view between(std::string_view text, std::string_view start, std::str
   return text.substr(0, text.find(end));
 }
 
-void take_testimony(Time time, std::string_view text, const Finding& finding,
-                    Testimony& testimony) {
+void take_message(Time time, std::string_view text, Finding& finding) {
   using namespace std::chrono_literals;
-  const Period& period = finding.period;
   const std::string_view why = between(text, "point starting: ", "\n");
-  if (!why.empty() && std::chrono::abs(time - finding.slice->checkpoint_began) <= 1s) {
-    testimony.checkpoint_cause = why.ends_with("time")  ? "time"
-                                 : why.ends_with("wal") ? "wal"
-                                                        : "immediate";
+  if (!why.empty() && std::chrono::abs(time - finding.checkpoint.began) <= 1s) {
+    finding.checkpoint_cause = why.ends_with("time")  ? "time"
+                               : why.ends_with("wal") ? "wal"
+                                                      : "immediate";
   }
-  if (time < period.from - 1s) return;
   // A vacuum is logged as it ends.
-  if (text.find("automatic ") != std::string_view::npos && testimony.vacuumed.empty() &&
+  if (finding.call && time >= finding.call->from && finding.vacuumed.empty() &&
       text.find("vacuum") < text.find('"')) {
-    testimony.vacuumed = between(text, "of table \"", "\"");
+    finding.vacuumed = between(text, "of table \"", "\"");
   }
-  if (time <= period.to && testimony.lock.empty() &&
-      text.find(" still waiting for ") != std::string_view::npos) {
-    testimony.lock = text.substr(0, text.find(" after "));
+  if (time >= finding.from && time <= finding.to && finding.lock.empty() &&
+      !between(text, " still waiting for ", " ").empty()) {
+    finding.lock = text.substr(0, text.find(" after "));
   }
 }
 
@@ -80,57 +65,54 @@ std::optional<Duration> steady_pace(const std::vector<TimeRange>& stalls) {
   return steady ? std::optional(median) : std::nullopt;
 }
 
-// Of the waits that are nearly as slow as a stall or slower, the share that is in `episode`, and
-// the least that those took.
-std::pair<double, Duration> slow_share(const Episode& episode, WaitKind kind,
-                                       const Timeline& timeline) {
+// How long the stalls are, how often they come, and how much of the tail they are.
+Episode episode_of(const Finding& finding, const std::vector<TimeRange>& stalls,
+                   const Timeline& timeline) {
+  const WaitKind kind = finding.worst.kind;
+  Episode episode{finding,
+                  stalls,
+                  steady_pace(stalls),
+                  std::string(kWaiters[kind]),
+                  finding.worst.length(),
+                  timeline.usual(kind).each.permille(500)};
+  // Slow is the last of Waits::at_least below a stall.
   const auto doublings =
       std::bit_width<std::uint64_t>(stall_threshold(timeline, kind) / kShortestStall);
-  const std::size_t level = std::min<std::size_t>(doublings, Waits().at_least.size()) - 1;
+  const std::size_t slow = std::min<std::size_t>(doublings, Waits().at_least.size()) - 1;
   double all = 0;
   double inside = 0;
   for (const Slice& slice : timeline.slices().all()) {
-    const auto stall = std::ranges::lower_bound(episode.stalls, slice.from, {}, &TimeRange::to);
-    all += slice.waits[kind].at_least[level];
-    if (stall != episode.stalls.end() && stall->from < slice.to)
-      inside += slice.waits[kind].at_least[level];
+    const auto stall = std::ranges::lower_bound(stalls, slice.from, {}, &TimeRange::to);
+    all += slice.waits[kind].at_least[slow];
+    if (stall != stalls.end() && stall->from < slice.to) inside += slice.waits[kind].at_least[slow];
   }
-  return {share(inside, all).value_or(0), kShortestStall * (1 << level)};
-}
+  episode.slow_share = share(inside, all).value_or(0);
 
-Episode episode_of(const Recurring& group, const Timeline& timeline, const Circumstances& known) {
-  const Finding& finding = group.worst();
-  const Wait& worst = finding.period.worst;
-  Episode episode{finding.period};
-  for (const Finding& one : group.findings) episode.stalls.push_back(one.period);
-  episode.every = steady_pace(episode.stalls);
-  episode.waited = kWaiters[worst.kind];
-  episode.worst = worst.length();
-  episode.usual = timeline.usual(worst.kind).each.permille(500);
-  const auto [part, least] = slow_share(episode, worst.kind, timeline);
-  episode.slow_share = part;
-
-  const std::size_t count = episode.stalls.size();
-  std::string pace = episode.every ? ", about every " + human_duration(*episode.every) : "";
-  if (count > 1 && !episode.every)
-    pace = " in " + human_duration(episode.stalls.back().to - episode.stalls.front().from);
+  const std::string pace = episode.every ? ", about every " + human_duration(*episode.every) : "";
   episode.sentences.push_back(
       fmt::format("{}{}, {}{:.2f} to {}: {} took up to {}, against {} otherwise.",
-                  counted(count, "stall"), pace, count > 1 ? "the worst from " : "",
+                  counted(stalls.size(), "stall"), pace, stalls.size() > 1 ? "the worst from " : "",
                   to_seconds(episode.from.time_since_epoch()), moment(episode.to), episode.waited,
                   human_duration(episode.worst), human_duration(episode.usual)));
-  if (count > 1) {
-    episode.sentences.push_back(fmt::format("They hold {} of the {} of {} or more.", percent(part),
-                                            episode.waited, human_duration(least)));
-  }
-  describe(finding, known, episode);
-  episode.advice = advise(finding, known);
+  if (stalls.size() == 1) return episode;
+  episode.sentences.push_back(fmt::format("They hold {} of the {} of {} or more.",
+                                          percent(episode.slow_share), episode.waited,
+                                          human_duration(kShortestStall * (1 << slow))));
   return episode;
 }
 
+// Its worst wait began before the load was under way, or the caches were cold from the start.
+bool is_start_up(const Finding& finding, const Timeline& timeline) {
+  const Time from = finding.cause == StallCause::read_misses ? finding.from : finding.worst.from;
+  for (const WaitKind kind : kWaitKinds) {
+    if (const std::optional<Time> under_way = timeline.usual(kind).under_way)
+      return from <= *under_way;
+  }
+  return false;
+}
+
 std::string calm_sentence(const Timeline& timeline) {
-  for (const WaitKind kind :
-       {WaitKind::transaction, WaitKind::commit, WaitKind::sync, WaitKind::read, WaitKind::write}) {
+  for (const WaitKind kind : kWaitKinds) {
     const Histogram& each = timeline.usual(kind).each;
     if (each.count() == 0) continue;
     return fmt::format("No stall: {} {} took {} at the median, and {} at most.",
@@ -161,46 +143,51 @@ Explanation Explainer::finish(const Summarizer& summarizer, const Summary& summa
   using namespace explain;
   timeline_->close();
   Explanation explanation;
-  std::map<StallCause, Recurring> groups;
+  std::vector<std::string>& notes = explanation.notes;
+  std::map<StallCause, Finding> worst;
+  ByCause<std::vector<TimeRange>> stalls;
   for (const Period& period : find_periods(*timeline_)) {
     const Finding finding = find_cause(period, *timeline_, summarizer.catalog());
-    const bool cold = period.at_start && finding.cause == StallCause::read_misses;
-    if (cold || period.start_up) {
-      if (explanation.notes.empty())
-        explanation.notes.push_back(fmt::format(
-            "Slow calls from {} are left out, as the load was starting.", moment(period.from)));
+    if (is_start_up(finding, *timeline_)) {
+      notes = {fmt::format("Slow calls until {} are left out, as the load was starting.",
+                           moment(period.to))};
       continue;
     }
-    groups[finding.cause].findings.push_back(finding);
+    stalls[finding.cause].push_back(period);
+    if (finding.worst.length() > worst[finding.cause].worst.length())
+      worst[finding.cause] = finding;
   }
 
   if (!logs_.server.empty()) {
     bool overlaps = false;
-    read_server_log(logs_.server, [&](const LogMessage& message) {
-      const Time time(message.unix_time - Duration(summary.header.started_unix_ns));
-      overlaps = overlaps || (time >= Time(-kLeadUp) && time <= summary.run.end + kLeadUp);
-      for (auto& [cause, group] : groups)
-        take_testimony(time, message.text, group.worst(), group.testimony);
+    read_server_log(logs_.server, [&](Duration unix_time, std::string_view text) {
+      const Time time(unix_time - Duration(summary.header.started_unix_ns));
+      overlaps |= time >= Time(-kLeadUp) && time <= summary.run.end + kLeadUp;
+      for (auto& [cause, finding] : worst) take_message(time, text, finding);
     });
-    if (!overlaps)
-      explanation.notes.emplace_back("The server's log has no line from the time of the trace.");
+    if (!overlaps) notes.emplace_back("The server's log has no line from the time of the trace.");
   }
   if (!logs_.latency.empty() && timeline_->usual(WaitKind::transaction).each.count() == 0) {
-    explanation.notes.emplace_back(
-        "No transaction in pgbench's logs is from the time of the trace.");
+    notes.emplace_back("No transaction in pgbench's logs is from the time of the trace.");
+  }
+  if (!summary.header.reads_traced &&
+      (worst.contains(StallCause::not_io) || worst.contains(StallCause::device))) {
+    notes.emplace_back("The trace may lack reads that explain it; mount with --reads traced.");
   }
 
-  for (auto& [cause, group] : groups) {
+  for (auto& [cause, finding] : worst) {
     for (const auto* list : {&summary.checkpoints, &summary.unfinished_checkpoints}) {
       const auto own =
-          std::ranges::find(*list, group.worst().slice->checkpoint, &CheckpointSummary::number);
-      if (own != list->end() && own->marked) group.testimony.checkpoint_cause = own->cause;
+          std::ranges::find(*list, finding.checkpoint.number, &CheckpointSummary::number);
+      if (own != list->end() && own->marked) finding.checkpoint_cause = own->cause;
     }
-    explanation.episodes.push_back(
-        episode_of(group, *timeline_, {summarizer.catalog(), summary, names, group.testimony}));
+    Episode& episode =
+        explanation.episodes.emplace_back(episode_of(finding, stalls[cause], *timeline_));
+    describe(finding, summarizer.catalog(), names, episode);
+    episode.advice = advise(finding, summary, timeline_->data_size());
   }
   std::ranges::stable_sort(explanation.episodes, std::greater(), &Episode::worst);
-  if (groups.empty()) explanation.calm = calm_sentence(*timeline_);
+  if (worst.empty()) explanation.calm = calm_sentence(*timeline_);
   return explanation;
 }
 

@@ -1,6 +1,6 @@
-#include "stats/explain/pgbench_logs.h"
-
 #include <array>
+
+#include "stats/explain/logs.h"
 
 namespace orderfs::stats::explain {
 namespace {

@@ -1,15 +1,14 @@
-#include "stats/explain/server_log.h"
-
 #include <algorithm>
 #include <ctime>
 #include <nlohmann/json.hpp>
-#include <optional>
 
 #include "base/escape.h"
-#include "stats/explain/log_lines.h"
+#include "stats/explain/logs.h"
 
 namespace orderfs::stats::explain {
 namespace {
+
+using LogMessage = std::pair<Duration, std::string>;  // its Unix time, and its text
 
 constexpr std::string_view kDateShape = "0000-00-00 00:00:00";  // %t and %m of log_line_prefix
 constexpr std::string_view kEpochShape = "0000000000.000";      // %n
@@ -70,7 +69,7 @@ std::optional<Duration> time_in(std::string_view text, const LogLines& lines) {
 }
 
 // Any other line is of a lower severity, continues a message, or is some child's own output.
-std::optional<LogMessage> plain_message(const LogLines& lines) {
+std::optional<LogMessage> plain_message(LogLines& lines) {
   const std::string& line = lines.line();
   const std::size_t colon = line.find(":  ");
   if (colon == std::string::npos || line.starts_with('\t')) return std::nullopt;
@@ -108,7 +107,7 @@ std::optional<LogMessage> csv_message(LogLines& lines) {
   throw lines.refusal("this is not a record of a csvlog");
 }
 
-std::optional<LogMessage> json_message(const LogLines& lines) {
+std::optional<LogMessage> json_message(LogLines& lines) {
   // The server writes its messages in any encoding, and JSON is read only as UTF-8.
   std::string line = lines.line();
   if (valid_utf8(line) != line)
@@ -125,34 +124,28 @@ std::optional<LogMessage> json_message(const LogLines& lines) {
   throw lines.refusal("this is not a record of a jsonlog");
 }
 
-// A plain line's prefix may have commas too, but then its severity comes before any quoted text.
-bool is_csv_record(std::string_view line) {
-  const std::string_view start = line.substr(0, line.find(":  "));
-  return std::ranges::count(start, ',') >= static_cast<std::ptrdiff_t>(kCsvMessageField);
-}
-
 }  // namespace
 
 void read_server_log(const std::filesystem::path& path,
-                     const std::function<void(const LogMessage&)>& take) {
-  enum class Format : std::uint8_t { plain, csv, json };
+                     const std::function<void(Duration, std::string_view)>& take) {
   LogLines lines(path);
-  Format format = Format::plain;
+  std::optional<LogMessage> (*read)(LogLines&) = nullptr;
   std::optional<Error> nothing_read;  // about the first line, until there is a message
-  bool first = true;
   while (lines.next()) {
-    if (trim(lines.line()).empty()) continue;
-    if (std::exchange(first, false)) {
-      if (is_csv_record(lines.line())) format = Format::csv;
-      if (lines.line().starts_with('{')) format = Format::json;
+    const std::string_view line = lines.line();
+    if (trim(line).empty()) continue;
+    if (read == nullptr) {
+      // A plain line may have many commas too, but only after its severity.
+      const std::size_t commas = std::ranges::count(line.substr(0, line.find(":  ")), ',');
+      read = line.starts_with('{')        ? json_message
+             : commas >= kCsvMessageField ? csv_message
+                                          : plain_message;
       nothing_read = lines.refusal("this is not a server's log in plain, CSV or JSON format");
     }
-    const std::optional<LogMessage> message = format == Format::json  ? json_message(lines)
-                                              : format == Format::csv ? csv_message(lines)
-                                                                      : plain_message(lines);
-    if (!message) continue;
-    nothing_read.reset();
-    take(*message);
+    if (const std::optional<LogMessage> message = read(lines)) {
+      nothing_read.reset();
+      take(message->first, message->second);
+    }
   }
   if (nothing_read) throw Error(*nothing_read);
 }

@@ -6,16 +6,8 @@
 namespace orderfs::stats::explain {
 namespace {
 
-constexpr Duration kSliceWidth = std::chrono::milliseconds(100);
 constexpr std::size_t kMostSlices = 3000;
 constexpr std::size_t kNamedWork = 8;  // in a slice
-
-void merge_waits(Waits& waits, const Waits& more) {
-  waits.count += more.count;
-  add_time(waits.total, more.total);
-  if (more.worst.delay() > waits.worst.delay()) waits.worst = more.worst;
-  for (std::size_t i = 0; i < waits.at_least.size(); ++i) waits.at_least[i] += more.at_least[i];
-}
 
 // Keeps the processes of the largest parts. A millisecond at the device weighs as 100 kB do.
 std::vector<Work> with_few_processes(std::vector<Work> all) {
@@ -30,17 +22,30 @@ std::vector<Work> with_few_processes(std::vector<Work> all) {
 
 void merge_slices(Slice& slice, const Slice& next) {
   slice.to = next.to;
-  for (std::size_t i = 0; i < kWaitKinds; ++i) merge_waits(slice.waits.at(i), next.waits.at(i));
+  for (const WaitKind kind : kWaitKinds) slice.waits[kind] += next.waits[kind];
   slice.has_clients |= next.has_clients;
   slice.delayed_by_fault |= next.delayed_by_fault;
   for (const Work& work : next.work) add_work(slice.work, work, SIZE_MAX);
   slice.work = with_few_processes(std::move(slice.work));
   slice.checkpoint = next.checkpoint;
-  slice.checkpoint_began = next.checkpoint_began;
-  slice.checkpoint_seen = next.checkpoint_seen;
 }
 
 }  // namespace
+
+void Waits::add(const Wait& wait) {
+  ++count;
+  add_time(total, wait.length());
+  if (wait.delay() > worst.delay()) worst = wait;
+  for (std::size_t i = 0; i < at_least.size() && wait.length() >= kShortestStall * (1 << i); ++i)
+    ++at_least[i];
+}
+
+void Waits::operator+=(const Waits& more) {
+  count += more.count;
+  add_time(total, more.total);
+  if (more.worst.delay() > worst.delay()) worst = more.worst;
+  for (std::size_t i = 0; i < at_least.size(); ++i) at_least[i] += more.at_least[i];
+}
 
 void add_work(std::vector<Work>& list, Work work, std::size_t most) {
   auto found = std::ranges::find(list, work.key(), &Work::key);
@@ -60,10 +65,7 @@ Slices::Slices() {
 void Slices::reach(Time time) {
   if (time < latest().to) return;
   close();
-  Slice next{.checkpoint = latest().checkpoint,
-             .checkpoint_began = latest().checkpoint_began,
-             .checkpoint_seen = latest().checkpoint_seen,
-             .settings = latest().settings};
+  Slice next{.checkpoint = latest().checkpoint, .settings = latest().settings};
   next.from = time - time.time_since_epoch() % kSliceWidth;
   next.to = next.from + kSliceWidth;
   if (slices_.size() == kMostSlices) compact();

@@ -42,18 +42,23 @@ Timeline::Timeline(const Window& window, const trace::Header& header,
 
 void Timeline::add(const trace::Event& event, const Summarizer& summarizer) {
   if (walk_.step(event) == WindowWalk::Place::after) return;
-  if (event.time >= slices_.latest().to) {
+  const bool later = event.time >= slices_.latest().to;
+  if (later) {
     add_transactions(event.time);
     reach(event.time);
-    if (summarizer.checkpoints().position_of(event).number != 0)
-      slices_.latest().checkpoint_seen = event.time;
   }
   const Catalog& catalog = summarizer.catalog();
   Slice& slice = slices_.latest();
+  if (later || event.op == Op::mark || event.op == Op::opendir) {
+    const std::uint64_t number = summarizer.checkpoints().position_of(event).number;
+    if (number > slice.checkpoint.number) slice.checkpoint = {number, event.time};
+    if (number != 0) slice.checkpoint.seen = event.time;
+  }
   if (trace::is_request(event.op)) return add_request(event, summarizer);
   if (event.op == Op::file) {
     File& file = files_[event.file];
     const bool scratch = catalog.file(event.file).info.kind == FileKind::scratch;
+    file.unread = event.length;
     file.new_segment = event.text.find("xlogtemp.") != std::string_view::npos;
     file.temporary = scratch && (event.text.find("pgsql_tmp") != std::string_view::npos ||
                                  event.text.substr(event.text.rfind('/') + 1).starts_with('t'));
@@ -74,12 +79,6 @@ void Timeline::add(const trace::Event& event, const Summarizer& summarizer) {
     last_commit_.reset();
   } else if (event.op == Op::remove) {
     files_[event.file].dirty = {};
-  } else if (event.op == Op::mark || event.op == Op::opendir) {
-    const std::uint64_t number = summarizer.checkpoints().position_of(event).number;
-    if (number != 0) slice.checkpoint_seen = event.time;
-    if (number <= slice.checkpoint) return;
-    slice.checkpoint = number;
-    slice.checkpoint_began = event.time;
   } else if (event.op >= Op::read && event.op <= Op::hint && event.outcome.error == 0) {
     add_call(event, summarizer);
   }
@@ -93,27 +92,21 @@ void Timeline::close() {
   while (logs_.next_before(Time::max())) {
     // A line that cannot be read is refused wherever it is.
   }
-  end_second();
   slices_.close();
 }
 
 void Timeline::reach(Time time) {
   slices_.reach(time);
   if (time < second_ends_) return;
-  end_second();
   second_ends_ = time + 1s;
-}
-
-// A second without a commit says nothing of commits. One of a load that did not read says that its
-// reads cost nothing.
-void Timeline::end_second() {
+  // A second without a commit says nothing of commits. One of a load that did not read says that
+  // its reads cost nothing.
   const bool loaded = std::ranges::any_of(second_, [](const Waits& one) { return one.count != 0; });
-  for (std::size_t i = 0; i < kWaitKinds; ++i) {
-    const Waits waits = std::exchange(second_.at(i), {});
-    const bool optional = WaitKind(i) == WaitKind::read || WaitKind(i) == WaitKind::write;
-    if (optional ? !loaded : waits.count == 0) continue;
-    usual_.at(i).worst_of_second.add(waits.worst.delay());
-    usual_.at(i).total_of_second.add(waits.total);
+  for (const WaitKind kind : kWaitKinds) {
+    const Waits waits = std::exchange(second_[kind], {});
+    if (kind == WaitKind::read || kind == WaitKind::write ? !loaded : waits.count == 0) continue;
+    usual_[kind].worst_of_second.add(waits.worst.delay());
+    usual_[kind].total_of_second.add(waits.total);
   }
 }
 
@@ -196,6 +189,7 @@ void Timeline::add_call(const trace::Event& event, const Summarizer& summarizer)
     scattered = std::exchange(process.ends[event.op == Op::write], end) !=
                 std::pair(event.file, event.offset);
   }
+  if (event.op == Op::read) data_size_ += std::exchange(files_[event.file].unread, 0);
   if (scattered && event.op == Op::read) ++process.scattered_reads;
   if (event.op == Op::write) process.written += work.written = event.length;
   if (catalog.flushes_wal(event)) process.flushes += work.flushes = 1;
@@ -217,11 +211,8 @@ void Timeline::note_wait(const trace::Event& event, const Catalog& catalog, bool
   const bool waits =
       on_wal || (client && !process.vacuums && !file.temporary && (scattered || process.regular()));
   const trace::Outcome& outcome = event.outcome;
-  Wait wait{{event.time, event.time + outcome.duration},
-            WaitKind::write,
-            outcome.stage,
-            false,
-            event.file};
+  Wait wait{{event.time, event.time + outcome.duration}, WaitKind::write, outcome.stage};
+  wait.file = event.file;
   if (trace::makes_durable(event) && (on_wal || !catalog.has_server())) {
     wait.kind = on_wal ? WaitKind::commit : WaitKind::sync;
   } else if (waits && event.op == Op::read && !on_wal) {

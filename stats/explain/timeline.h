@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/histogram.h"
-#include "stats/explain/pgbench_logs.h"
+#include "stats/explain/logs.h"
 #include "stats/explain/slices.h"
 
 namespace orderfs::stats::explain {
@@ -38,7 +38,10 @@ class Timeline {
 
   const Slices& slices() const { return slices_; }
   const Usual& usual(WaitKind kind) const { return usual_[kind]; }
-  const IdTable<Process>& processes() const { return processes_; }
+  const Process& process(ProcessId id) const {
+    return *processes_.find(processes_.find(id) ? id : 0);
+  }
+  Bytes data_size() const { return data_size_; }  // of the files that were read
   std::uint8_t device_of(FileId id) const { return files_.find(id) ? files_.find(id)->device : 0; }
   const Process& steadiest() const { return *steadiest_; }  // it has the most commits
   bool virtual_time() const { return virtual_time_; }
@@ -49,13 +52,13 @@ class Timeline {
     std::uint8_t device = 0;
     bool new_segment = false;
     bool temporary = false;
+    Bytes unread = 0;         // its size, until it is first read
     std::vector<Work> dirty;  // without a model: what no sync or hint has sent to the device
   };
 
   void reach(Time time);
   void add_transactions(Time until);
   void add_wait(const Wait& wait, Time time);
-  void end_second();
   Work work_of(const trace::Event& event, const Summarizer& summarizer);
   void add_request(const trace::Event& event, const Summarizer& summarizer);
   void add_call(const trace::Event& event, const Summarizer& summarizer);
@@ -66,6 +69,7 @@ class Timeline {
   WindowWalk walk_;
   bool virtual_time_;
   bool modelled_ = false;
+  Bytes data_size_ = 0;
   PgbenchLogs logs_;
   Slices slices_;
   ByKind<Usual> usual_{};

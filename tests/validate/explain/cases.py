@@ -68,12 +68,13 @@ LOOK_UPS = ("\\set r random(1, 400000)\nSELECT sum(abalance) FROM pgbench_accoun
             "(ARRAY(SELECT 1 + (:r + g * 7919) % span FROM knob, generate_series(1, 40) g));\n")
 SMALL_CACHE: Keys = {"machine.cache.dirty_background": "8MB", "machine.cache.dirty_limit": "48MB"}
 # The data is vacuumed when it is made, so the rows have to die during the run, and gently.
-DEAD_ROWS: Keys = at(0, """DO $$ BEGIN FOR page IN 0..4999 BY 10 LOOP
+DEAD_ROWS: Keys = at(0, """SET backend_flush_after = '64kB';
+DO $$ BEGIN FOR page IN 0..4999 BY 10 LOOP
   DELETE FROM dead WHERE id % 4 = 1 AND ctid >= format('(%s,0)', page)::tid
     AND ctid < format('(%s,0)', page + 10)::tid;
   COMMIT; PERFORM pg_sleep(0.01); END LOOP; END $$""", "prepare") | {
     "server.shared_buffers": "8MB", "server.full_page_writes": False,
-    "server.backend_flush_after": "64kB", "server.enable_seqscan": False}
+    "server.enable_seqscan": False, "machine.cache.dirty_background": "24MB"}
 
 
 def first() -> dict[str, Keys]:
@@ -93,7 +94,7 @@ def first() -> dict[str, Keys]:
             "measure.duration": None, "measure.checkpoints": 1},
         "bulk-wal": at(6, f"INSERT INTO report {rows(50000)}"),
         "bulk-data": SMALL_CACHE | at(6, f"INSERT INTO staging {rows(80000)}"),
-        "vacuum": DEAD_ROWS | at(12, "VACUUM dead"),
+        "vacuum": DEAD_ROWS | at(12, "VACUUM dead") | script(FEW_PAGES, 100),
         "temp-files": SMALL_CACHE | at(6, f"SELECT count(*) FROM ({rows(80000)} ORDER BY 1) s"),
         "read-misses": script(LOOK_UPS + FEW_PAGES, 100) | {
             "server.shared_buffers": "8MB", "machine.cache.size": "16MB",
@@ -107,6 +108,8 @@ def first() -> dict[str, Keys]:
     }
     special = {
         "full-page-writes_ssd": rated(32, "machine.route.wal"),
+        "vacuum_disk": rated(20),
+        "vacuum_cloud": rated(20),
         "bulk-wal_cloud": harmless_checkpoint(6.1),
         "bulk-data_disk": harmless_checkpoint(5.9),
         "temp-files_ssd": harmless_checkpoint(6),
@@ -133,4 +136,27 @@ def calm() -> dict[str, Keys]:
             for profile in profiles for name, keys in loads.items()}
 
 
-SUITES = {"first": first, "calm": calm}
+def real() -> dict[str, Keys]:
+    """Under `passthrough`, with the stock server, on the disk that on-ext4 makes."""
+    host = script(FEW_PAGES, 50) | {
+        "clock": "wall", "cpu.statement": None, "pg_bin": "stock", "measure.duration": "12s",
+        "measure.warmup": "4s", "server.max_wal_size": "256MB"}
+    neighbour = 'f=$(mktemp -p "$NEIGHBOUR") && dd if=/dev/zero of="$f" bs=1M count=150 conv=fsync'
+    plants = {
+        "checkpoint-write": script(SCATTERED, 100) | at(8, "CHECKPOINT"),
+        "checkpoint-sync": script(SCATTERED, 100) | at(8, "CHECKPOINT") | {
+            "server.checkpoint_flush_after": 0},
+        "bulk-wal": at(4, f"INSERT INTO report {rows(60000)}"),
+        "bulk-data": at(4, f"CREATE TABLE copy AS {rows(100000)}") | {
+            "server.wal_level": "minimal", "server.max_wal_senders": 0,
+            "server.shared_buffers": "32MB"},
+        "wal-segments": {"data.reserve_wal": False} | script(
+            "SELECT pg_logical_emit_message(true, 'a', repeat('x', 60000))", 50),
+        "device": {"actions.plant.at": "4s",
+                   "actions.plant.command": ["sh", "-c", neighbour + '; rm "$f"']},
+        "not-io": at(4, "BEGIN; LOCK wide; SELECT pg_sleep(2); COMMIT;"),
+    }
+    return on_each({"real": host}, plants, {})
+
+
+SUITES = {"first": first, "calm": calm, "real": real}

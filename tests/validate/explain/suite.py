@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Plants stalls, and scores what `orderfs explain` says of them (docs/evidence/explain.md).
 
-Usage: suite.py FOLDER SUITE [--advice] [--only PATTERN]
+Usage: suite.py FOLDER SUITE [--advice] [--only PATTERN] [--work-dir DIR]
 
 `orderfs` is taken from the PATH. Recordings stay in FOLDER and are made only once, so scoring a
 change of the rules takes seconds. --advice also runs each case with its first piece of advice.
@@ -23,7 +23,8 @@ def toml(keys: Keys) -> str:
                    for key, value in keys.items() if value is not None)
 
 
-def record(folder: Path, cases: dict[str, Keys]) -> dict[str, tuple[Path, float]]:
+def record(folder: Path, cases: dict[str, Keys],
+           work: str = "/var/tmp") -> dict[str, tuple[Path, float]]:
     """The folder and the worst latency of each case. One experiment makes all that are missing."""
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -48,7 +49,7 @@ def record(folder: Path, cases: dict[str, Keys]) -> dict[str, tuple[Path, float]
         results.with_suffix(".toml").write_text("\n".join([toml(COMMON), "[arms.only]", *tables]))
         results.with_suffix(".json").write_text(json.dumps(missing))
         subprocess.run(["orderfs", "run", results.with_suffix(".toml"), "-o", results,
-                        "--parallel", "1"],
+                        "--parallel", "1", "--work-dir", work],
                        stdout=subprocess.DEVNULL, check=False)
     return recorded()
 
@@ -73,14 +74,15 @@ def main() -> int:
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--advice", action="store_true")
     parser.add_argument("--only", default="")
+    parser.add_argument("--work-dir", default="/var/tmp")
     given = parser.parse_args()
     cases = {name: keys for name, keys in SUITES[given.suite]().items()
              if re.search(given.only, name)}
-    runs = record(given.folder / given.suite, cases)
+    runs = record(given.folder / given.suite, cases, given.work_dir)
     episodes = {name: first_episode(runs[name][0]) for name in cases if name in runs}
     advised = {name: with_advice(cases[name], episode["advice"][0])
                for name, episode in episodes.items() if given.advice and episode["advice"]}
-    reruns = record(given.folder / f"{given.suite}-advice", advised)
+    reruns = record(given.folder / f"{given.suite}-advice", advised, given.work_dir)
 
     right = halved = 0
     for name in cases:

@@ -1,18 +1,23 @@
-// A log, line by line, as people save it: with or without a byte order mark and carriage returns.
+// What the user has beside a trace: the logs of pgbench and of the server. All of it throws Error,
+// with the line, for what it cannot read.
 #pragma once
 
 #include <filesystem>
 #include <fstream>
-#include <string>
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 
 namespace orderfs::stats::explain {
 
+// A file as people save it: with or without a byte order mark and carriage returns.
 class LogLines {
  public:
-  // Throws Error.
   explicit LogLines(const std::filesystem::path& path) : name_(path), file_(path) {
     if (!file_) throw Error("cannot read {}: {}", name_, errno_text(errno));
   }
@@ -45,5 +50,37 @@ class LogLines {
   std::string line_;
   std::uint64_t number_ = 0;
 };
+
+// The transactions in the logs of `pgbench --log`, merged by the time at which they ended.
+class PgbenchLogs {
+ public:
+  struct Transaction {
+    Time end;
+    Duration latency{};
+    Duration own{};  // the least that its script has taken so far
+  };
+
+  // `started` is the Unix time at which the trace's clock began.
+  PgbenchLogs(const std::vector<std::filesystem::path>& paths, Duration started);
+
+  // The next one, if it ended before `limit`.
+  std::optional<Transaction> next_before(Time limit);
+
+ private:
+  struct Log {
+    LogLines lines;
+    std::map<std::int64_t, Duration> fastest;  // by script
+    std::optional<Transaction> next;
+  };
+
+  void read_next(Log& log) const;
+
+  Duration started_;
+  std::list<Log> logs_;
+};
+
+// Calls `take` with the Unix time and the text of each message. The log is plain, CSV or JSON.
+void read_server_log(const std::filesystem::path& path,
+                     const std::function<void(Duration, std::string_view)>& take);
 
 }  // namespace orderfs::stats::explain
