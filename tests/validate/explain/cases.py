@@ -120,6 +120,70 @@ def first() -> dict[str, Keys]:
     return on_each(devices, plants, special)
 
 
+def second() -> dict[str, Keys]:
+    """Written after the rules: other machines, loads, plants and decoys."""
+    load: Keys = {"workload.script": "tpcb-like", "workload.rate": None, "workload.clients": 4,
+                  "workload.think_time": "25ms", "pg_bin": "stock"}
+    devices: dict[str, Keys] = {
+        "disk": load | rated(80) | {"machine.profile": "hdd-7200", "machine.layout.spread": 500},
+        "ssd": load | rated(60) | {"machine.profile": "consumer-ssd", "machine.queue.wbt": 0,
+                                   "machine.device.read_iops": 4000,
+                                   "machine.device.write_iops": 600},
+        "cloud": load | rated(40) | {"machine.profile": "cloud-gp3", "pg_bin": None,
+                                     "machine.device.read_iops": 400,
+                                     "machine.device.write_iops": 400},
+    }
+
+    def thinking(sql: str) -> Keys:
+        return {"workload.script": None, "workload.sql": sql}
+
+    timed = thinking(SCATTERED) | {"server.checkpoint_timeout": "30s", "measure.duration": None,
+                                   "measure.checkpoints": 1, "server.full_page_writes": False}
+    small_job = at(5.5, f"INSERT INTO staging {rows(300)}", "decoy")
+    heal = "device.slowdown=1"
+    plants = {
+        "checkpoint-write": timed | {"server.checkpoint_completion_target": 0.02,
+                                     "server.checkpoint_flush_after": "2MB"},
+        "checkpoint-sync": timed | {"server.checkpoint_completion_target": 0.3,
+                                    "server.checkpoint_flush_after": 0},
+        "full-page-writes": script(MANY_PAGES.replace("500", "100").replace("31", "159"), 20) | {
+            "workload.think_time": None, "workload.clients": 16, "measure.warmup": "12s",
+            "server.checkpoint_timeout": "30s", "measure.duration": None,
+            "measure.checkpoints": 1} | rated(12),
+        "bulk-wal": at(6, "UPDATE dead SET pad = repeat('y', 1500)") | {
+            "server.max_wal_size": "64MB", "server.min_wal_size": "64MB"},
+        "bulk-data": at(6, f"CREATE TABLE copy AS {rows(60000)}") | {
+            "server.wal_level": "minimal", "server.max_wal_senders": 0},
+        "vacuum": at(6, "VACUUM FULL pgbench_accounts") | thinking(FEW_PAGES),
+        "temp-files": {"machine.ram": "256MB"} | at(
+            6, f"CREATE TEMP TABLE t AS {rows(70000)}; SELECT pg_sleep(2);"),
+        "read-misses": {"server.shared_buffers": "4MB", "machine.cache.size": "12MB",
+                        "machine.cache.readahead": "2MB"} | thinking(FEW_PAGES) | at(
+            6, "SET max_parallel_workers_per_gather = 4; SET parallel_setup_cost = 0;" +
+            "SELECT count(pad) FROM dead; SELECT sum(abalance) FROM pgbench_accounts;" * 2),
+        "wal-segments": {"data.reserve_wal": False} | small_job | thinking(
+            f"INSERT INTO report {rows(12)}"),
+        "writeback": thinking(SCATTERED) | {
+            "server.shared_buffers": "4MB", "server.bgwriter_lru_maxpages": 0,
+            "machine.cache.dirty_background": "20MB", "machine.cache.journal": "ext4",
+            "server.full_page_writes": False, "machine.cache.expire": "12s"},
+        "device": small_job | slowed(5, "device.slowdown=40", heal, 3),
+        "not-io": small_job | at(5, "BEGIN; UPDATE pgbench_branches SET bbalance = bbalance; "
+                                 "SELECT pg_sleep(1.2); COMMIT;"),
+    }
+    special = {
+        "bulk-data_ssd": harmless_checkpoint(6),
+        "vacuum_cloud": harmless_checkpoint(5.8),
+        "temp-files_disk": harmless_checkpoint(6.2),
+        "read-misses_cloud": harmless_checkpoint(6.1),
+        "checkpoint-sync_ssd": at(9, f"INSERT INTO staging {rows(300)}", "decoy"),
+        "device_cloud": slowed(5, "device.read_iops=10 device.write_iops=10",
+                               "device.read_iops=400 device.write_iops=400", 3),
+        "not-io_disk": at(5.3, "CHECKPOINT", "decoy"),
+    }
+    return on_each(devices, plants, special)
+
+
 def calm() -> dict[str, Keys]:
     """Ordinary loads, half of them through a whole checkpoint cycle."""
     cycle = {"server.checkpoint_timeout": "30s", "measure.duration": None,
@@ -159,4 +223,4 @@ def real() -> dict[str, Keys]:
     return on_each({"real": host}, plants, {})
 
 
-SUITES = {"first": first, "calm": calm, "real": real}
+SUITES = {"first": first, "second": second, "calm": calm, "real": real}
