@@ -44,6 +44,8 @@ std::vector<std::string> advise(const Finding& finding, const Summary& summary, 
   const std::string room = finding.only_commits ? apart : faster;
   const std::string checkpoint_flush = flush_after(Actor::checkpointer, "checkpoint");
   const std::string backend_flush = flush_after(Actor::backends, "backend");
+  const std::string more_wal = when(finding.checkpoint_cause == "wal",
+                                    "server.max_wal_size=" + room_for(16 * finding.bytes));
   const bool spread = finding.from - finding.checkpoint.began >= std::chrono::seconds(5);
   const bool hurried = !spread && finding.checkpoint_cause != "immediate";
 
@@ -51,12 +53,14 @@ std::vector<std::string> advise(const Finding& finding, const Summary& summary, 
   advice[checkpoint_write] = {when(spread, checkpoint_flush),
                               room,
                               checkpoint_flush,
+                              more_wal,
                               when(hurried, "server.checkpoint_completion_target=0.9"),
                               faster,
                               apart};
   advice[checkpoint_sync] = advice[checkpoint_write];
   advice[full_page_writes] = {"server.wal_compression=on", faster};
-  advice[bulk_wal] = {faster, "server.wal_compression=on"};
+  advice[bulk_wal] = {faster, when(finding.limit == Limit::seeks, apart), more_wal,
+                      "server.wal_compression=on"};
   advice[bulk_data] = {room, backend_flush, faster, apart};
   advice[vacuum] = {room,
                     finding.by_backend ? "server.vacuum_cost_delay=10ms"

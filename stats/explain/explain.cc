@@ -34,22 +34,23 @@ std::string_view between(std::string_view text, std::string_view start, std::str
   return text.substr(0, text.find(end));
 }
 
-void take_message(Time time, std::string_view text, Finding& finding) {
-  using namespace std::chrono_literals;
+void take_message(Time time, std::string_view text, std::vector<Finding>& findings) {
   const std::string_view why = between(text, "point starting: ", "\n");
-  if (!why.empty() && std::chrono::abs(time - finding.checkpoint.began) <= 1s) {
-    finding.checkpoint_cause = why.ends_with("time")  ? "time"
-                               : why.ends_with("wal") ? "wal"
-                                                      : "immediate";
-  }
-  // A vacuum is logged as it ends.
-  if (finding.call && time >= finding.call->from && finding.vacuumed.empty() &&
-      text.find("vacuum") < text.find('"')) {
-    finding.vacuumed = between(text, "of table \"", "\"");
-  }
-  if (time >= finding.from && time <= finding.to && finding.lock.empty() &&
-      !between(text, " still waiting for ", " ").empty()) {
-    finding.lock = text.substr(0, text.find(" after "));
+  const std::string_view table =
+      text.find("vacuum") < text.find('"') ? between(text, "of table \"", "\"") : "";
+  const bool lock = text.find(" still waiting for ") != std::string_view::npos;
+  if (why.empty() && table.empty() && !lock) return;
+  for (Finding& finding : findings) {
+    if (!why.empty() && std::chrono::abs(time - finding.checkpoint.began) <= kLeadUp / 2) {
+      finding.checkpoint_cause = why.ends_with("time")  ? "time"
+                                 : why.ends_with("wal") ? "wal"
+                                                        : "immediate";
+    }
+    // A vacuum is logged as it ends.
+    if (time >= finding.from - kLeadUp && finding.vacuumed.empty()) finding.vacuumed = table;
+    if (lock && time >= finding.from && time <= finding.to && finding.lock.empty()) {
+      finding.lock = text.substr(0, text.find(" after "));
+    }
   }
 }
 
@@ -94,7 +95,7 @@ Episode episode_of(const Finding& finding, const std::vector<TimeRange>& stalls,
                   counted(stalls.size(), "stall"), pace, stalls.size() > 1 ? "the worst from " : "",
                   to_seconds(episode.from.time_since_epoch()), moment(episode.to), episode.waited,
                   human_duration(episode.worst), human_duration(episode.usual)));
-  if (stalls.size() == 1) return episode;
+  if (stalls.size() == 1 || inside == 0) return episode;
   episode.sentences.push_back(fmt::format("They hold {} of the {} of {} or more.",
                                           percent(episode.slow_share), episode.waited,
                                           human_duration(kShortestStall * (1 << slow))));
@@ -144,43 +145,44 @@ Explanation Explainer::finish(const Summarizer& summarizer, const Summary& summa
   timeline_->close();
   Explanation explanation;
   std::vector<std::string>& notes = explanation.notes;
-  std::map<StallCause, Finding> worst;
-  ByCause<std::vector<TimeRange>> stalls;
-  for (const Period& period : find_periods(*timeline_)) {
-    const Finding finding = find_cause(period, *timeline_, summarizer.catalog());
-    if (is_start_up(finding, *timeline_)) {
-      notes = {fmt::format("Slow calls until {} are left out, as the load was starting.",
-                           moment(period.to))};
-      continue;
-    }
-    stalls[finding.cause].push_back(period);
-    if (finding.worst.length() > worst[finding.cause].worst.length())
-      worst[finding.cause] = finding;
-  }
-
+  std::vector<Finding> findings;
+  for (const Period& period : find_periods(*timeline_)) findings.push_back({period});
   if (!logs_.server.empty()) {
     bool overlaps = false;
     read_server_log(logs_.server, [&](Duration unix_time, std::string_view text) {
       const Time time(unix_time - Duration(summary.header.started_unix_ns));
       overlaps |= time >= Time(-kLeadUp) && time <= summary.run.end + kLeadUp;
-      for (auto& [cause, finding] : worst) take_message(time, text, finding);
+      take_message(time, text, findings);
     });
     if (!overlaps) notes.emplace_back("The server's log has no line from the time of the trace.");
   }
   if (!logs_.latency.empty() && timeline_->usual(WaitKind::transaction).each.count() == 0) {
     notes.emplace_back("No transaction in pgbench's logs is from the time of the trace.");
   }
-  if (!summary.header.reads_traced &&
-      (worst.contains(StallCause::not_io) || worst.contains(StallCause::device))) {
-    notes.emplace_back("The trace may lack reads that explain it; mount with --reads traced.");
-  }
 
-  for (auto& [cause, finding] : worst) {
+  std::map<StallCause, Finding> worst;
+  ByCause<std::vector<TimeRange>> stalls;
+  for (Finding& finding : findings) {
     for (const auto* list : {&summary.checkpoints, &summary.unfinished_checkpoints}) {
       const auto own =
           std::ranges::find(*list, finding.checkpoint.number, &CheckpointSummary::number);
       if (own != list->end() && own->marked) finding.checkpoint_cause = own->cause;
     }
+    find_cause(finding, *timeline_, summarizer.catalog());
+    if (is_start_up(finding, *timeline_)) {
+      if (&finding == findings.data())
+        notes.emplace_back("Slow calls as the load started are left out.");
+      continue;
+    }
+    stalls[finding.cause].push_back(finding);
+    if (finding.worst.length() > worst[finding.cause].worst.length())
+      worst[finding.cause] = finding;
+  }
+  if (!summary.header.reads_traced &&
+      (worst.contains(StallCause::not_io) || worst.contains(StallCause::device))) {
+    notes.emplace_back("The trace may lack reads that explain it; mount with --reads traced.");
+  }
+  for (const auto& [cause, finding] : worst) {
     Episode& episode =
         explanation.episodes.emplace_back(episode_of(finding, stalls[cause], *timeline_));
     describe(finding, summarizer.catalog(), names, episode);

@@ -41,29 +41,27 @@ struct Blame : Work {
 
 class CauseFinder {
  public:
-  CauseFinder(const Period& period, const Timeline& timeline, const Catalog& catalog)
+  CauseFinder(Finding& finding, const Timeline& timeline, const Catalog& catalog)
       : timeline_(timeline),
         catalog_(catalog),
-        held_{period.held.front().from, period.held.back().to},
-        found_{period} {}
+        held_{finding.held.front().from, finding.held.back().to},
+        found_(finding) {}
 
-  Finding find() {
-    for (const Slice& slice : during(kDirtyLifetime)) found_.checkpoint = slice.checkpoint;
-    if (!found_.call) return found_;
+  void find() {
+    if (!found_.call) return;
     device_ = timeline_.device_of(found_.call->file);
     look_at_device();
     found_.cause = found_.by_host && !found_.fault ? StallCause::host : StallCause::device;
-    if (found_.fault || found_.by_host || found_.slowdown >= 2) return found_;
+    if (found_.fault || found_.by_host || found_.slowdown >= 2) return;
 
     find_wal_owner();
     blame_work_in_the_way();
     if (!found_.device.modelled && total() < kLeastPresumedShare * to_seconds(found_.held_time)) {
       blame_dirty_pages();
       found_.unforced = total() >= to_seconds(found_.held_time);
-      if (!found_.unforced) return found_;
+      if (!found_.unforced) return;
     }
     if (total() > 0) choose();
-    return found_;
   }
 
  private:
@@ -224,13 +222,22 @@ class CauseFinder {
     // A job that fills a table needs new segments as it needs WAL, and writes its pages twice.
     join(wal_segments, bulk_wal, wal_owner_.file.lead >= kMiB ? 1.5 : 0.7);
     join(bulk_wal, bulk_data, 0.5);
+    // Much WAL starts a checkpoint. If the server does not say why one began, the order does.
+    const std::string& why = found_.checkpoint_cause;
+    found_.checkpoint_follows =
+        wal_owner_.process != 0 && to_seconds(blames_[bulk_wal].busy) >= all / 5 &&
+        (why.empty() ? found_.checkpoint.began > held_.from
+                     : why == "wal" && found_.checkpoint.began >= held_.from - kLeadUp);
+    const StallCause phase =
+        blames_[checkpoint_sync].busy > Duration() ? checkpoint_sync : checkpoint_write;
+    found_.checkpoint_share = to_seconds(blames_[phase].busy) / all;
+    found_.process = blames_[bulk_wal].main_process(2);
+    if (found_.checkpoint_follows) blames_[bulk_wal] += std::exchange(blames_[phase], {});
     const auto main = std::ranges::max_element(blames_, {}, &Blame::busy);
     found_.cause = StallCause(main - blames_.begin());
     found_.share = to_seconds(main->busy) / all;
-    found_.checkpoint_share =
-        to_seconds(std::max(blames_[checkpoint_write].busy, blames_[checkpoint_sync].busy)) / all;
     found_.bytes = main->bytes;
-    found_.process = main->main_process(2);
+    if (found_.cause != bulk_wal) found_.process = main->main_process(2);
     found_.by_backend = catalog_.process(main->main_process(16)).role == Role::backend;
     if (main->file.lead >= main->bytes / 4) found_.file = main->file.id;
     if (found_.cause == bulk_wal)
@@ -246,7 +253,7 @@ class CauseFinder {
   const Timeline& timeline_;
   const Catalog& catalog_;
   TimeRange held_;
-  Finding found_;
+  Finding& found_;
   std::uint8_t device_ = 0;
   std::map<ProcessId, Work> recent_;  // what each wrote in the stall and just before
   Work wal_owner_;                    // the bulk writer among them whose WAL it would be
@@ -255,8 +262,8 @@ class CauseFinder {
 
 }  // namespace
 
-Finding find_cause(const Period& period, const Timeline& timeline, const Catalog& catalog) {
-  return CauseFinder(period, timeline, catalog).find();
+void find_cause(Finding& finding, const Timeline& timeline, const Catalog& catalog) {
+  CauseFinder(finding, timeline, catalog).find();
 }
 
 }  // namespace orderfs::stats::explain

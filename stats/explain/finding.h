@@ -15,6 +15,7 @@ struct Period : TimeRange {
   bool only_commits = true;  // were among them
   bool throttled = false;    // some waited at the dirty limit
   bool by_host = false;
+  CheckpointSeen checkpoint;
 };
 
 // The shortest delay of this kind that is a stall. Duration::max() if there is none.
@@ -45,7 +46,6 @@ enum class Limit : std::uint8_t { unknown, throughput, iops, seeks };
 
 struct Finding : Period {
   StallCause cause = StallCause::not_io;
-  CheckpointSeen checkpoint;
   RecordedDevice device;  // that the clients waited for
   Limit limit = Limit::unknown;
   double slowdown = 1;    // of a modelled device, against a while before
@@ -55,6 +55,7 @@ struct Finding : Period {
   // Of the work in the way:
   double share = 0;
   double checkpoint_share = 0;
+  bool checkpoint_follows = false;  // from the cause, whose work then includes the checkpoint's
   Bytes bytes = 0;
   bool by_backend = false;  // and not by the server's own processes
   ProcessId process = 0;    // if most of the cause's was one's
@@ -66,7 +67,8 @@ struct Finding : Period {
   std::string lock;              // "process 12 still waiting for ShareLock on transaction 7"
 };
 
-Finding find_cause(const Period& period, const Timeline& timeline, const Catalog& catalog);
+// `finding` has its period, and what the server says.
+void find_cause(Finding& finding, const Timeline& timeline, const Catalog& catalog);
 
 // Fills in the cause, who and the limit, and adds the sentences about them.
 void describe(const Finding& finding, const Catalog& catalog, const postgres::RelationNames& names,

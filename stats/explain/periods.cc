@@ -16,24 +16,43 @@ constexpr Duration kLeastWaiting = 250ms;
 
 bool is_flush(WaitKind kind) { return kind == WaitKind::commit || kind == WaitKind::sync; }
 
-// No call stands out, but many that are each somewhat slower also add up to a stall.
+Duration overlap(const TimeRange& one, const TimeRange& other) {
+  return std::max(Duration(), std::min(one.to, other.to) - std::max(one.from, other.from));
+}
+
+// The seconds that `waits`, of one kind and in so much `time`, would usually have taken.
+double usual_seconds(const Timeline& timeline, const Waits& waits, Duration time) {
+  const Timeline::Usual& usual = timeline.usual(waits.worst.kind);
+  return is_flush(waits.worst.kind)
+             ? to_seconds(usual.each.permille(500)) * static_cast<double>(waits.count)
+             : to_seconds(usual.total_of_second.permille(500)) * to_seconds(time);
+}
+
+// Without the transactions' times, calls that fill a slice and are all slower stand in for them.
+bool is_crowded(const Timeline& timeline, const Slice& slice, const Waits& waits) {
+  const bool flushes = is_flush(waits.worst.kind);
+  return waits.worst.kind < WaitKind::transaction &&
+         timeline.usual(WaitKind::transaction).each.count() == 0 &&
+         waits.total >= slice.length() / (flushes ? 2 : 1) &&
+         (!flushes || waits.worst.length() >= kShortestStall / 2) &&
+         to_seconds(waits.total) >= 8 * usual_seconds(timeline, waits, slice.length());
+}
+
+// No call stands out, but some that are each somewhat slower also add up to a stall.
 void find_slower_calls(const Timeline& timeline, Period& period) {
+  const Wait& worst = period.worst;
   period.call.reset();
-  period.held = {period.worst};
-  double most = to_seconds(period.worst.length()) / 4;
+  period.held = {worst};
+  double most = to_seconds(worst.length()) / 4;
   for (const WaitKind kind : {WaitKind::commit, WaitKind::sync, WaitKind::read, WaitKind::write}) {
-    const double each = to_seconds(timeline.usual(kind).each.permille(500));
-    const double a_second = to_seconds(timeline.usual(kind).total_of_second.permille(500));
     Waits waits;
-    double seconds = 0;
-    for (const Slice& slice : timeline.slices().during(period.worst)) {
+    for (const Slice& slice : timeline.slices().during({worst.from - kSliceWidth / 2, worst.to}))
       waits += slice.waits[kind];
-      seconds += to_seconds(slice.length());
-    }
-    const double usual =
-        is_flush(kind) ? each * static_cast<double>(waits.count) : a_second * seconds;
-    if (to_seconds(waits.total) - 2 * usual < most) continue;
-    most = to_seconds(waits.total) - 2 * usual;
+    const double all =
+        to_seconds(waits.total) - 2 * usual_seconds(timeline, waits, worst.length() + kSliceWidth);
+    const double extra = std::max(all, to_seconds(overlap(waits.worst, worst)));
+    if (extra < most) continue;
+    most = extra;
     period.call = waits.worst;
     period.only_commits = kind == WaitKind::commit;
   }
@@ -61,11 +80,12 @@ Period period_of(const Timeline& timeline, TimeRange range, std::span<const Wait
   }
   period.by_host = by_host > 0;
   Duration accounted{};
-  for (const TimeRange& held : period.held) {
-    accounted += std::max(
-        Duration(), std::min(held.to, period.worst.to) - std::max(held.from, period.worst.from));
-  }
+  for (const TimeRange& held : period.held) accounted += overlap(held, period.worst);
   if (accounted < period.worst.length() / 4) find_slower_calls(timeline, period);
+  for (const Slice& slice :
+       timeline.slices().during({range.from - kLeadUp, period.held.back().to})) {
+    period.checkpoint = slice.checkpoint;
+  }
   for (const TimeRange& held : period.held) period.held_time += held.length();
   return period;
 }
@@ -81,6 +101,9 @@ bool held_up_clients(const Timeline& timeline, const Period& period) {
     if (slice.from <= period.to) own += slice.waits[worst.kind];
   }
   if (transactions.count != 0 && transactions.worst.length() < worst.length() / 2) return false;
+  if (worst.delay() < stall_threshold(timeline, worst.kind)) {
+    return clients && period.held_time >= std::max(kLeastWaiting, period.length() / 2);
+  }
   return clients && (own.total >= kLeastWaiting || (period.call && is_flush(period.call->kind)));
 }
 
@@ -100,8 +123,11 @@ Duration stall_threshold(const Timeline& timeline, WaitKind kind) {
   }
   // A program that has a WAL does not wait for its other syncs in order to commit.
   if (kind == WaitKind::sync && timeline.usual(WaitKind::commit).under_way) return Duration::max();
-  // A transaction is several waits, so it varies less than one does.
-  return std::max({least, (kind == WaitKind::transaction ? 10 : 20) * median, 4 * tail});
+  if (kind != WaitKind::transaction) return std::max({least, 12 * median, 4 * tail});
+  // It is several waits, so it varies less than one does. Its script may sleep, which is no wait.
+  const Duration commit = timeline.usual(WaitKind::commit).each.permille(500);
+  const Duration waiting = std::clamp(median - usual.each.permille(0) + commit, Duration(), median);
+  return std::max({least, 10 * waiting, 4 * tail});
 }
 
 std::vector<Period> find_periods(const Timeline& timeline) {
@@ -109,7 +135,10 @@ std::vector<Period> find_periods(const Timeline& timeline) {
   for (const WaitKind kind : kWaitKinds) {
     const Duration threshold = stall_threshold(timeline, kind);
     for (const Slice& slice : timeline.slices().all()) {
-      if (slice.waits[kind].worst.delay() >= threshold) slow.push_back(&slice.waits[kind]);
+      const Waits& waits = slice.waits[kind];
+      if (waits.worst.delay() >= threshold ||
+          (threshold != Duration::max() && is_crowded(timeline, slice, waits)))
+        slow.push_back(&waits);
     }
   }
   std::ranges::stable_sort(slow, {}, [](const Waits* waits) { return waits->worst.from; });

@@ -97,9 +97,10 @@ std::string checkpoint_remark(const Finding& finding) {
     return why.empty() ? "" : "was asked for";
   }
   if (finding.checkpoint.number == 0 || finding.checkpoint.seen < finding.from) return "";
-  if (finding.cause == StallCause::bulk_wal && why == "wal" &&
-      finding.checkpoint.began >= finding.from - kLeadUp) {
-    return "began meanwhile, because of that WAL. It is an effect";
+  if (finding.cause == StallCause::bulk_wal && finding.checkpoint_follows) {
+    return fmt::format(
+        "began meanwhile, {}because of that WAL. It is an effect, and {:.0f}% of the work",
+        why.empty() ? "probably " : "", 100 * finding.checkpoint_share);
   }
   if (finding.checkpoint_share < 0.2) return "was under way, but is not the cause";
   return fmt::format("added to it, with {:.0f}% of the work", 100 * finding.checkpoint_share);

@@ -137,14 +137,17 @@ def second() -> dict[str, Keys]:
     def thinking(sql: str) -> Keys:
         return {"workload.script": None, "workload.sql": sql}
 
-    timed = thinking(SCATTERED) | {"server.checkpoint_timeout": "30s", "measure.duration": None,
-                                   "measure.checkpoints": 1, "server.full_page_writes": False}
+    # Pages far apart, so that their writes do not merge.
+    apart = thinking("\\set id 183 * random(1, 2180)\n"
+                     "UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :id")
+    timed = apart | {"server.checkpoint_timeout": "30s", "measure.duration": None,
+                     "measure.checkpoints": 1, "server.full_page_writes": False}
     small_job = at(5.5, f"INSERT INTO staging {rows(300)}", "decoy")
     heal = "device.slowdown=1"
     plants = {
         "checkpoint-write": timed | {"server.checkpoint_completion_target": 0.02,
                                      "server.checkpoint_flush_after": "2MB"},
-        "checkpoint-sync": timed | {"server.checkpoint_completion_target": 0.3,
+        "checkpoint-sync": timed | {"server.checkpoint_completion_target": 0.1,
                                     "server.checkpoint_flush_after": 0},
         "full-page-writes": script(MANY_PAGES.replace("500", "100").replace("31", "159"), 20) | {
             "workload.think_time": None, "workload.clients": 16, "measure.warmup": "12s",
@@ -157,13 +160,14 @@ def second() -> dict[str, Keys]:
         "vacuum": at(6, "VACUUM FULL pgbench_accounts") | thinking(FEW_PAGES),
         "temp-files": {"machine.ram": "256MB"} | at(
             6, f"CREATE TEMP TABLE t AS {rows(70000)}; SELECT pg_sleep(2);"),
-        "read-misses": {"server.shared_buffers": "4MB", "machine.cache.size": "12MB",
-                        "machine.cache.readahead": "2MB"} | thinking(FEW_PAGES) | at(
-            6, "SET max_parallel_workers_per_gather = 4; SET parallel_setup_cost = 0;" +
-            "SELECT count(pad) FROM dead; SELECT sum(abalance) FROM pgbench_accounts;" * 2),
+        "read-misses": script(LOOK_UPS.replace("1, 40)", "1, 15)") + FEW_PAGES, 60) | {
+            "workload.think_time": None, "server.shared_buffers": "4MB",
+            "machine.cache.size": "12MB", "machine.device.read_iops": 500,
+            "measure.prewarm": "none", "measure.warmup": "6s"} | at(
+            6, "UPDATE knob SET span = 400000; SELECT pg_sleep(1); UPDATE knob SET span = 100;"),
         "wal-segments": {"data.reserve_wal": False} | small_job | thinking(
-            f"INSERT INTO report {rows(12)}"),
-        "writeback": thinking(SCATTERED) | {
+            f"INSERT INTO report {rows(40)}"),
+        "writeback": apart | {
             "server.shared_buffers": "4MB", "server.bgwriter_lru_maxpages": 0,
             "machine.cache.dirty_background": "20MB", "machine.cache.journal": "ext4",
             "server.full_page_writes": False, "machine.cache.expire": "12s"},
@@ -175,10 +179,11 @@ def second() -> dict[str, Keys]:
         "bulk-data_ssd": harmless_checkpoint(6),
         "vacuum_cloud": harmless_checkpoint(5.8),
         "temp-files_disk": harmless_checkpoint(6.2),
-        "read-misses_cloud": harmless_checkpoint(6.1),
         "checkpoint-sync_ssd": at(9, f"INSERT INTO staging {rows(300)}", "decoy"),
         "device_cloud": slowed(5, "device.read_iops=10 device.write_iops=10",
                                "device.read_iops=400 device.write_iops=400", 3),
+        "read-misses_cloud": at(6.1, "CHECKPOINT", "decoy"),
+        "writeback_disk": {"machine.controller.mode": "none"},
         "not-io_disk": at(5.3, "CHECKPOINT", "decoy"),
     }
     return on_each(devices, plants, special)

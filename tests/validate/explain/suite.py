@@ -84,7 +84,7 @@ def main() -> int:
                for name, episode in episodes.items() if given.advice and episode["advice"]}
     reruns = record(given.folder / f"{given.suite}-advice", advised, given.work_dir)
 
-    right = halved = 0
+    right = right_alone = halved = 0
     for name in cases:
         if name not in runs:
             print(f"{name:32} FAILED TO RUN")
@@ -92,14 +92,16 @@ def main() -> int:
         cause, worst = episodes[name]["cause"], runs[name][1]
         hit = cause == name.split("_")[0]
         right += hit
+        alone = first_episode(runs[name][0] / "trace", "--from", "warm-up ends")["cause"]
+        right_alone += alone == name.split("_")[0]
         line = f"{name:32} {'' if hit else 'MISSED':6} {cause:17} {worst:8.1f} ms"
         if name in reruns:
             halves = reruns[name][1] <= worst / 2
             halved += halves
             line += f" {reruns[name][1]:8.1f} ms {'' if halves else 'MISSED':6} "
             line += episodes[name]["advice"][0]
-        print(line)
-    print(f"{right} of {len(cases)} right" +
+        print(line + f"  (from the trace alone: {alone})" * (alone != cause))
+    print(f"{right} of {len(cases)} right, and {right_alone} from the trace alone" +
           (f"; the advice halved the worst latency in {halved} of {len(advised)}" * given.advice))
     wanted = 1 if given.suite == "calm" else 0.9
     return 0 if right >= wanted * len(cases) and halved >= 0.8 * len(advised) else 1
