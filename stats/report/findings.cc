@@ -1,10 +1,13 @@
 #include "stats/report/findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "stats/format/numbers.h"
+#include "stats/results/metrics.h"
 
 namespace orderfs::stats::report {
 namespace {
@@ -20,60 +23,7 @@ double median_of(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-// The part of a checkpoint that covers most of the stretch.
-std::string phase_during(const Recording& recording, Time begin, Time end) {
-  if (std::all_of(recording.phases.begin(), recording.phases.end(),
-                  [begin](const auto& one) { return one.end < begin; })) {
-    const bool all_known = recording.phases.size() >= recording.summary.checkpoints.size() &&
-                           (recording.phases.empty() || recording.phases.back().finished);
-    return all_known && recording.summary.postgres ? ", with no checkpoint under way" : "";
-  }
-  const auto overlap = [&](Time from, Time to) {
-    return std::max(std::min(end, to) - std::max(begin, from), Duration::zero());
-  };
-  Duration writing{};
-  Duration syncing{};
-  for (const postgres::Checkpoint& checkpoint : recording.phases) {
-    writing += overlap(checkpoint.begin, checkpoint.sync_begin);
-    syncing += overlap(checkpoint.sync_begin, checkpoint.end);
-  }
-  if (writing + syncing == Duration::zero()) return ", with no checkpoint under way";
-  return fmt::format(", {}in a checkpoint's {} phase",
-                     std::max(writing, syncing) * 2 < end - begin ? "partly " : "",
-                     syncing > writing ? "sync" : "write");
-}
-
-std::string device_during(const Recording& recording, Time begin, Time end) {
-  if (!recording.summary.run.modelled) return "";
-  const TimeBins& time_bins = recording.time_bins;
-  const auto index = [&time_bins](Time time) {
-    return std::clamp<std::int64_t>((time - time_bins.begin()) / time_bins.width(), 0,
-                                    time_bins.bins().size() - 1);
-  };
-  const std::int64_t first = index(begin);
-  const std::int64_t last = std::max(first, index(end - Duration(1)));
-  // A bin at either edge counts by the part of it that is inside.
-  ByActor<double> seconds{};
-  double covered = 0;
-  for (std::int64_t i = first; i <= last; ++i) {
-    const TimeBins::Bin& bin = time_bins.bins()[i];
-    const Time start = time_bins.begin() + i * time_bins.width();
-    const double inside =
-        std::min(to_seconds(end - start), bin.seconds) - std::max(to_seconds(begin - start), 0.0);
-    if (inside <= 0) continue;
-    covered += inside;
-    for (const Actor actor : kActors) seconds[actor] += bin.busy[actor] * inside / bin.seconds;
-  }
-  const double busy = std::accumulate(seconds.begin(), seconds.end(), 0.0);
-  if (busy == 0) return " The data device was idle.";
-  // In a report of very many runs, those two bins are much of the stretch.
-  const bool rough = 20 * time_bins.width() > end - begin;
-  return fmt::format(" The data device was {}{:.0f}% busy, working for{}: {}.",
-                     rough ? "about " : "", 100 * std::min(busy / covered, 1.0),
-                     rough ? ", roughly" : "", time_shares(seconds, recording.summary.actor_names));
-}
-
-Finding lowest_throughput(const Subject& subject) {
+std::optional<Finding> deep_dip(const Subject& subject) {
   const TransactionBins& bins = subject.run->bins;
   const Recording& recording = *subject.recording;
   const auto edge = [&bins](std::size_t i) {
@@ -93,39 +43,43 @@ Finding lowest_throughput(const Subject& subject) {
     lowest = sum;
   }
   const double tps = std::max(lowest / length, 0.0);
-  if (!worst) return {};
-  const Time begin = edge(*worst);
-  const Time end = edge(*worst + length);
-  return {
-      begin, end,
-      fmt::format("Throughput {} from {:.1f} to {:.1f} s{}: {:.0f} tps against a mean of {:.0f}.{}",
-                  tps >= kDipBelow * subject.run->figure("tps") ? "had no deep dip. It was lowest"
-                                                                : "was lowest",
-                  subject.seconds(begin), subject.seconds(end), phase_during(recording, begin, end),
-                  tps, subject.run->figure("tps"), device_during(recording, begin, end))};
+  const double mean = subject.run->figure("tps");
+  if (!worst || tps >= kDipBelow * mean) return std::nullopt;
+  const TimeRange dip{edge(*worst), edge(*worst + length)};
+  const std::string text = fmt::format(
+      "Throughput was lowest from {:.1f} to {:.1f} s: {:.0f} tps against a mean of {:.0f}.",
+      subject.seconds(dip.from), subject.seconds(dip.to), tps, mean);
+  return Finding{text + " " + recording.explanation.calm, "lowest", {dip}};
 }
 
-Finding slowest_sync(const Subject& subject) {
-  const Recording& recording = *subject.recording;
-  const bool wal = !recording.summary.slowest_wal_flushes.empty();
-  const std::vector<Stall>& stalls =
-      wal ? recording.summary.slowest_wal_flushes : recording.summary.slowest_syncs;
-  if (stalls.empty()) return {};
-  const Stall& stall = stalls.front();
-  const Time end = stall.time + stall.duration;
-  const std::string shares = time_shares(stall.device_seconds(), recording.summary.actor_names);
-  return {stall.time, end,
-          fmt::format("The slowest {} took {}, at {:.2f} s{}.{}", wal ? "WAL flush" : "sync",
-                      human_duration(stall.duration), subject.seconds(stall.time),
-                      phase_during(recording, stall.time, end),
-                      shares.empty() ? "" : " Meanwhile its device worked for: " + shares + ".")};
+// An episode's own first sentence counts from the start of the trace, and so is made anew.
+Finding worst_episode(const Subject& subject, const std::vector<Episode>& episodes) {
+  const Episode& episode = episodes.front();
+  const std::size_t others = episodes.size() - 1;
+  std::vector<std::string> sentences = episode.sentences;
+  sentences.front() =
+      fmt::format("{}{}, {}{:.2f} to {:.2f} s: {} took up to {}, against {} otherwise.",
+                  counted(episode.stalls.size(), "stall"),
+                  episode.every ? ", about every " + human_duration(*episode.every) : "",
+                  episode.stalls.size() > 1 ? "the worst from " : "", subject.seconds(episode.from),
+                  subject.seconds(episode.to), episode.waited, human_duration(episode.worst),
+                  human_duration(episode.usual));
+  if (!episode.advice.empty()) sentences.push_back(episode.advice_sentence());
+  if (others > 0)
+    sentences.push_back("orderfs explain shows " + counted(others, "other cause") + ".");
+  Finding finding{fmt::to_string(fmt::join(sentences, " ")), "stall: " + episode.cause, {episode}};
+  finding.where.insert(finding.where.end(), episode.stalls.begin(), episode.stalls.end());
+  return finding;
 }
 
 }  // namespace
 
-Finding main_finding(const Subject& subject) {
-  if (subject.shrunken()) return {};
-  return subject.run != nullptr ? lowest_throughput(subject) : slowest_sync(subject);
+Finding main_finding(const Results& results, const Subject& subject) {
+  const Explanation& explanation = subject.recording->explanation;
+  if (!explanation.episodes.empty()) return worst_episode(subject, explanation.episodes);
+  const bool on_rate =
+      subject.run != nullptr && metric_named(results.metrics.front()).quantity == Quantity::rate;
+  return (on_rate ? deep_dip(subject) : std::nullopt).value_or(Finding{explanation.calm});
 }
 
 std::optional<std::string> odd_throughput(const Results& results, const RunResult& run) {

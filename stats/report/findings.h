@@ -1,4 +1,4 @@
-// What a reader should notice, in words. These state what coincided; they claim no cause.
+// What a reader should notice, in words. Times are those of the report's axis.
 #pragma once
 
 #include <optional>
@@ -9,14 +9,14 @@
 namespace orderfs::stats::report {
 
 struct Finding {
-  Time begin;  // the stretch that it is about
-  Time end;
-  std::string text;  // empty if there is nothing to say
+  std::string text;
+  std::string name;              // of its stretches, above a plot
+  std::vector<TimeRange> where;  // the worst first; none if the run was calm
 };
 
-// The worst stretch of a run with a recording: where its throughput was lowest or, without a record
-// of transactions, its slowest sync. A shrunken run cannot say how bad that is, and has none.
-Finding main_finding(const Subject& subject);
+// The worst episode of a run with a recording, as `stats` and `explain` have it. Without one, a
+// deep dip in throughput if that is what `results` compare.
+Finding main_finding(const Results& results, const Subject& subject);
 
 // Says so if the run's TPS is far from that of the other runs of its arm on the same machine.
 std::optional<std::string> odd_throughput(const Results& results, const RunResult& run);

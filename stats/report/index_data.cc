@@ -32,7 +32,8 @@ json line_figures(const Results& results, const Subject& subject) {
   };
   if (subject.run != nullptr) {
     for (const std::string& name : results.metrics) add(name, full_size_figure(*subject.run, name));
-    for (const char* name : {"tps", "latency_p99_ms"})
+    for (const char* name : {"tps", "latency_p50_ms", "latency_p90_ms", "latency_p95_ms",
+                             "latency_p99_ms", "latency_p999_ms", "latency_max_ms"})
       add(name, full_size_figure(*subject.run, name));
   }
   if (!subject.recording) return figures;
@@ -117,6 +118,8 @@ json index_data(const Results& results, const std::vector<Subject>& subjects, co
       {"version", ORDERFS_VERSION},
       {"note", results.note},
       {"assumptions", assumptions_text(results)},
+      {"loadBasis",
+       transaction_basis(std::ranges::any_of(results.runs, &RunResult::virtual_clock))},
       {"warnings", results.warnings},
       {"summary", results.summary},
       {"definition", results.definition},

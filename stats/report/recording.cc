@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "stats/analysis/summarize.h"
 #include "trace/names.h"
@@ -35,7 +36,8 @@ class Recorder {
         summarizer_(reader_.header(), summary_options(source)),
         walk_(source.window) {}
 
-  Recording run() {
+  Recording run(const Source& source, bool explained) {
+    if (explained) explain([&] { explainer_.emplace(source, reader_.header()); });
     while (const trace::Event* event = reader_.next()) take(*event);
     recording_.end = std::min(recording_.end, latest_);
     for (const postgres::Checkpoint& open : summarizer_.checkpoints().untold(last_start_)) {
@@ -43,6 +45,10 @@ class Recorder {
     }
     recording_.time_bins.close(recording_.end);
     recording_.summary = summarizer_.summary(reader_.complete(), reader_.lost_events());
+    if (explainer_)
+      explain([this] {
+        recording_.explanation = explainer_->finish(summarizer_, recording_.summary, names_);
+      });
     name_files();
     return std::move(recording_);
   }
@@ -55,9 +61,16 @@ class Recorder {
     return options;
   }
 
+  // A log that cannot be read costs the explanation, and nothing else.
+  void explain(auto step) try { step(); } catch (const Error& error) {
+    explainer_.reset();
+    recording_.explanation.calm = fmt::format("Stalls are not looked for: {}", error.what());
+  }
+
   void take(const trace::Event& event) {
     const WindowWalk::Place place = walk_.step(event);
     summarizer_.add(event);
+    if (explainer_) explain([&] { explainer_->add(event, summarizer_); });
     last_start_ = event.time;
     latest_ = std::max(latest_, event.time + event.outcome.duration);
     const Actor actor = summarizer_.catalog().actor(event);
@@ -135,6 +148,7 @@ class Recorder {
   Recording recording_;
   Summarizer summarizer_;
   WindowWalk walk_;
+  std::optional<Explainer> explainer_;
   Time last_start_;
   Time latest_;
   std::optional<ProcessId> checkpointer_;
@@ -154,8 +168,8 @@ Detail::Detail(Bytes share)
       notes(std::clamp<Bytes>(share / 4000, 2, 500)),
       stalls(std::clamp<Bytes>(share / 16'000, 1, 5)) {}
 
-Recording record(const Source& source, const Detail& detail) {
-  return Recorder(source, timed_window(source), detail).run();
+Recording record(const Source& source, const Detail& detail, bool explained) {
+  return Recorder(source, timed_window(source), detail).run(source, explained);
 }
 
 }  // namespace orderfs::stats::report

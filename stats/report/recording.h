@@ -8,6 +8,7 @@
 #include "stats/analysis/catalog.h"
 #include "stats/analysis/source.h"
 #include "stats/analysis/summary.h"
+#include "stats/explain/explain.h"
 #include "stats/report/clouds.h"
 #include "stats/report/time_bins.h"
 
@@ -43,6 +44,7 @@ struct Recording {
   Time begin;
   Time end;
   Summary summary;
+  Explanation explanation;  // empty for a shrunken run, whose stalls do not convert
   Clouds clouds;
   TimeBins time_bins;
   std::vector<postgres::Checkpoint> phases;  // also of checkpoints that are only partly inside
@@ -55,6 +57,6 @@ struct Recording {
 };
 
 // Of the source's window. Throws Error.
-Recording record(const Source& source, const Detail& detail);
+Recording record(const Source& source, const Detail& detail, bool explained = true);
 
 }  // namespace orderfs::stats::report

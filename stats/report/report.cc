@@ -46,7 +46,7 @@ Subject run_subject(const Results& results, const RunResult& run, const Options&
   try {
     Source source = open_run(run, options.selection);
     source.shrunken = false;  // the report converts it, and says so itself
-    subject.recording = record(source, detail);
+    subject.recording = record(source, detail, !run.shrunken());
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
+#include "stats/explain/pgbench_logs.h"
 #include "stats/report/findings.h"
 #include "stats/report/page.h"
 #include "stats/report/provenance.h"
@@ -123,6 +125,35 @@ void add_transactions(json& data, const Subject& subject, std::size_t most) {
   add("longest latency", bins, bins.max_latency_ms, std::ranges::max, 1e-6, 1e-3);
 }
 
+// From pgbench's logs, in bins that are wide enough for a hundred transactions at the mean rate.
+void add_p99(json& data, const Subject& subject, std::size_t most) try {
+  const RunResult& run = *subject.run;
+  if (run.figure("thinking_clients") > 0) throw Error("the logs count think time as latency");
+  std::vector<std::filesystem::path> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(run.folder)) {
+    if (entry.path().filename().native().starts_with("transactions-")) paths.push_back(entry);
+  }
+  if (paths.empty() || run.bins.tps.empty() || run.figure("tps") <= 0) return;
+  const double length = run.bins.tps.size() * run.bins.width_s;
+  const double least = std::min(std::max(100 / run.figure("tps"), length / most), length);
+  const double width = std::ceil(least / run.bins.width_s - 1e-9) * run.bins.width_s;
+  const Time start(from_seconds(run.bins.start_s));
+  explain::PgbenchLogs logs(paths, Duration(subject.recording->summary.header.started_unix_ns));
+  std::vector<double> values(static_cast<std::size_t>(std::ceil(length / width - 1e-9)));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Histogram latencies;
+    while (const auto one =
+               logs.next_before(start + from_seconds(std::min((i + 1) * width, length)))) {
+      if (one->end >= start) latencies.add(one->latency);
+    }
+    values[i] = to_seconds(latencies.permille(990));
+  }
+  const double from = subject.seconds(start);
+  data["series"]["p99"] = SeriesBins{from, from + length, width}.with(values, 1e-6, 1);
+} catch (const Error& error) {
+  data["warnings"].push_back(fmt::format("Its p99 is not drawn: {}.", error.what()));
+}
+
 void add_checkpoints(json& data, const Subject& subject, const Recording& recording,
                      std::size_t most) {
   const auto inside = [&](Time time) {
@@ -165,8 +196,6 @@ void add_bursts(json& data, const Subject& subject, const Recording& recording, 
                                 {"cells", stall_row(subject, stall)}});
     }
   }
-  if (const Finding finding = main_finding(subject); !finding.text.empty())
-    data["finding"] = {{"span", subject.span(finding.begin, finding.end)}, {"text", finding.text}};
 }
 
 void add_recording(json& data, const Subject& subject, const Recording& recording,
@@ -205,6 +234,14 @@ json run_data(const Results& results, const Subject& subject, const Detail& deta
     add_transactions(data, subject, detail.bins);
   }
   if (subject.recording) add_recording(data, subject, *subject.recording, detail);
+  if (subject.recording && !subject.shrunken()) {
+    const Finding finding = main_finding(results, subject);
+    data["finding"] = {{"text", finding.text}, {"name", finding.name}, {"spans", json::array()}};
+    for (const TimeRange& one :
+         std::span(finding.where).first(std::min(finding.where.size(), detail.notes)))
+      data["finding"]["spans"].push_back(subject.span(one.from, one.to));
+    if (subject.run != nullptr) add_p99(data, subject, detail.bins);
+  }
   if (const auto shrunken = shrinking_text(subject)) data["warnings"].push_back(*shrunken);
   return data;
 }

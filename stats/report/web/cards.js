@@ -34,9 +34,10 @@ function cards(view) {
     });
     const card = make('section', 'card', runChoice(view, column));
     card.append(make('div', 'remark', line.provenance), make('div', 'headlines', ...headlines));
-    if (finding)
-      card.append(
-          make('p', '', finding.text, ' ', zoomButton(view, run, finding.span, '.leading')));
+    if (finding) {
+      const zoom = finding.spans.slice(0, 1).map((span) => zoomButton(view, run, span, '.leading'));
+      card.append(make('p', '', finding.text, ' ', ...zoom));
+    }
     card.append(warningList(warnings[column].filter((text) => !common.includes(text))));
     return card;
   }));

@@ -28,6 +28,6 @@ function figureOf({title, remark, legend = [], runs}, ...body) {
   caption.append(make('span', 'legend', ...legend), make('span', 'saves', ...saves));
   const figure = make('figure', '', make('div', 'saved', make('h2', '', index.title), source));
   figure.append(caption, ...body);
-  figure.id = title.toLowerCase().replace(/\W+/g, '-');
+  figure.id = slug(title);
   return figure;
 }

@@ -94,7 +94,12 @@ function roundValues([low, high], count, binary = false) {
   return {step, values: Array.from({length}, (_, i) => (first + i) * step)};
 }
 
-/** @param {string} text that has to fit above a plot, even on a phone */
-function brief(text) {
-  return text.length > 40 ? `${text.slice(0, 39)}…` : text;
+/** @param {string} text which by default has to fit above a plot, even on a phone */
+function brief(text, most = 40) {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+/** @param {string} title to make an element's id of */
+function slug(title) {
+  return title.toLowerCase().replace(/\W+/g, '-');
 }

@@ -45,7 +45,9 @@ function takeKey({view, look: {picture, step}}, event) {
   const shortcut = event.ctrlKey || event.metaKey || event.altKey;
   if (!action || (shortcut && !event.getModifierState('AltGraph'))) return;
   event.preventDefault();
+  view.held = event.repeat;
   action();
+  view.held = false;
 }
 
 /**

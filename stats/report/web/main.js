@@ -19,23 +19,51 @@ function columnsOr(numbers) {
   return runSections((chosen.length > 0 ? chosen : numbers).slice(0, MOST_COLUMNS).map(loadRun));
 }
 
+/**
+ * The experiment's keys below a prefix, as the user wrote them.
+ * @param {string} prefix
+ */
+function keysUnder(prefix, name = '') {
+  const own =
+      Object.entries(index.definition).filter(([key, value]) => value && key.startsWith(prefix));
+  return own.map(([key, value]) => `${name}${key.slice(prefix.length)} = ${brief(value, 120)}`);
+}
+
+/** What was compared, and under which load. */
+function setupNotes() {
+  const arms = index.arms.map((arm) => {
+    return `${arm} (${keysUnder(`arms.${arm}.`).join(', ') || 'no keys of its own'})`;
+  });
+  const load =
+      [...keysUnder('workload.'), ...['actions.', 'data.'].flatMap((key) => keysUnder(key, key))];
+  return [
+    make('p', 'note arms', make('strong', '', 'Arms: '), arms.join('; ')),
+    make('p', 'note load', make('strong', '', 'Load: '), load.join(', ') || 'the default'),
+  ];
+}
+
 /** @param {number} point */
 function overviewPage(point) {
-  const runs = columnsOr((index.points[point] || index.points[0]).typical);
+  const runs = columnsOr(index.points[point].typical);
   if (index.arms.length === 0) {
     return [header([]), ALL_RUNS.length > MOST_COLUMNS ? runIndex(ALL_RUNS) : '', ...runs];
   }
+  const percentiles = percentileFigure(point);
+  const onLatency = index.metrics[0].name.includes('latency');
   const machines = make('strong', 'machines', machinesText(index.runs));
   const definition = table(['key', 'value'], Object.entries(index.definition));
   return [
     header([]),
     make('p', 'note', index.note),
     make('p', 'note', machines, ' ', index.assumptions),
+    ...setupNotes(),
+    warningList(index.warnings),
     columns(index.metrics.flatMap(sweepFigure), 2),
     ...index.metrics.map(outcomeFigure),
-    warningList(index.warnings),
+    ...(onLatency ? percentiles : []),
     runIndex(ALL_RUNS),
     ...runs,
+    ...(onLatency ? [] : percentiles),
     folded('The experiment', make('div', 'wide', definition)),
     folded('The comparison as text', make('pre', '', index.summary)),
   ];
@@ -61,7 +89,7 @@ function pageAt(place) {
   if (runs.length > 0) return runPage(runs[0], parseInt(place.get('checkpoint') || '', 10));
   const arm = {point: Number(place.get('point')), arm: place.get('arm') || ''};
   const numbers = arm.arm ? runsOfArm(arm) : [];
-  if (numbers.length === 0) return overviewPage(arm.point);
+  if (numbers.length === 0) return overviewPage(index.points[arm.point] ? arm.point : 0);
   const list = Object.assign(runIndex(numbers), {open: true});
   return [header(armSteps(arm)), list, ...columnsOr(numbers)];
 }
@@ -72,8 +100,10 @@ function showAddress() {
   // On a later visit to an entry of the history, the browser goes back to where the reader was.
   if (history.state) return;
   history.replaceState('visited', '');
+  const plot = place.has('at') &&
+      (document.getElementById(`${place.get('at')}`) || main.querySelector('.area'));
   const card = place.has('point') && !place.has('arm') && main.querySelector('.card');
-  (card || main).scrollIntoView();
+  (plot || card || main).scrollIntoView({block: plot ? 'center' : 'start'});
 }
 
 const main = document.body.appendChild(make('main', ''));

@@ -113,11 +113,15 @@ class MapFigure {
       shapes: (frame) => {
         const context =
             canvasOf(frame.width * devicePixelRatio, frame.height * devicePixelRatio, canvas);
+        const image = new ImageData(canvas.width || 1, canvas.height);
         for (const points of shown()) {
           // The crowd is the same for all runs, or the one with fewer points would look denser.
           const peers = this.points.flat().filter(({cloud}) => cloud.actor === points.cloud.actor);
-          points.paint(context, frame, Math.max(...peers.map((each) => each.inView(frame).length)));
+          const crowd = Math.max(...peers.map((each) => each.inView(frame).length));
+          canvas.style.color = ACTOR_COLOURS[points.cloud.actor];
+          points.paint(image, frame, {colour: getComputedStyle(canvas).color, crowd});
         }
+        context.putImageData(image, 0, 0);
         key.replaceChildren(...markFiles(axis(), plot.chart));
         const notes = run.notes.filter(({time}) => time >= frame.xs[0] && time <= frame.xs[1]);
         plot.chart.labelAcross(

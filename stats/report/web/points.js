@@ -40,21 +40,16 @@ class Points {
   /**
    * The more points share the plot, the smaller and fainter they are, so that a scatter turns into
    * a tint and whatever has order stands out from it.
-   * @param {CanvasRenderingContext2D} context
+   * @param {ImageData} image
    * @param {Frame} frame
-   * @param {number} crowd how many points to reckon with
+   * @param {{colour: string, crowd: number}} look as rgb(), and how many points to reckon with
    */
-  paint(context, frame, crowd) {
-    const {width, height, style} = context.canvas;
+  paint({data, width, height}, frame, {colour, crowd}) {
     const density = crowd / (frame.width * frame.height);
     const side = density < 0.01 ? 3 : 2;
     const opacity = Math.min(Math.max(0.25 / (density * side * side), 0.08), 0.9);
     const size = Math.round(side * devicePixelRatio);
-    style.color = ACTOR_COLOURS[this.cloud.actor];
-    const colour = (getComputedStyle(context.canvas).color.match(/\d+/g) || []).map(Number);
-    const image = new ImageData(width, height);
-    const {data} = image;
-    new Uint32Array(data.buffer).fill(new Uint32Array(Uint8Array.of(...colour, 0).buffer)[0]);
+    const rgb = (colour.match(/\d+/g) || []).map(Number);
     const fine = new Frame(frame.xs, frame.ys, {width, height});
     for (const i of this.inView(frame)) {
       const left = Math.round(fine.x(this.times[i]) - size / 2);
@@ -62,13 +57,12 @@ class Points {
       const bottom = Math.min(Math.max(top + size, Math.round(fine.y(this.lows[i]))), height);
       for (let y = Math.max(top, 0); y < bottom; y++) {
         for (let x = Math.max(left, 0); x < Math.min(left + size, width); x++) {
-          const alpha = 4 * (y * width + x) + 3;
-          data[alpha] += (255 - data[alpha]) * opacity;
+          const at = 4 * (y * width + x);
+          const alpha = opacity + (1 - opacity) * data[at + 3] / 255;
+          for (let c = 0; c < 3; c++) data[at + c] += (rgb[c] - data[at + c]) * opacity / alpha;
+          data[at + 3] = 255 * alpha;
         }
       }
     }
-    const layer = canvasOf(width, height);
-    layer.putImageData(image, 0, 0);
-    context.drawImage(layer.canvas, 0, 0);
   }
 }

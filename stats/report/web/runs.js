@@ -25,10 +25,13 @@ function timePlots(view) {
     const any = view.runs.some((run) => run.clouds.some((cloud) => cloud.picture === picture));
     return any ? new MapFigure(view, picture).element : [];
   });
-  const leading = view.basis('transactions') ? 'Transactions a second' : 'Longest sync';
-  const tracks = tracksFor(view).flatMap((track) => trackFigure(view, track, track[0] === leading));
-  return maps.length + tracks.length > 0 ? make('section', 'plots', toolbar, ...maps, ...tracks) :
-                                           '';
+  const all = tracksFor(view);
+  const [leading, others] = [true, false].map((leads) => {
+    const own = all.filter(([title]) => (title === leadingTrack(view)) === leads);
+    return own.flatMap((track) => trackFigure(view, track, leads));
+  });
+  const figures = [...leading, ...maps, ...others];
+  return figures.length > 0 ? make('section', 'plots', toolbar, ...figures) : '';
 }
 
 /** @param {Run[]} runs */

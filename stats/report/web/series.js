@@ -30,23 +30,23 @@ function stepsOf(view, run, line) {
         bins.reduce((all, bin, j) => all + bin * (j + 1 < bins.length ? width : lastWidth), 0);
     const joined = {mean: sum / (to - from), most: Math.max(...bins), least: Math.min(...bins)};
     const value = joined[line.join || 'mean'] / (line.per ? divisors[steps.length].value : 1);
-    steps.push({from, to, value, width: line.join === 'least' ? finest : count * width});
+    steps.push({from, to, value, width: line.join ? finest : count * width});
   }
   return steps;
 }
 
 /**
- * One vertical range for all runs.
+ * One vertical range for all runs. A logarithmic one reaches down by a factor of about `depth`.
  * @param {Quantity} quantity
  * @param {number[]} values
  * @returns {Span}
  */
-function rangeOf({scale}, values) {
+function rangeOf({scale}, values, depth = 3000) {
   const shown = values.filter((value) => value > 0 && isFinite(value));
   if (shown.length === 0) return [scale === 'log' ? 0.001 : 0, 1];
   const [least, most] = [Math.min(...shown), Math.max(...shown)];
   if (scale !== 'log') return [0, most * 1.1];
-  return [10 ** Math.floor(Math.log10(Math.max(least / 1.1, most / 300))), most * 1.6];
+  return [10 ** Math.floor(Math.log10(Math.max(least / 1.1, most / depth))), most * 1.6];
 }
 
 /**
@@ -124,9 +124,12 @@ function trackFigure(view, [title, remark, quantity, ...all], leading) {
       height: leading ? 100 : 72,
       vertical: () => verticalAxis(quantity, rangeOf(quantity, tops())),
       shapes: (frame) => {
-        const span = leading && run.finding ? run.finding.span : [];
-        const edges = stroke(span.map((time) => frame.upright(time)).join(''), INK, DASHED);
-        return [...drawn[column].map((line) => stepShape(line, frame)), edges];
+        const {name, spans: [worst]} = run.finding || {name: '', spans: []};
+        const paths = drawn[column].map((line) => stepShape(line, frame));
+        if (!leading || !worst || worst[1] < frame.xs[0] || worst[0] > frame.xs[1]) return paths;
+        const [from, to] = [Math.max(worst[0], frame.xs[0]), Math.min(worst[1], frame.xs[1])];
+        plot.chart.labelAcross([{value: (from + to) / 2, label: name}], -5);
+        return [...paths, stroke(worst.map((time) => frame.upright(time)).join(''), INK, DASHED)];
       },
       step: (time, direction) => {
         const {steps} = drawn[column].find((line) => line.steps.length > 0) || drawn[column][0];

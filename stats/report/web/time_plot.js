@@ -25,6 +25,8 @@ function backdropKey({runs}) {
   for (const phase of runs.some((run) => run.phases.length > 0) ? ['writing', 'syncing'] : []) {
     key.append(legendEntry(`var(--${phase})`, `checkpoint ${phase}`));
   }
+  if (runs.some(({finding}) => finding && finding.spans.length > 0))
+    key.append(legendEntry('var(--finding)', 'the finding'));
   if (runs.some((run) => run.notes.length > 0)) key.append(make('span', '', '┆ mark'));
   return key;
 }
@@ -77,22 +79,27 @@ class TimePlot {
     // Many readouts may change together, and a screen reader should speak only one.
     area.addEventListener('focus', () => this.readout.setAttribute('aria-live', 'polite'));
     area.addEventListener('blur', () => this.readout.removeAttribute('aria-live'));
+    area.id = `${slug(look.name)}-${view.runs.indexOf(run) + 1}`;
+    area.onfocus = area.onpointerdown = () => (view.at = area.id);
     area.addEventListener('keydown', (event) => takeKey(this, event));
     followPointers(this);
   }
 
-  /** @param {Frame} frame in which to draw the checkpoints and the marks */
+  /** @param {Frame} frame in which to draw the checkpoints, the marks and the finding */
   backdrop(frame) {
-    const {phases, notes} = this.run;
-    const shades = ['writing', 'syncing'].map((phase, i) => {
-      const bands = phases.filter((times) => times[i] < times[i + 1]).map((times) => {
-        const [left, right] = [frame.x(times[i]), frame.x(times[i + 1])];
+    const {phases, notes, finding} = this.run;
+    /** @type {(name: string, spans: number[][]) => SVGElement} */
+    const shade = (name, spans) => {
+      const bands = spans.filter(([from, to]) => from < to).map(([from, to]) => {
+        const [left, right] = [frame.x(from), frame.x(to)];
         return `M${left} 0H${Math.max(right, left + 1)}V${frame.height}H${left}Z`;
       });
-      return shape('path', {class: phase, d: bands.join(''), fill: `var(--${phase})`});
-    });
+      return shape('path', {class: name, d: bands.join(''), fill: `var(--${name})`});
+    };
+    const marks = stroke(notes.map(({time}) => frame.upright(time)).join(''), FAINT_INK, DASHED);
     return [
-      ...shades, stroke(notes.map(({time}) => frame.upright(time)).join(''), FAINT_INK, DASHED)
+      shade('writing', phases), shade('syncing', phases.map((times) => times.slice(1))),
+      shade('finding', finding ? finding.spans : []), marks
     ];
   }
 }
@@ -106,9 +113,11 @@ class TimePlot {
  */
 function zoomButton(view, run, span, figure) {
   return button('Zoom', () => {
-    view.zoom(scaled(span, 5));
     const area = document.querySelectorAll(`${figure} .area`)[view.runs.indexOf(run)];
-    (area || document.querySelector('.plots')).scrollIntoView({block: 'center'});
     if (area instanceof HTMLElement) area.focus({preventScroll: true});
+    // A short stall shows in the bins of the transactions only beside their neighbours.
+    const bins = figure === '.leading' && run.series.tps ? 5 * run.series.tps.width : 0;
+    view.zoom(fitted(scaled(span, 5), view.whole, bins));
+    (area || document.querySelector('.plots')).scrollIntoView({block: 'center'});
   });
 }

@@ -53,6 +53,7 @@ function tracksFor(view) {
     [
       'Transaction latency', load, time,
       {name: 'longest latency', label: 'longest', colour: pale, join: 'most'},
+      {name: 'p99', label: 'p99 of # bins', colour: 'var(--wine)', join: 'most'},
       {name: 'waiting', label: 'mean', colour: INK, per: 'tps'}
     ],
     [
@@ -66,4 +67,21 @@ function tracksFor(view) {
     ['Controller cache', 'awaiting destage · modelled', bytes, area('controller')],
     ['Other devices busy', `summed · ${device}`, busy, area('others busy')],
   ];
+}
+
+/** @param {View} view Returns the title of the track that shows the experiment's metric. */
+function leadingTrack(view) {
+  const {name} = index.metrics[0] || {name: ''};
+  /** @type {[title: string, series: string, metrics: RegExp][]} */
+  const choices = [
+    ['Transaction latency', 'longest latency', /latency|stall_ms|limit|skipped|behind|backlog/],
+    ['Longest sync', 'longest', /commit|sync/],
+    ['Data device busy', 'busy', /^device/],
+    ['Transactions a second', 'tps', /./],
+  ];
+  const found = choices.find(([, series, metrics]) => {
+    const present = view.runs.flatMap((run) => Object.keys(run.series));
+    return metrics.test(name) && present.some((each) => each.startsWith(series));
+  });
+  return found ? found[0] : 'Longest sync';
 }

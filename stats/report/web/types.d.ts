@@ -63,6 +63,7 @@ interface Index {
   version: string;
   note: string;
   assumptions: string;
+  loadBasis: string;
   warnings: string[];
   summary: string;
   definition: Record<string, string>;
@@ -122,7 +123,8 @@ interface Run {
   actors: Cells[];
   checkpoints: {span: Span; cells: Cells; actors: Cells[]}[];
   stalls: {span: Span; cells: Cells; wal: boolean}[];
-  finding?: {span: Span; text: string};
+  // The worst of its spans is first.
+  finding?: {text: string; name: string; spans: Span[]};
 }
 
 interface Tick {

@@ -4,6 +4,7 @@
 //   written=0.2_0.5          the heights shown in a picture, from 0 to 1; likewise `issued`
 //   hide=WAL&hide=backends   roles that the pictures leave out
 //   by=files                 the vertical axis of "As issued"
+//   at=as-written-2          the plot that was last used, at which a bookmark opens
 'use strict';
 
 const DARK_THEME = matchMedia('screen and (prefers-color-scheme: dark)');
@@ -61,6 +62,9 @@ class View {
       if (from < to && isFinite(to - from)) this.set(key, [from, to]);
     }
     this.hidden = new Set(place.getAll('hide'));
+    this.at = place.get('at') || '';
+    /** Whether a key is being held, whose changes then share one entry of the history. */
+    this.held = false;
     /** The time that the reader points at, or NaN. */
     this.pointed = NaN;
     /** @type {Record<'change' | 'point', (() => void)[]>} */
@@ -111,6 +115,7 @@ class View {
   commit() {
     this.redraw();
     const place = currentPlace();
+    const before = `${[...place].sort()}`;
     for (const key of ['hide', 'by', ...Object.keys(this.spans)]) place.delete(key);
     for (const [key, span] of Object.entries(this.spans)) {
       const text = span.map((edge) => Number(edge.toFixed(10))).join('_');
@@ -118,8 +123,9 @@ class View {
     }
     for (const actor of this.hidden) place.append('hide', actor);
     if (this.issuedBy === 'files') place.set('by', 'files');
-    // Browsers limit how often the history may change, and a held key goes on at the plot's edge.
-    if (`${place}` !== `${currentPlace()}`) history.replaceState(history.state, '', `#${place}`);
+    if (`${[...place].sort()}` === before) return;
+    place.set('at', this.at);
+    history[this.held ? 'replaceState' : 'pushState'](history.state, '', `#${place}`);
   }
 
   /** @param {number} time */

@@ -13,24 +13,6 @@ namespace {
 
 using Catch::Contains;
 
-// The time that the device spent on a role's writes between two times.
-double device_seconds(const std::vector<Traced>& requests, const std::string& role,
-                      const Seconds& span) {
-  double sum = 0;
-  for (const Traced& one : requests) {
-    const double end = one.seconds + to_seconds(one.event.outcome.duration);
-    const double start = end - to_seconds(one.event.outcome.service);
-    if (one.role == role) sum += std::max(std::min(end, span.to) - std::max(start, span.from), 0.0);
-  }
-  return sum;
-}
-
-double number_after(const std::string& text, const std::string& words) {
-  CAPTURE(text, words);
-  REQUIRE(text.find(words) != std::string::npos);
-  return std::stod(text.substr(text.find(words) + words.size()));
-}
-
 // Each line of an SVG file's text, as the browser reads it, with a space after it.
 std::string words_of_image(ReportPage& page, const std::filesystem::path& image) {
   page.open(image);
@@ -51,35 +33,48 @@ double brightness(ReportPage& page, const std::string& selector, const std::stri
 
 }  // namespace
 
-TEST_CASE(
-    "in a browser, a card with no deep dip gives the time and the shares of its lowest second") {
-  ReportPage page;
-  write_experiment(page / "results", 1, 10);
-  write_server_trace(page / "live");
-  std::filesystem::remove(page / "results/runs/unsorted-1/trace");
-  replay_slowly(page / "live", page / "results/runs/unsorted-1/trace");
-  change_results(page / "results", [](stats::Results& results) {
-    for (stats::RunResult& run : results.runs) {
-      run.bins.start_s = run.begin_s = 0;
-      run.end_s = 20;
-      run.bins.tps[5] = run.figure("tps");
-      run.bins.tps[11] = 0.9 * run.figure("tps");
-    }
-  });
+TEST_CASE("in a browser, a verdict on p99 leads to the stall, and Back and a bookmark follow") {
+  ReportPage page(kPhone);
+  write_stalled_experiment(page / "results");
   page.show({"results"});
+  CHECK(page.text(".arms") ==
+        "Arms: unsorted (server.checkpoint_sort = off); sorted (no keys of its own)");
+  CHECK(page.text(".load") == "Load: clients = 8");
+  CHECK(page.texts(".plots h3").at(0) == "Transaction latency");
+  CHECK(page.texts("#latency-by-percentile text.x") ==
+        std::vector<std::string>{"p50", "p99", "max"});
 
-  const std::vector<Traced> requests =
-      traced(page / "results/runs/unsorted-1/trace", trace::Op::device_write);
-  const auto share = [&](const Seconds& span) {
-    const double checkpointer = device_seconds(requests, "checkpointer", span);
-    return 100 * checkpointer / (checkpointer + device_seconds(requests, "WAL", span));
+  // All but its times, which count from the measurement, is what `explain` says.
+  const std::string explained =
+      output_of(run_orderfs({"explain", page / "results/runs/sorted-1", "--json"}));
+  const nlohmann::json episode = nlohmann::json::parse(explained).at("episodes").at(0);
+  const std::string card = ".card:nth-child(2)";
+  CHECK_THAT(page.text(card + " p"),
+             Catch::StartsWith("1 stall, 5.00 to 5.40 s: transactions took up to 400 ms"));
+  page.click(card + " p button");
+  CHECK(page.shows({2.7, 7.7}));
+  const std::string plot = plot_of("transaction-latency", 2);
+  CHECK(page.in_sight(plot + " .area"));
+  CHECK(page.text(plot + " .label") == "stall: " + episode.at("cause").get<std::string>());
+  CHECK(page.evaluate(plot + " .finding", "it.getBoundingClientRect().right") ==
+        Approx(page.at(plot, 5.4).x).margin(2));
+  for (const auto& [seconds, p99] : {std::pair(4.5, "9 ms"), std::pair(5.5, "400 ms")}) {
+    page.tap(page.at(plot, seconds));
+    CHECK_THAT(page.text(plot + " .readout"), Contains(std::string("p99 of 1 s bins ") + p99));
+  }
+  const auto edge = [&](const std::string& selector, const std::string& side) -> double {
+    return page.evaluate(selector, "it.getBoundingClientRect()." + side);
   };
-  REQUIRE(share({11, 12}) > share({0, 20}) + 20);
-  const std::string finding = page.text(".card p");
-  CHECK_THAT(finding, Contains("no deep dip. It was lowest from 11.0 to 12.0 s"));
-  CHECK(number_after(finding, "checkpointer ") == Approx(share({11, 12})).margin(2));
-  page.click(".card button");
-  CHECK(page.shows({9, 14}));
+  CHECK(edge(plot + " .area", "top") - edge(plot + " .caption", "bottom") <
+        edge(plot + " .caption", "top") -
+            edge(plot_of("transaction-latency", 1) + " .graph", "bottom"));
+
+  const std::string bookmark = page.evaluate("location.hash");
+  page.back();
+  CHECK(page.shows({0, 20}));
+  page.open(page / "report.html", bookmark);
+  CHECK(page.shows({2.7, 7.7}));
+  CHECK(page.in_sight(plot + " .area"));
   page.check_no_problems();
 }
 

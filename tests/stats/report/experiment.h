@@ -88,6 +88,31 @@ void change_results(const std::filesystem::path& folder, Change change) {
   }
 }
 
+// An experiment on p99, with pgbench's logs. Each second has 200 transactions, of which the slowest
+// three take 9 ms and the others 2 ms. But three of those that start in second 5 take 400 ms, and
+// no other ends meanwhile.
+inline void write_stalled_experiment(const std::filesystem::path& folder) {
+  write_experiment(folder, 1, 10);
+  change_results(folder, [](stats::Results& results) {
+    results.metrics = {"latency_p99_ms"};
+    results.definition = {{"arms.unsorted.server.checkpoint_sort", "off"},
+                          {"workload.clients", "8"}};
+    for (stats::RunResult& run : results.runs) {
+      run.figures.insert({{"latency_p50_ms", 2}, {"latency_p99_ms", 9}, {"latency_max_ms", 400}});
+      run.figures["tps"] = 200;
+      const std::int64_t started_us = trace::Reader(run.trace()).header().started_unix_ns / 1000;
+      std::string log;
+      for (std::int64_t i = 0; i < 20 * 200; ++i) {
+        if (i > 1000 && i < 1080) continue;
+        const std::int64_t end = started_us + 10'000'000 + 5000 * i;
+        const int latency = i >= 1080 && i < 1083 ? 400'000 : i % 200 / 3 == 50 ? 9000 : 2000;
+        log += fmt::format("0 {} {} 0 {} {}\n", i, latency, end / 1'000'000, end % 1'000'000);
+      }
+      write_file(run.folder / "transactions-clients.1", log);
+    }
+  });
+}
+
 // Makes the experiment's six repeats a sweep of three points, on assumed machines. Sorting gains
 // 10%, 20% and 40% in TPS, and adds 40% to the latency. One run of the second point failed.
 inline void write_sweep(const std::filesystem::path& folder) {

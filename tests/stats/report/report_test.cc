@@ -74,15 +74,29 @@ TEST_CASE("a steady gauge reads the same in the last time bin") {
   for (const TimeBins::Bin& bin : time_bins.bins()) CHECK(bin.dirty / bin.seconds == Approx(1000));
 }
 
-TEST_CASE("a report says when throughput dipped, and what the device did meanwhile") {
+TEST_CASE("a dip in throughput is the finding only of an experiment on throughput") {
   const test::TempDir dir;
   test::write_experiment(dir / "results", 1, 1000);
+  const auto finding = [&dir] {
+    return nlohmann::json::parse(data_in(html_of(dir, "results"), "run-0"))["finding"]["text"];
+  };
+  CHECK_THAT(
+      finding(),
+      Catch::StartsWith("Throughput was lowest from 5.0 to 6.0 s: 0 tps against a mean of 100."));
+  test::change_results(dir / "results",
+                       [](Results& results) { results.metrics = {"latency_p99_ms"}; });
+  CHECK_THAT(finding(), Catch::StartsWith("No stall"));
+}
+
+TEST_CASE("a log that cannot be read costs a run its finding and its p99, and not its plots") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 10);
+  write_file(dir / "results/runs/unsorted-1/transactions-clients.1", "not a log\n");
   const auto run = nlohmann::json::parse(data_in(html_of(dir, "results"), "run-0"));
-  CHECK(run["finding"]["text"] ==
-        "Throughput was lowest from 5.0 to 6.0 s, in a checkpoint's write phase: 0 tps against a "
-        "mean of 100. The data device was 50% busy, working for: checkpointer 100%.");
-  CHECK_THAT(data_in(html_of(dir, "results", {.data_limit = 40 * kKiB}), "run-0"),
-             Contains("about 50% busy, working for, roughly: checkpointer"));
+  CHECK_THAT(run["finding"]["text"],
+             Contains("not looked for") && Contains("transactions-clients.1"));
+  CHECK_THAT(run["warnings"].dump(), Contains("Its p99 is not drawn"));
+  CHECK(run["clouds"][0]["seen"] == 10);
 }
 
 TEST_CASE("on the real device, a report calls only the times of requests measured") {
@@ -110,7 +124,6 @@ TEST_CASE("a checkpoint that never ended is shaded up to its checkpointer's last
   }
   const auto run = nlohmann::json::parse(data_in(html_of(dir, "trace"), "run-0"));
   CHECK(run["phases"].at(0).at(2) == Approx(2).margin(0.001));
-  CHECK_THAT(run["finding"]["text"], !Contains("checkpoint"));
 }
 
 TEST_CASE("a report names the real filesystem above the model, and says that it was shrunken") {

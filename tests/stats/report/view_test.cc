@@ -49,7 +49,6 @@ TEST_CASE("in a browser, a report draws the order, zooms and drills down") {
   page.click(".card:nth-child(2) button");
   CHECK(page.shows({3, 8}));  // around the second in which the run stood still
   CHECK(page.in_sight(plot_of("transactions-a-second", 2) + " .area"));
-  CHECK(page.in_sight(plot_of("data-device-busy", 2) + " .area"));
 
   page.click("a[href$='arm=sorted']");
   CHECK_THAT(page.text(".run-index"),
