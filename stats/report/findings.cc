@@ -6,13 +6,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/text.h"
 #include "stats/format/numbers.h"
-#include "stats/results/metrics.h"
+#include "stats/report/provenance.h"
+#include "stats/summary/parts.h"
 
 namespace orderfs::stats::report {
 namespace {
 
-constexpr double kDipBelow = 0.8;  // of the run's mean
 // A run is odd if its distance from its arm's median is above both this share of the median and
 // this many median deviations.
 constexpr double kOddShare = 0.15;
@@ -23,37 +24,12 @@ double median_of(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-std::optional<Finding> deep_dip(const Subject& subject) {
-  const TransactionBins& bins = subject.run->bins;
-  const Recording& recording = *subject.recording;
-  const auto edge = [&bins](std::size_t i) {
-    return Time(from_seconds(bins.start_s + i * bins.width_s));
-  };
-  // About a twentieth of the run, so that one empty bin of a slow run is no dip.
-  const std::size_t length = std::max<std::size_t>(bins.tps.size() / 20, 1);
-  const Duration slack = from_seconds(bins.width_s / 2);
-  std::optional<std::size_t> worst;
-  double lowest = 0;
-  double sum = 0;
-  for (std::size_t end = 1; end <= bins.tps.size(); ++end) {
-    sum += bins.tps[end - 1] - (end > length ? bins.tps[end - 1 - length] : 0);
-    if (end < length || edge(end - length) + slack < recording.begin) continue;
-    if (edge(end) - slack > recording.end || (worst && sum >= lowest)) continue;
-    worst = end - length;
-    lowest = sum;
-  }
-  const double tps = std::max(lowest / length, 0.0);
-  const double mean = subject.run->figure("tps");
-  if (!worst || tps >= kDipBelow * mean) return std::nullopt;
-  const TimeRange dip{edge(*worst), edge(*worst + length)};
-  const std::string text = fmt::format(
-      "Throughput was lowest from {:.1f} to {:.1f} s: {:.0f} tps against a mean of {:.0f}.",
-      subject.seconds(dip.from), subject.seconds(dip.to), tps, mean);
-  return Finding{text + " " + recording.explanation.calm, "lowest", {dip}};
-}
+}  // namespace
 
 // An episode's own first sentence counts from the start of the trace, and so is made anew.
-Finding worst_episode(const Subject& subject, const std::vector<Episode>& episodes) {
+std::string finding_text(const Subject& subject) {
+  const std::vector<Episode>& episodes = subject.recording->explanation.episodes;
+  if (episodes.empty()) return subject.recording->explanation.calm;
   const Episode& episode = episodes.front();
   const std::size_t others = episodes.size() - 1;
   std::vector<std::string> sentences = episode.sentences;
@@ -67,19 +43,32 @@ Finding worst_episode(const Subject& subject, const std::vector<Episode>& episod
   if (!episode.advice.empty()) sentences.push_back(episode.advice_sentence());
   if (others > 0)
     sentences.push_back("orderfs explain shows " + counted(others, "other cause") + ".");
-  Finding finding{fmt::to_string(fmt::join(sentences, " ")), "stall: " + episode.cause, {episode}};
-  finding.where.insert(finding.where.end(), episode.stalls.begin(), episode.stalls.end());
-  return finding;
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
-}  // namespace
-
-Finding main_finding(const Results& results, const Subject& subject) {
-  const Explanation& explanation = subject.recording->explanation;
-  if (!explanation.episodes.empty()) return worst_episode(subject, explanation.episodes);
-  const bool on_rate =
-      subject.run != nullptr && metric_named(results.metrics.front()).quantity == Quantity::rate;
-  return (on_rate ? deep_dip(subject) : std::nullopt).value_or(Finding{explanation.calm});
+std::vector<std::string> caveats_of(const Results& results, const std::vector<Subject>& subjects) {
+  constexpr std::string_view kBullet = "  - ";
+  TextLayout page(kUnwrapped);
+  show_caveats(results, page);
+  std::vector<std::string> caveats;
+  for (const std::string_view line : split(page.text(), '\n')) {
+    if (line.starts_with(kBullet)) caveats.emplace_back(line.substr(kBullet.size()));
+  }
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Subject& subject : subjects) {
+    if (subject.run == nullptr || !subject.run->ok()) continue;
+    std::vector<std::string> own(subject.flags.begin() + subject.run->flags.size(),
+                                 subject.flags.end());
+    if (subject.recording)
+      std::ranges::copy(subject.recording->summary.warnings, std::back_inserter(own));
+    if (const auto shrunken = shrinking_text(subject)) own.push_back(*shrunken);
+    for (const std::string& text : own) names[text].push_back(subject.run->id);
+  }
+  for (const auto& [text, ids] : names) {
+    const std::string more = ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "";
+    caveats.push_back(ids.size() == subjects.size() ? text : ids.front() + more + ": " + text);
+  }
+  return caveats;
 }
 
 std::optional<std::string> odd_throughput(const Results& results, const RunResult& run) {

@@ -8,15 +8,15 @@
 
 namespace orderfs::stats::report {
 
-struct Finding {
-  std::string text;
-  std::string name;              // of its stretches, above a plot
-  std::vector<TimeRange> where;  // the worst first; none if the run was calm
-};
+// A width for the parts of the summary, whose lines the browser breaks.
+inline constexpr std::size_t kUnwrapped = 100'000;
 
-// The worst episode of a run with a recording, as `stats` and `explain` have it. Without one, a
-// deep dip in throughput if that is what `results` compare.
-Finding main_finding(const Results& results, const Subject& subject);
+// The worst episode of a run with a recording, as `stats` and `explain` have it; or that it is
+// calm.
+std::string finding_text(const Subject& subject);
+
+// All that the summary warns of, and then what only the report knows of the runs.
+std::vector<std::string> caveats_of(const Results& results, const std::vector<Subject>& subjects);
 
 // Says so if the run's TPS is far from that of the other runs of its arm on the same machine.
 std::optional<std::string> odd_throughput(const Results& results, const RunResult& run);

@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "stats/report/findings.h"
 #include "stats/report/page.h"
-#include "stats/report/palette.h"
 #include "stats/report/provenance.h"
 #include "stats/report/tables.h"
-#include "stats/report/typical.h"
 #include "stats/results/full_size.h"
+#include "stats/summary/parts.h"
 #include "stats/verdict/change_text.h"
+#include "stats/verdict/requirement.h"
 
 namespace orderfs::stats::report {
 
@@ -100,27 +101,33 @@ json metric_data(const Results& results, const Metric& metric) {
   }
   json comparisons = json::array();
   for (const auto& each : own) comparisons.push_back(comparison_data(results, each, relative));
+  std::vector<double> required;
+  for (const std::string& text : results.require) {
+    const Condition condition(text);
+    if (relative && condition.relative && condition.column == metric.name)
+      required.push_back(condition.bound);
+  }
   const bool virtual_clock = std::ranges::any_of(results.runs, &RunResult::virtual_clock);
-  return {{"name", metric.name},
-          {"label", metric.label},
-          {"unit", metric.unit},
-          {"relative", relative},
-          {"geometric", geometric},
-          {"comparisons", comparisons},
-          {"basis", metric_basis(metric, virtual_clock)}};
+  return {{"name", metric.name},    {"label", metric.label},
+          {"unit", metric.unit},    {"relative", relative},
+          {"geometric", geometric}, {"comparisons", comparisons},
+          {"required", required},   {"basis", basis_of(metric, virtual_clock)}};
 }
 
 }  // namespace
 
 json index_data(const Results& results, const std::vector<Subject>& subjects, const Axes& axes) {
+  TextLayout answer(kUnwrapped);
+  for (const auto show : {show_observed, show_best, show_requirements}) show(results, answer);
   json data = {
       {"title", results.title},
       {"version", ORDERFS_VERSION},
       {"note", results.note},
       {"assumptions", assumptions_text(results)},
-      {"loadBasis",
-       transaction_basis(std::ranges::any_of(results.runs, &RunResult::virtual_clock))},
-      {"warnings", results.warnings},
+      {"loadBasis", subjects.front().load_basis()},
+      {"caveats", caveats_of(results, subjects)},
+      {"answer", answer.text()},
+      {"tradeOffs", trade_off_data(results)},
       {"summary", results.summary},
       {"definition", results.definition},
       {"arms", results.arms},
@@ -132,6 +139,8 @@ json index_data(const Results& results, const std::vector<Subject>& subjects, co
        {{"actors", kActorHeadings},
         {"checkpoints", kCheckpointHeadings},
         {"stalls", kStallHeadings}}}};
+  for (const auto& [key, value] : results.search.candidate)
+    data["definition"]["arms.best." + key] = value;
   for (const Subject& subject : subjects) data["runs"].push_back(run_line(results, subject));
   for (const std::string& name : results.metrics)
     data["metrics"].push_back(metric_data(results, metric_named(name)));

@@ -18,6 +18,7 @@ void write_page(const Results& results, std::vector<Subject>& subjects, const Ax
 // What every view needs: the experiment, a line for each run, and the axes.
 nlohmann::json index_data(const Results& results, const std::vector<Subject>& subjects,
                           const Axes& axes);
+nlohmann::json trade_off_data(const Results& results);
 // A run's series and tables.
 nlohmann::json run_data(const Results& results, const Subject& subject, const Detail& detail);
 nlohmann::json clouds_data(const Subject& subject, const Axes& axes);

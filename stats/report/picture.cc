@@ -8,11 +8,10 @@
 #include <map>
 #include <set>
 
-#include "stats/report/palette.h"
+#include "stats/report/findings.h"
 #include "stats/report/provenance.h"
 #include "stats/report/svg.h"
 #include "stats/report/tables.h"
-#include "stats/report/typical.h"
 #include "stats/results/full_size.h"
 #include "stats/verdict/change_text.h"
 
@@ -46,7 +45,7 @@ std::string verdict_line(const Results& results, const MetricComparison& compari
   }
   const bool virtual_clock = std::ranges::any_of(results.runs, &RunResult::virtual_clock);
   return fmt::format("{}, {}: {} {} against {} {}, {} ({}): {}", metric.label,
-                     metric_basis(metric, virtual_clock), comparison.arm,
+                     basis_of(metric, virtual_clock), comparison.arm,
                      value_text(metric, change.value), results.arms.front(),
                      value_text(metric, change.baseline), change_text(metric, change),
                      evidence_text(metric, comparison), verdict_text(results, comparison));
@@ -217,7 +216,7 @@ class HeadlinePicture {
       write(spread_remark(metric_named(comparison.metric), comparison.spread), {.size = 12});
     }
     write(assumptions_text(results_), {.size = 12});
-    for (const std::string& warning : results_.warnings) write(warning, kWarning);
+    for (const std::string& caveat : caveats_of(results_, {})) write(caveat, kWarning);
   }
 
   void write_column_heads() {
@@ -284,8 +283,7 @@ class HeadlinePicture {
         most = std::max(most, tps * subject->rate_factor());
     }
     if (most == 0) return;
-    const char* basis = transaction_basis(columns_[0]->run->virtual_clock);
-    write(fmt::format("Transactions a second ({})", basis), kHeading);
+    write(fmt::format("Transactions a second ({})", columns_[0]->load_basis()), kHeading);
     draw_row(90, [most](const Panel& panel) {
       panel.draw_frame("tps");
       panel.draw_throughput(1.1 * most);

@@ -150,12 +150,4 @@ std::string written_remark(const Summary& summary) {
   return fmt::format("the what-if '{}', which no process asked for", clipped(summary.what_if));
 }
 
-const char* transaction_basis(bool virtual_clock) {
-  return virtual_clock ? "on the virtual clock" : "measured";
-}
-
-const char* metric_basis(const Metric& metric, bool virtual_clock) {
-  return metric.needs == Needs::requests ? basis_of(metric) : transaction_basis(virtual_clock);
-}
-
 }  // namespace orderfs::stats::report

@@ -21,10 +21,6 @@ std::string assumptions_text(const Results& results);
 // A sentence on what moves a change over the assumed machines, or "".
 std::string spread_remark(const Metric& metric, const Spread& spread);
 
-// "measured", "on the virtual clock" or "modelled".
-const char* transaction_basis(bool virtual_clock);
-const char* metric_basis(const Metric& metric, bool virtual_clock);
-
 // Where the writes of the picture "As written" come from.
 std::string written_remark(const Summary& summary);
 

@@ -177,7 +177,8 @@ void add_checkpoints(json& data, const Subject& subject, const Recording& record
 }
 
 // What a shrunken run cannot show.
-void add_bursts(json& data, const Subject& subject, const Recording& recording, std::size_t most) {
+void add_bursts(json& data, const Subject& subject, const Recording& recording,
+                const Detail& detail) {
   const Summary& summary = recording.summary;
   const Order order = summary.main_order();
   Recording::Classes lengths;
@@ -190,12 +191,20 @@ void add_bursts(json& data, const Subject& subject, const Recording& recording, 
       {"WAL flush time", recording.wal_flushes},
       {"fsync time", recording.other_syncs}};
   for (const auto* stalls : {&summary.slowest_wal_flushes, &summary.slowest_syncs}) {
-    for (const Stall& stall : std::span(*stalls).first(std::min(stalls->size(), most))) {
+    for (const Stall& stall : std::span(*stalls).first(std::min(stalls->size(), detail.stalls))) {
       data["stalls"].push_back({{"span", subject.span(stall.time, stall.time + stall.duration)},
                                 {"wal", stalls == &summary.slowest_wal_flushes},
                                 {"cells", stall_row(subject, stall)}});
     }
   }
+  if (subject.run != nullptr) add_p99(data, subject, detail.bins);
+  json& finding = data["finding"] = {{"text", finding_text(subject)}, {"spans", json::array()}};
+  if (recording.explanation.episodes.empty()) return;
+  const Episode& worst = recording.explanation.episodes.front();
+  finding["name"] = "stall: " + worst.cause;
+  finding["spans"].push_back(subject.span(worst.from, worst.to));
+  for (std::size_t i = 0; i < std::min(worst.stalls.size(), detail.notes); ++i)
+    finding["spans"].push_back(subject.span(worst.stalls[i].from, worst.stalls[i].to));
 }
 
 void add_recording(json& data, const Subject& subject, const Recording& recording,
@@ -211,7 +220,7 @@ void add_recording(json& data, const Subject& subject, const Recording& recordin
   data["actors"] = actor_rows(subject, summary.run);
   add_timeline(data, subject, recording);
   add_checkpoints(data, subject, recording, detail.checkpoints);
-  if (!subject.shrunken()) add_bursts(data, subject, recording, detail.stalls);
+  if (!subject.shrunken()) add_bursts(data, subject, recording, detail);
   for (const Recording::Note& note : recording.notes) {
     data["notes"].push_back({{"time", subject.seconds(note.time)}, {"text", clipped(note.text)}});
   }
@@ -230,18 +239,10 @@ json run_data(const Results& results, const Subject& subject, const Detail& deta
   for (const char* map : {"basis", "series", "lacks", "histograms"}) data[map] = json::object();
   if (subject.run != nullptr && subject.run->ok()) {
     data["end"] = subject.seconds(Time(from_seconds(subject.run->end_s)));
-    data["basis"]["transactions"] = transaction_basis(subject.run->virtual_clock);
+    data["basis"]["transactions"] = subject.load_basis();
     add_transactions(data, subject, detail.bins);
   }
   if (subject.recording) add_recording(data, subject, *subject.recording, detail);
-  if (subject.recording && !subject.shrunken()) {
-    const Finding finding = main_finding(results, subject);
-    data["finding"] = {{"text", finding.text}, {"name", finding.name}, {"spans", json::array()}};
-    for (const TimeRange& one :
-         std::span(finding.where).first(std::min(finding.where.size(), detail.notes)))
-      data["finding"]["spans"].push_back(subject.span(one.from, one.to));
-    if (subject.run != nullptr) add_p99(data, subject, detail.bins);
-  }
   if (const auto shrunken = shrinking_text(subject)) data["warnings"].push_back(*shrunken);
   return data;
 }

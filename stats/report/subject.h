@@ -1,8 +1,10 @@
-// One run on the report: a trace, or a run of an experiment.
+// The runs on the report, each a trace or a run of an experiment; and what the page and the
+// headline picture agree on about them.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "stats/report/recording.h"
@@ -26,6 +28,9 @@ struct Subject {
   // "machine 2: KEY=VALUE, ...", if its experiment assumes one for each repeat.
   std::string assumed;
 
+  const char* load_basis() const {
+    return run != nullptr && run->virtual_clock ? "modelled" : "measured";
+  }
   // A shrunken run is shown at full size, and what does not convert is left out (full_size.h).
   bool shrunken() const { return run != nullptr && run->shrunken(); }
   double size_factor() const { return run != nullptr ? run->shrink_size : 1; }
@@ -34,5 +39,18 @@ struct Subject {
   double seconds(Time time) const { return to_seconds(time - origin) * time_factor(); }
   std::pair<double, double> span(Time from, Time to) const { return {seconds(from), seconds(to)}; }
 };
+
+// Names, as Cloud::name() gives them, with their colours. Later ones are drawn over earlier ones.
+using Palette = std::vector<std::pair<std::string, std::string>>;
+Palette actor_colours(const std::vector<Subject>& subjects);
+
+inline constexpr std::size_t kMostColumns = 4;
+
+// A run of each arm at the point, as positions in `subjects`. They are of the repeat whose last arm
+// did in the middle against its first, so that the opening picture is not the luckiest. If no
+// repeat is whole, they are the arms' first runs, and good ones where there are any. Of bare
+// traces they are the first.
+std::vector<std::size_t> typical_runs(const Results& results, const std::vector<Subject>& subjects,
+                                      int point);
 
 }  // namespace orderfs::stats::report

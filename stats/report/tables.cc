@@ -131,8 +131,8 @@ std::vector<Cells> figure_rows(const Subject& subject, std::vector<std::string> 
     const std::optional<double> value = full_size_figure(*subject.run, name);
     if (!value || std::ranges::any_of(rows, [&](auto& row) { return row[0] == metric.label; }))
       return;
-    rows.push_back({metric.label, value_text(metric, *value),
-                    metric_basis(metric, subject.run->virtual_clock)});
+    rows.push_back(
+        {metric.label, value_text(metric, *value), basis_of(metric, subject.run->virtual_clock)});
   };
   metrics.insert(metrics.end(), {"tps", "latency_p99_ms"});
   std::ranges::for_each(metrics, add);

@@ -11,8 +11,11 @@ namespace orderfs::test {
 class TraceScript {
  public:
   explicit TraceScript(const std::filesystem::path& path,
-                       std::string_view settings = "policy=passthrough\n")
-      : writer_(create_trace_file(path), {.program_version = "test"}, {.lossless = true}) {
+                       std::string_view settings = "policy=passthrough\n",
+                       std::int64_t started_unix_ns = 0)
+      : writer_(create_trace_file(path),
+                {.program_version = "test", .started_unix_ns = started_unix_ns},
+                {.lossless = true}) {
     add({.op = trace::Op::set, .text = settings});
   }
   ~TraceScript() { writer_.close(); }

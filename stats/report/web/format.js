@@ -53,7 +53,8 @@ function distinctSizeTexts(sizes) {
  * @param {number} value
  */
 function metricText({unit}, value) {
-  return unit === 'bytes' ? sizeText(value) : `${threeDigits(value)} ${unit}`.trim();
+  return unit === 'bytes' ? sizeText(value) :
+                            `${threeDigits(value)} ${unit}`.trim().replace(' %', '%');
 }
 
 /** @param {number} seconds */

@@ -3,18 +3,18 @@
 'use strict';
 
 /** @param {Metric} metric Its span includes no change, and magnifies none that shows as 0.0%. */
-function spanOfChanges({comparisons, relative}) {
+function spanOfChanges({comparisons, relative, required}) {
   const values = comparisons.flatMap(({change = 0, bounds = [], band = []}) => {
     return [change, ...bounds, ...band];
   });
-  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const [low, high] = [Math.min(0, ...values, ...required), Math.max(0, ...values, ...required)];
   return scaled(high - low > (relative ? 0.05 : 0) ? [low, high] : [-1, 1], 1.12);
 }
 
 /**
  * A dot on a line as long as the interval, over a band as long as the range over the assumed
  * machines. The dot of a single pair is hollow.
- * @param {Comparison} comparison
+ * @param {Interval} interval
  * @param {(change: number) => Pixel} pixel
  */
 function intervalShape({arm, cells, change = 0, bounds, band, identical}, pixel, colour = INK) {

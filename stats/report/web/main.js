@@ -48,8 +48,11 @@ function overviewPage(point) {
   if (index.arms.length === 0) {
     return [header([]), ALL_RUNS.length > MOST_COLUMNS ? runIndex(ALL_RUNS) : '', ...runs];
   }
-  const percentiles = percentileFigure(point);
-  const onLatency = index.metrics[0].name.includes('latency');
+  // The distributions lead only an experiment on latency.
+  const charts =
+      [...index.tradeOffs.flatMap(tradeOffFigure), ...index.metrics.flatMap(sweepFigure)];
+  const last = percentileFigure(point);
+  if (index.metrics[0].name.includes('latency')) charts.push(...last.splice(0));
   const machines = make('strong', 'machines', machinesText(index.runs));
   const definition = table(['key', 'value'], Object.entries(index.definition));
   return [
@@ -57,13 +60,14 @@ function overviewPage(point) {
     make('p', 'note', index.note),
     make('p', 'note', machines, ' ', index.assumptions),
     ...setupNotes(),
-    warningList(index.warnings),
-    columns(index.metrics.flatMap(sweepFigure), 2),
+    warningList(index.caveats.slice(0, 8)),
+    index.caveats.length > 8 ? folded('More caveats', warningList(index.caveats.slice(8))) : '',
+    make('pre', 'answer', index.answer.trim()),
     ...index.metrics.map(outcomeFigure),
-    ...(onLatency ? percentiles : []),
+    columns(charts, 2),
     runIndex(ALL_RUNS),
     ...runs,
-    ...(onLatency ? [] : percentiles),
+    columns(last, 2),
     folded('The experiment', make('div', 'wide', definition)),
     folded('The comparison as text', make('pre', '', index.summary)),
   ];

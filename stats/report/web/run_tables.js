@@ -1,12 +1,6 @@
 // The tables under the plots.
 'use strict';
 
-/** @param {View} view What a table's title says about its device figures. */
-function deviceBasis(view) {
-  const any = view.runs.some((run) => run.clouds.some((cloud) => cloud.picture === 'issued'));
-  return any ? ` (device figures: ${view.basis('issued')})` : '';
-}
-
 /**
  * One table of all the runs' rows, if there are any.
  * @param {View} view
@@ -41,7 +35,7 @@ function tableByRun({runs}, valuesIn, differencesOnly = false) {
 /** @param {View} view */
 function runTables(view) {
   const {headings} = index;
-  const device = deviceBasis(view);
+  const device = ` (device figures: ${view.basis('issued')})`;
   const checkpoints = runTable(view, `Checkpoints${device}`, headings.checkpoints, (run) => {
     return run.checkpoints.map(({cells: [name, ...rest]}, checkpoint) => {
       return [linkTo({runs: run.number, checkpoint}, `no. ${name}`), ...rest];

@@ -48,7 +48,9 @@ function checkpointSections(run, {span, cells, actors}) {
   const view = new View([run], scaled(span, 1.06));
   const {headings} = index;
   return [
-    ...runTable(view, `This checkpoint${deviceBasis(view)}`, headings.checkpoints, () => [cells]),
+    ...runTable(
+        view, `This checkpoint (device figures: ${run.basis.issued})`, headings.checkpoints,
+        () => [cells]),
     ...runTable(view, 'By role, while it ran', headings.actors, () => actors), timePlots(view),
     make('h2', '', 'The whole run'), histograms(view), ...runTables(view)
   ];

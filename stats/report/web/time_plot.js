@@ -26,7 +26,7 @@ function backdropKey({runs}) {
     key.append(legendEntry(`var(--${phase})`, `checkpoint ${phase}`));
   }
   if (runs.some(({finding}) => finding && finding.spans.length > 0))
-    key.append(legendEntry('var(--finding)', 'the finding'));
+    key.append(legendEntry('var(--finding)', 'stall'));
   if (runs.some((run) => run.notes.length > 0)) key.append(make('span', '', '┆ mark'));
   return key;
 }

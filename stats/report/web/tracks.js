@@ -79,9 +79,8 @@ function leadingTrack(view) {
     ['Data device busy', 'busy', /^device/],
     ['Transactions a second', 'tps', /./],
   ];
-  const found = choices.find(([, series, metrics]) => {
-    const present = view.runs.flatMap((run) => Object.keys(run.series));
-    return metrics.test(name) && present.some((each) => each.startsWith(series));
-  });
+  const present = view.runs.flatMap((run) => Object.keys(run.series)).join();
+  const found =
+      choices.find(([, series, metrics]) => metrics.test(name) && present.includes(series));
   return found ? found[0] : 'Longest sync';
 }

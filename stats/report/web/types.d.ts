@@ -33,18 +33,20 @@ interface RunLine {
   provenance: string;
 }
 
-interface Comparison {
-  point: number;
+interface Interval {
   arm: string;
-  // The change, its interval, its range over the assumed machines, and the verdict.
   cells: Cells;
-  remark: string;
-  // The first three as numbers. A comparison whose verdict is withheld has none.
+  // A comparison whose verdict is withheld has none of these.
   change?: number;
   bounds?: Span;
   band?: Span;
-  identical: boolean;
+  identical?: boolean;
 }
+
+// Its cells are the change, its interval, its range over the assumed machines, and the verdict.
+type Comparison = Interval&{point: number; remark: string};
+// Its `change` is its height, and a word has no `x`.
+type Dot = Interval&{label: string; x?: number; chosen?: boolean};
 
 interface Metric {
   name: string;
@@ -54,6 +56,7 @@ interface Metric {
   geometric: boolean;
   // Its changes are in percent, and not in its unit.
   relative: boolean;
+  required: number[];
   comparisons: Comparison[];
 }
 
@@ -64,7 +67,9 @@ interface Index {
   note: string;
   assumptions: string;
   loadBasis: string;
-  warnings: string[];
+  caveats: string[];
+  answer: string;
+  tradeOffs: (Record<'across'|'label'|'unit'|'remark', string>&{required: number[]; dots: Dot[]})[];
   summary: string;
   definition: Record<string, string>;
   arms: string[];

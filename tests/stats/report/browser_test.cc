@@ -121,7 +121,20 @@ TEST_CASE("in a browser, four traces say where they come from, and share their t
 TEST_CASE("in a browser, a sweep shows each metric with its interval and its range") {
   ReportPage page;
   write_sweep(page / "results");
+  change_results(page / "results", [](stats::Results& results) {
+    results.require = {"latency_p99_ms < 300", "tps > +20%"};
+  });
   page.show({"results"});
+
+  // Each requirement is a line: 300 lies between the arms' 230 and 322, and +20% is the middle dot.
+  const auto heights = [&page](const std::string& selector) -> std::vector<double> {
+    return page.each(selector, "it.getBBox().y + it.getBBox().height / 2");
+  };
+  const auto [top, bottom] = std::ranges::minmax(heights("#p99-latency-against-clients circle"));
+  CHECK((bottom - heights("#p99-latency-against-clients .required").at(0)) / (bottom - top) ==
+        Approx(70.0 / 92).margin(0.03));
+  CHECK(heights("#change-in-tps .required").at(0) ==
+        Approx(heights("#change-in-tps circle").at(1)).margin(1));
 
   CHECK(page.texts(".outcome h3") == std::vector<std::string>{"p99 latency", "Throughput"});
   CHECK_THAT(page.text("#p99-latency"),

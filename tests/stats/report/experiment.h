@@ -10,6 +10,8 @@
 
 namespace orderfs::test {
 
+inline constexpr std::int64_t kStartedUs = 1'700'000'000'000'000;
+
 // After 10 s of warm-up, a window of 20 s. From its second 2 to its second 12 a checkpoint writes
 // each block of a table once, and keeps the device busy half of the time.
 inline void write_checkpoint_trace(const std::filesystem::path& path, bool sorted, int blocks) {
@@ -21,7 +23,7 @@ inline void write_checkpoint_trace(const std::filesystem::path& path, bool sorte
   std::iota(order.begin(), order.end(), 0);
   if (!sorted) std::shuffle(order.begin(), order.end(), std::mt19937(1));
 
-  TraceScript script(path, "policy=noop\ndevice=disk\n");
+  TraceScript script(path, "policy=noop\ndevice=disk\n", kStartedUs * 1000);
   script.wait(12s);
   script.add(
       {.op = Op::mark, .detail = 1, .process = script.process(checkpointer), .text = "cause=time"});
@@ -100,11 +102,10 @@ inline void write_stalled_experiment(const std::filesystem::path& folder) {
     for (stats::RunResult& run : results.runs) {
       run.figures.insert({{"latency_p50_ms", 2}, {"latency_p99_ms", 9}, {"latency_max_ms", 400}});
       run.figures["tps"] = 200;
-      const std::int64_t started_us = trace::Reader(run.trace()).header().started_unix_ns / 1000;
       std::string log;
       for (std::int64_t i = 0; i < 20 * 200; ++i) {
         if (i > 1000 && i < 1080) continue;
-        const std::int64_t end = started_us + 10'000'000 + 5000 * i;
+        const std::int64_t end = kStartedUs + 10'000'000 + 5000 * i;
         const int latency = i >= 1080 && i < 1083 ? 400'000 : i % 200 / 3 == 50 ? 9000 : 2000;
         log += fmt::format("0 {} {} 0 {} {}\n", i, latency, end / 1'000'000, end % 1'000'000);
       }

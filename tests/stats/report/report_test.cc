@@ -74,18 +74,38 @@ TEST_CASE("a steady gauge reads the same in the last time bin") {
   for (const TimeBins::Bin& bin : time_bins.bins()) CHECK(bin.dirty / bin.seconds == Approx(1000));
 }
 
-TEST_CASE("a dip in throughput is the finding only of an experiment on throughput") {
+TEST_CASE("a calm run's card points at nothing, and the top of the page has every caveat") {
   const test::TempDir dir;
-  test::write_experiment(dir / "results", 1, 1000);
-  const auto finding = [&dir] {
-    return nlohmann::json::parse(data_in(html_of(dir, "results"), "run-0"))["finding"]["text"];
-  };
-  CHECK_THAT(
-      finding(),
-      Catch::StartsWith("Throughput was lowest from 5.0 to 6.0 s: 0 tps against a mean of 100."));
-  test::change_results(dir / "results",
-                       [](Results& results) { results.metrics = {"latency_p99_ms"}; });
-  CHECK_THAT(finding(), Catch::StartsWith("No stall"));
+  test::write_experiment(dir / "results", 3, 10);
+  test::change_results(dir / "results", [](Results& results) {
+    results.runs[0].flags = {{RunFlag::cpu_bound, "the CPUs were busy"}};
+  });
+  const std::string html = html_of(dir, "results");
+  const auto finding = nlohmann::json::parse(data_in(html, "run-0"))["finding"];
+  CHECK_THAT(finding["text"], Catch::StartsWith("No stall"));
+  CHECK(finding["spans"].empty());
+  CHECK_THAT(nlohmann::json::parse(data_in(html, "index"))["caveats"].dump(),
+             Contains("is flagged cpu-bound: the CPUs were busy") &&
+                 Contains("sorted-3: Its 50 tps are far from"));
+}
+
+TEST_CASE("the trade-off of a search has its trials, and a bound that follows from the start") {
+  const test::TempDir dir;
+  test::write_experiment(dir / "results", 1, 10);
+  test::write_sweep(dir / "results/search");
+  test::change_results(dir / "results", [](Results& results) {
+    results.arms = {kStartArm, kBestArm};
+    for (RunResult& run : results.runs) run.arm = run.arm == "sorted" ? kBestArm : kStartArm;
+    results.searched = {"clients"};
+    results.goal = {"clients"};
+    results.require = {"tps > +15%"};
+    results.search.candidate = {{"clients", "8"}};
+  });
+  const auto plot =
+      nlohmann::json::parse(data_in(html_of(dir, "results"), "index"))["tradeOffs"].at(0);
+  CHECK(plot["required"].at(0) == Approx(115));
+  REQUIRE(plot["dots"].size() == 6);
+  for (const auto& dot : plot["dots"]) CHECK(dot["chosen"] == (dot["x"] == 8));
 }
 
 TEST_CASE("a log that cannot be read costs a run its finding and its p99, and not its plots") {

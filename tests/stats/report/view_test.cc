@@ -45,11 +45,6 @@ TEST_CASE("in a browser, a report draws the order, zooms and drills down") {
   page.click(plot + " .area", 2);
   CHECK(page.shows({0, 20}));
 
-  page.show_on({.width = 1280, .height = 600});
-  page.click(".card:nth-child(2) button");
-  CHECK(page.shows({3, 8}));  // around the second in which the run stood still
-  CHECK(page.in_sight(plot_of("transactions-a-second", 2) + " .area"));
-
   page.click("a[href$='arm=sorted']");
   CHECK_THAT(page.text(".run-index"),
              Contains("50 tps are far from the median") && !Contains("unsorted"));
