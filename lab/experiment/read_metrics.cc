@@ -67,18 +67,6 @@ std::string why_not_given(const Plan& plan, const std::string& name) {
          (hint.empty() ? "; `orderfs figures` lists them" : hint);
 }
 
-// A command may report what pgbench would have, such as a latency, but no other column.
-void check_figure_names(const RunSpec& spec) {
-  const std::set<std::string> columns{"arm", "repeat", "run", "status", "flags", "seed", "clock"};
-  for (const std::string& name : spec.named_figures) {
-    const stats::Metric metric = stats::metric_named(name);
-    const bool taken =
-        metric.known && (metric.needs != stats::Needs::transactions || !spec.groups.empty());
-    if (!taken && !columns.contains(name)) continue;
-    throw UsageError("the figure '{}' has the name of one of orderfs's own; choose another", name);
-  }
-}
-
 // At a fixed rate every arm that keeps up has the same TPS. A shrunken run cannot judge their
 // latency, but it can say how much of the device they need.
 std::vector<std::string> usual_metrics(const Plan& plan) {
@@ -183,9 +171,6 @@ void read_observed(Keys& keys, const WholeSpec& whole, Plan& plan) {
 }
 
 std::vector<std::string> read_metrics(const Definition& definition, const Plan& plan) {
-  for (const std::vector<RunSpec>& arms : plan.specs) {
-    std::for_each(arms.begin(), arms.end(), check_figure_names);
-  }
   const DefinedKey* given = nullptr;
   for (const DefinedKey& key : definition.keys) {
     if (key.key == kMetricsKey) {

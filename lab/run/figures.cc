@@ -6,7 +6,6 @@
 #include "lab/run/io_figures.h"
 #include "lab/run/load_figures.h"
 #include "lab/workload/load.h"
-#include "stats/analysis/lateness.h"
 #include "stats/analysis/summarize.h"
 
 namespace orderfs::lab {
@@ -48,73 +47,6 @@ void add_checkpoints(const Window& window, double trace_start, stats::RunResult&
         static_cast<double>(window.checkpoints.size() - 1);
   }
 }
-
-// What the trace shows of the window itself, which opens later than the mark that ends the warm-up.
-struct WindowTally {
-  double begin_s = 0;
-  double end_s = 0;
-  Gauges at_begin;
-  Gauges at_end;
-  stats::Lateness lateness;
-  IoFigures io;
-  Bytes relation_bytes = 0;
-  stats::ByActor<Bytes> relation_bytes_by{};
-  // A sum, and how many parts it has.
-  struct Mean {
-    double sum = 0;
-    double count = 0;
-    void add(double value, double parts = 1) {
-      sum += value;
-      count += parts;
-    }
-    std::optional<double> value() const {
-      return count > 0 ? std::optional(sum / count) : std::nullopt;
-    }
-  };
-  Mean dirty;
-  Mean device_read_ms;
-  Mean device_write_ms;
-  Mean page_read_ms;
-  Bytes wal_bytes = 0;
-  std::pair<FileId, Bytes> wal_end;
-
-  void add(const trace::Event& event, const stats::Catalog& catalog) {
-    const double time = to_seconds(event.time.time_since_epoch());
-    if (time >= end_s) return;
-    if (event.op == trace::Op::sample) {
-      at_end = *event.gauges;
-      if (time < begin_s) at_begin = at_end;
-    }
-    if (time < begin_s) return;
-    lateness.add(event.outcome);
-    io.add(event, catalog);
-    if (event.op == trace::Op::write &&
-        catalog.file(event.file).info.kind == postgres::FileKind::relation) {
-      relation_bytes += event.length;
-      relation_bytes_by[catalog.actor(event)] += event.length;
-    }
-    const double took_ms = 1e3 * to_seconds(event.outcome.duration);
-    if (event.op == trace::Op::sample) dirty.add(static_cast<double>(at_end.dirty));
-    if (event.op == trace::Op::device_read) device_read_ms.add(took_ms);
-    if (event.op == trace::Op::device_write || event.op == trace::Op::device_flush)
-      device_write_ms.add(took_ms);
-    if (event.op == trace::Op::read &&
-        catalog.file(event.file).info.kind == postgres::FileKind::relation)
-      page_read_ms.add(took_ms, static_cast<double>(event.length) / (8 * kKiB));
-    if (event.op == trace::Op::write) follow_wal(event, catalog.file(event.file));
-  }
-
-  // A page that is written again counts once, and the zeros of a new segment not at all.
-  void follow_wal(const trace::Event& event, const stats::Catalog::File& file) {
-    if (file.info.kind != postgres::FileKind::wal ||
-        file.path.find("xlogtemp") != std::string::npos)
-      return;
-    const Bytes end = event.offset + event.length;
-    const bool goes_on = wal_end.first == event.file && wal_end.second <= end;
-    wal_bytes += goes_on ? end - wal_end.second : event.length;
-    wal_end = {event.file, end};
-  }
-};
 
 // Which commands and actions touched the mount, by themselves or through the server. A call counts
 // for those under way if it is the first of a client's process, since pgbench's go on all the time.
@@ -163,45 +95,38 @@ class TaskTally {
   std::set<const TaskSpec*> touched_;
 };
 
+// The window itself may open later than the mark that ends the warm-up.
 void add_trace(const RunSpec& spec, stats::RunResult& result) {
-  WindowTally tally{result.begin_s, result.end_s};
+  IoFigures io;
   TaskTally tasks(spec);
-  const stats::Summary summary =
-      stats::summarize(result.trace(), {.from_mark = kWarmedUpMark, .to_mark = kMeasuredMark},
-                       [&](const trace::Event& event, const stats::Summarizer& summarizer) {
-                         tally.add(event, summarizer.catalog());
-                         tasks.add(event, summarizer.catalog());
-                       });
+  Gauges at_begin;
+  Gauges at_end;
+  const auto follow = [&](const trace::Event& event, const stats::Summarizer& summarizer) {
+    tasks.add(event, summarizer.catalog());
+    const double time = to_seconds(event.time.time_since_epoch());
+    if (time >= result.end_s) return;
+    if (event.op == trace::Op::sample) at_end = *event.gauges;
+    if (time < result.begin_s) {
+      at_begin = at_end;
+    } else {
+      io.add(event, summarizer.catalog());
+    }
+  };
+  const stats::Summary summary = stats::summarize(
+      result.trace(), {.from_mark = kWarmedUpMark, .to_mark = kMeasuredMark}, follow);
   tasks.describe(result);
+  io.describe(spec, result);
   const auto keep = [&result](const char* name, std::optional<double> value) {
     if (value) result.figures[name] = *value;
   };
   keep("ascending_share", summary.checkpoint_order().ascending_share());
   keep("adjacent_share", summary.checkpoint_order().adjacent_share());
-  const auto write_share = [&](stats::Actor actor) {
-    return stats::share(tally.relation_bytes_by[actor], tally.relation_bytes);
-  };
-  keep("checkpointer_write_share", write_share(stats::Actor::checkpointer));
-  keep("backend_write_share", write_share(stats::Actor::backends));
-  keep("relation_write_bytes", tally.relation_bytes);
-  if (tally.wal_end.first != 0) keep("wal_bytes", tally.wal_bytes);
-  keep("late_share", tally.lateness.late_share());
   keep("lost_events", summary.lost_events);
   keep("shim_missing", summary.shim_missing ? 1 : 0);
-  tally.io.describe(spec, result);
-  const bool sees_reads = spec.clock == ClockKind::virtual_time || spec.machine.cache.size != 0;
-  if (sees_reads && spec.has_server() && spec.stack == Stack::model) {
-    keep("server_read_bytes", tally.page_read_ms.count * 8 * kKiB);
-    keep("server_read_mean_ms", tally.page_read_ms.value());
-  }
   if (!spec.modelled()) return;
-  keep("dirty_bytes", tally.dirty.value());
-  keep("device_read_wait_ms", tally.device_read_ms.value());
-  keep("device_write_wait_ms", tally.device_write_ms.value());
   const double length = result.end_s - result.begin_s;
-  keep("device_busy_share", to_seconds(tally.at_end.busy - tally.at_begin.busy) / length);
-  keep("other_devices_busy_share",
-       to_seconds(tally.at_end.others_busy - tally.at_begin.others_busy) / length);
+  keep("device_busy_share", to_seconds(at_end.busy - at_begin.busy) / length);
+  keep("other_devices_busy_share", to_seconds(at_end.others_busy - at_begin.others_busy) / length);
 }
 
 }  // namespace

@@ -12,4 +12,7 @@ namespace orderfs::lab {
 void add_figures(const RunSpec& spec, const Window& window, stats::RunResult& result);
 void add_clock_figures(const ClockAccount& account, stats::RunResult& result);
 
+// The reasons to doubt them. `result` has all its figures.
+std::vector<stats::RunFlag> judge_run(const RunSpec& spec, const stats::RunResult& result);
+
 }  // namespace orderfs::lab

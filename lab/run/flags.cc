@@ -1,9 +1,9 @@
-#include "lab/run/flags.h"
-
+// The reasons to doubt a run's figures.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "lab/run/figures.h"
 #include "lab/run/load_figures.h"
 #include "stats/analysis/lateness.h"
 

@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "lab/experiment/plan.h"
 #include "lab/run/figures.h"
-#include "lab/run/flags.h"
 #include "lab/run/identity.h"
 #include "lab/run/live_subject.h"
 #include "lab/run/recovery.h"
@@ -100,14 +99,7 @@ Window serve_load(const RunSpec& spec, const RunSetup& setup, const RunDirectory
   if (!spec.has_server()) return run_programs(spec, setup, data, mount, modelled, result, progress);
   Duration started = clock.now();
   Server server(*setup.installation, spec.data,
-                {.data = data,
-                 .socket_directory = directory.socket_directory(),
-                 .log = result.folder / "server.log",
-                 .settings = spec.server,
-                 .shim = setup.shim,
-                 .limit = limit,
-                 .reach = setup.reach,
-                 .clock = &clock});
+                setup.server(spec, directory, data, result.folder / "server.log", clock));
   settle_settings(server, spec, result);
   if (modelled != nullptr && result.server.contains("io_method") &&
       result.server["io_method"] == "io_uring") {
@@ -157,15 +149,11 @@ void verify(const RunSpec& spec, const RunSetup& setup, const RunDirectory& dire
             Progress& progress) {
   if (spec.check.empty()) return;
   progress.show("checking the data", 1);
-  ServerSettings settings = spec.server;
-  settings["fsync"] = "off";
-  const Server server(*setup.installation, spec.data,
-                      {.data = data,
-                       .socket_directory = directory.socket_directory(),
-                       .log = folder / "recovery.log",
-                       .settings = settings,
-                       .limit = spec.measure.step_limit,
-                       .reach = setup.reach});
+  Server::Options options =
+      setup.server(spec, directory, data, folder / "recovery.log", wall_clock());
+  options.settings["fsync"] = "off";
+  options.shim.clear();
+  const Server server(*setup.installation, spec.data, options);
   const std::string answer = server.users_sql(spec.check, script_variables(spec.data));
   if (answer != "t") throw Error("after recovery, data.check answers '{}' and not true", answer);
 }

@@ -15,6 +15,14 @@ struct RunSetup {
   std::filesystem::path shim;
   std::filesystem::path clock_library;  // on the virtual clock
   Reach reach;
+
+  // For a server on `data`, which writes `log`.
+  Server::Options server(const RunSpec& spec, const RunDirectory& directory,
+                         const std::filesystem::path& data, const std::filesystem::path& log,
+                         Clock& clock) const {
+    return {data, directory.socket_directory(), log,   spec.server,
+            shim, spec.measure.step_limit,      reach, &clock};
+  }
 };
 
 // Fills result.folder, and adds to `result`. Throws Error if the run fails, and Interrupted.

@@ -49,15 +49,9 @@ void time_recovery(RunSpec spec, const RunSetup& setup, const RunDirectory& dire
   Clock& clock = modelled ? *modelled : wall_clock();
   RunMount mount(spec, directory.data(), directory.mountpoint(), result.folder / "restart-", clock);
   const Duration started = clock.now();
-  Server server(*setup.installation, spec.data,
-                {.data = directory.mountpoint(),
-                 .socket_directory = directory.socket_directory(),
-                 .log = result.folder / "restart.log",
-                 .settings = spec.server,
-                 .shim = setup.shim,
-                 .limit = spec.measure.step_limit,
-                 .reach = setup.reach,
-                 .clock = &clock});
+  Server server(
+      *setup.installation, spec.data,
+      setup.server(spec, directory, directory.mountpoint(), result.folder / "restart.log", clock));
   result.figures["recovery_s"] = to_seconds(clock.now() - started);
   server.stop_immediately();
   if (modelled) modelled->host.finish();

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "lab/results/folder.h"
 #include "lab/run/figures.h"
-#include "lab/run/flags.h"
 #include "lab/workload/transactions.h"
 #include "stats/results/sample.h"
 #include "stats/summary/render.h"
