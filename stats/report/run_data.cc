@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "stats/explain/pgbench_logs.h"
+#include "stats/explain/logs.h"
 #include "stats/report/findings.h"
 #include "stats/report/page.h"
 #include "stats/report/provenance.h"
