@@ -17,7 +17,11 @@ void IoFigures::add(const trace::Event& event, const stats::Catalog& catalog) {
   }
   if (event.file == 0 || trace::is_request(event.op)) return;
   const stats::Catalog::File& touched = catalog.file(event.file);
-  if (catalog.flushes_wal(event)) commits_.add(took);
+  // A commit waits for its own flush, or for one that another backend or the WAL writer makes.
+  const postgres::Role role = catalog.process(event.process).role;
+  if (catalog.flushes_wal(event) &&
+      (role == postgres::Role::backend || role == postgres::Role::wal_writer))
+    commits_.add(took);
   if (event.op == write && touched.info.kind == postgres::FileKind::wal)
     follow_wal(event, touched.path);
   if (touched.info.kind != postgres::FileKind::relation) return;

@@ -232,9 +232,8 @@ This page lists the figures of a run; `orderfs figures --markdown` writes it. Ea
 but for the last ten, which only `run.json` has. `measure.metrics` may name any. They are of the measured window.
 
 - A percentile is by nearest rank, to four digits.
-- A *WAL flush* is a sync or a synchronous write of the WAL by any process of the server, as in
-  `orderfs stats`. A commit that queues behind another's flush waits for up to two, so
-  this is a lower bound on the time of `COMMIT`.
+- The `commit` figures are of the WAL flushes that backends and the WAL writer make, as the mount timed them. A commit
+  that queues behind another's flush waits for up to two, so they are a lower bound on the time of `COMMIT`.
 - The `device` figures count what the modelled queues issued, to all devices.
 - `group_NAME_FIGURE` is a figure of pgbench's clients for one group of them.
 - A command's or an action's own figure is judged by its name. One that ends in `_s`, `_ms` or `_us` is a time,

@@ -52,12 +52,16 @@ std::string value_text(const Metric& metric, double value) {
 std::string figure_text(const ArmFigure& figure) {
   const Metric metric = metric_named(figure.metric);
   const bool share = metric.known && metric.name.ends_with("_share");
-  const auto end = [&](double value) {
-    if (share) return fmt::format("{:.0f}", 100 * value);
-    if (value < 0.1) return fmt::format("{:.2g}", value);
-    return metric.unit == "bytes" ? value_text(metric, value) : significant(value);
-  };
   const std::string mean = share ? percent(figure.mean) : value_text(metric, figure.mean);
+  // Both ends are in the mean's unit.
+  const double unit = metric.unit != "bytes" || figure.mean < 1
+                          ? 1
+                          : std::pow(1024, std::floor(std::log2(figure.mean) / 10));
+  const auto end = [&](double value) {
+    if (share || value / unit >= 100)
+      return fmt::format("{:.0f}", share ? 100 * value : value / unit);
+    return value < 0.1 ? fmt::format("{:.2g}", value) : significant(value / unit);
+  };
   if (end(figure.low) == end(figure.high) || figure.high - figure.low < 1e-9) return mean;
   return fmt::format("{} ({}–{})", mean, end(figure.low), end(figure.high));
 }

@@ -94,7 +94,7 @@ TEST_CASE("every figure of an arm has an interval of its own") {
   const test::TempDir dir;
   const stats::Results read = stats::read_results(stored(results, dir / "results"));
   CHECK(read.figures.at(0).high == Approx(tps.high));
-  CHECK_THAT(unwrapped(read.summary), Contains("TPS 100.0 (75.2–124.8) 100.0 (75.2–124.8)"));
+  CHECK_THAT(unwrapped(read.summary), Contains("TPS 100.0 (75.2–125) 100.0 (75.2–125)"));
 }
 
 TEST_CASE("a folder whose runs all failed takes mended files, and loses none of the user's") {
