@@ -23,11 +23,10 @@ struct CrashTestArguments {
 int run_crash_test(const CrashTestArguments& given) {
   lab::crash::Options options = given.options;
   if (options.check.empty() && !options.sql.empty()) options.check = "postgres";
-  if (options.check.empty() || options.program.empty() == options.sql.empty()) {
+  if (options.check.empty() || options.program.empty() == options.sql.empty() ||
+      (!options.sql.empty() && options.check != "postgres")) {
     throw UsageError("give --check PROGRAM and a program after --, or give --sql FILE");
   }
-  if (!options.sql.empty() && options.check != "postgres")
-    throw UsageError("--sql has its own checker");
   if (options.pg_bin.find('/') != std::string::npos)
     options.pg_bin = std::filesystem::absolute(options.pg_bin);
   for (const std::string& text : given.settings) {
@@ -74,8 +73,7 @@ const Registration kCrashTest([] {
        {"--pg-bin", &o.pg_bin, "A built server's name or a bin directory (default: stock)", "DIR"},
        {"--set", &a->settings, "Change a setting of the server for --sql", "NAME=VALUE"},
        {"--tear", &a->tear, "Where writes tear (default: 4096)", "", false, {"4096", "512"}},
-       {"--check-time", &a->check_time, "A slower checker has failed (default: 5s or more)",
-        "TIME"},
+       {"--check-time", &a->check_time, "A slower checker has failed (default: from 5s)", "TIME"},
        {"--max-size", &a->max_size, "Refuse a larger recording (default: 2GB)", "SIZE"},
        {"--jobs", &o.jobs, "The most checkers at a time (default: one a core)", "N"},
        {"--no-isolation", &o.no_isolation, "Leave the network open and --from writable"},

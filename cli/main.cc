@@ -46,16 +46,12 @@ void declare(CLI::App& app, const Argument& argument) {
 // Moves another program's words out of the parser's reach, which would split "[a,b]". Returns how
 // many words are left to parse.
 int take_verbatim(int argc, char** argv, const Command& command) {
-  const auto takes_value = [&](std::string_view word) {
-    return std::ranges::any_of(command.arguments, [&](const Argument& argument) {
-      return !std::holds_alternative<bool*>(argument.target) &&
-             std::ranges::count(split(argument.name, ','), word) != 0;
-    });
-  };
+  // Where an option has a value, only "--" shows where the other program's words begin.
+  const bool has_values = std::ranges::any_of(
+      command.arguments, [](const Argument& argument) { return !argument.value_name.empty(); });
   int own = 2;
-  while (own < argc && argv[own][0] == '-' && argv[own] != std::string_view("--")) {
-    own = std::min(argc, own + (takes_value(argv[own]) ? 2 : 1));
-  }
+  while (own < argc && (has_values || argv[own][0] == '-') && argv[own] != std::string_view("--"))
+    ++own;
   const int first = own < argc && argv[own] == std::string_view("--") ? own + 1 : own;
   command.verbatim->assign(argv + first, argv + argc);
   return own;

@@ -50,6 +50,7 @@ struct Change {
   ino_t parent = 0;
   ino_t new_parent = 0;
   Attributes attributes;
+  bool mapped = false;  // a write is the writeback of a mapping, whose stores came earlier
   timespec modified{};  // before `begin`
   std::uint32_t name_size = 0;
   std::uint32_t data_size = 0;

@@ -59,7 +59,6 @@ void on_setattr(fuse_req_t request, fuse_ino_t node, struct stat* wanted, int to
       error = fs.tree.clear_set_id_bits(node);
     }
     if (error == 0 && sets(FUSE_SET_ATTR_MODE)) error = fs.tree.set_mode(node, wanted->st_mode);
-    fs.tree.record_attributes(node);
     if (error == 0 && sets(FUSE_SET_ATTR_SIZE)) {
       error = set_size(fs, caller_of(request).thread, node, info, wanted->st_size);
     } else if (error == 0 && sets(FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)) {
@@ -113,10 +112,9 @@ void on_listxattr(fuse_req_t request, fuse_ino_t node, std::size_t size) {
 void on_setxattr(fuse_req_t request, fuse_ino_t node, const char* name, const char* value,
                  std::size_t size, int flags) {
   serve_status(request, [&](Filesystem& fs) {
-    const int error = with_path(
-        fs, node, [&](const char* path) { return ::setxattr(path, name, value, size, flags); });
-    fs.tree.record_attributes(node);  // an ACL sets the mode
-    return error;
+    return fs.tree.change_attributes(node, [&](int fd) {
+      return ::setxattr(path_of_descriptor(fd).c_str(), name, value, size, flags);
+    });
   });
 }
 

@@ -117,10 +117,11 @@ void on_write(fuse_req_t request, fuse_ino_t node, const char* bytes, std::size_
   fs.short_cut.make_way(caller_of(request).thread, *handle.file, offset);
   const WriteFlags flags = flags_of_write(*info);
   const pid_t thread = caller_of(request).thread;
-  const bool syncs = (info->flags & O_DSYNC) != 0 && !flags.mapped;
-  fs.tree.recorder.write(thread, inode_of(handle), offset, {bytes, size}, syncs);
+  trace::Change change{Recorder::Kind::write, inode_of(handle), static_cast<Bytes>(offset)};
+  change.mapped = flags.mapped;
+  fs.tree.recorder.write(thread, change, {bytes, size}, !flags.mapped && (info->flags & O_DSYNC));
   if (flags.sync != SyncScope::none) {
-    fs.tree.recorder.sync(thread, inode_of(handle), flags.sync == SyncScope::data);
+    fs.tree.recorder.sync(thread, change.inode, flags.sync == SyncScope::data);
   }
   fs.engine.calls.write(request_of(request), handle, offset, {bytes, size}, flags);
 }

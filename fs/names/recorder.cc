@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <fstream>
 
 #include "base/error.h"
@@ -40,19 +39,19 @@ void Recorder::add(const trace::Change& change, std::string_view name, std::stri
 
 // One read empties a pipe of any size that a user may give it. A loop might never end.
 void Recorder::take_output() {
-  static std::array<char, kMiB> buffer;
+  static std::string buffer(kMiB, '\0');
   const ssize_t got = ::read(output_.get(), buffer.data(), buffer.size());
   if (got <= 0) return;
   const std::string_view text(buffer.data(), got);
   whole_ = whole_ && write_all(log_.get(), trace::record_of({Kind::output}, {}, text)) == 0;
 }
 
-void Recorder::write(pid_t thread, ino_t inode, Bytes offset, std::string_view data, bool syncs) {
-  add({Kind::write, inode, offset}, {}, data);
+void Recorder::write(pid_t thread, const trace::Change& change, std::string_view data, bool syncs) {
+  add(change, {}, data);
   if (!log_ || !syncs) return;
   const Lock lock(mutex_);
   // The kernel may have split the write.
-  expected_.try_emplace(thread, Range{offset, 0}).first->second.length += data.size();
+  expected_.try_emplace(thread, Range{change.offset, 0}).first->second.length += data.size();
 }
 
 void Recorder::sync(pid_t thread, ino_t inode, bool data_only) {

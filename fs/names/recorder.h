@@ -25,7 +25,7 @@ class Recorder {
 
   void add(const trace::Change& change, std::string_view name = {}, std::string_view data = {});
   // If it `syncs`, the thread's next sync is this write's, and covers no more.
-  void write(pid_t thread, ino_t inode, Bytes offset, std::string_view data, bool syncs);
+  void write(pid_t thread, const trace::Change& change, std::string_view data, bool syncs);
   void sync(pid_t thread, ino_t inode, bool data_only);
   // Anybody on the host may call sync, so it counts only from those whom our parent has started.
   void syncfs(pid_t thread);

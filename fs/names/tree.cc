@@ -95,21 +95,19 @@ int Tree::set_mode(NodeId node, mode_t mode) {
     const Lock lock(mutex);
     inodes.at(node).set_id = (mode & (S_ISUID | S_ISGID)) != 0;
   }
-  return with_descriptor(node,
-                         [&](int fd) { return ::chmod(path_of_descriptor(fd).c_str(), mode); });
+  return change_attributes(node,
+                           [&](int fd) { return ::chmod(path_of_descriptor(fd).c_str(), mode); });
 }
 
 int Tree::set_owner(NodeId node, uid_t user, gid_t group) {
-  return with_descriptor(node,
-                         [&](int fd) { return ::fchownat(fd, "", user, group, AT_EMPTY_PATH); });
+  return change_attributes(node,
+                           [&](int fd) { return ::fchownat(fd, "", user, group, AT_EMPTY_PATH); });
 }
 
 int Tree::clear_set_id_bits(NodeId node) {
   struct stat status {};
   if (const int error = stat(node, status)) return error;
-  const int error = (status.st_mode & (S_ISUID | S_ISGID)) != 0 ? set_owner(node) : 0;
-  record_attributes(node);
-  return error;
+  return (status.st_mode & (S_ISUID | S_ISGID)) != 0 ? set_owner(node) : 0;
 }
 
 int Tree::set_times(NodeId node, const timespec (&times)[2]) {
@@ -124,12 +122,14 @@ int Tree::set_times(NodeId node, const timespec (&times)[2]) {
   });
 }
 
-void Tree::record_attributes(NodeId node) {
-  struct stat status {};
-  if (!recorder.is_on() || stat(node, status) != 0) return;
-  recorder.add({.kind = Recorder::Kind::attributes,
-                .inode = status.st_ino,
-                .attributes = trace::attributes_of(status)});
+int Tree::change_attributes(NodeId node, const Action& action) {
+  const int error = with_descriptor(node, action);
+  if (struct stat now{}; recorder.is_on() && error == 0 && stat(node, now) == 0) {
+    recorder.add({.kind = Recorder::Kind::attributes,
+                  .inode = now.st_ino,
+                  .attributes = trace::attributes_of(now)});
+  }
+  return error;
 }
 
 int Tree::with_descriptor(NodeId node, const Action& action) {

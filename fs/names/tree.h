@@ -36,10 +36,10 @@ class Tree {
   int set_owner(NodeId node, uid_t user = -1, gid_t group = -1);
   int clear_set_id_bits(NodeId node);
   int set_times(NodeId node, const timespec (&times)[2]);
-  // Tells the recorder the mode and the owner, after anything that may have changed them.
-  void record_attributes(NodeId node);
   // The descriptor may be O_PATH. The lock is released meanwhile.
   int with_descriptor(NodeId node, const Action& action);
+  // The same for what may change the mode or the owner, as an ACL does.
+  int change_attributes(NodeId node, const Action& action);
 
   // `maker` is given the parent directory, and makes `name` in it.
   int make(const Caller& caller, NodeId parent, const char* name, const Action& maker,

@@ -4,7 +4,6 @@
 # runs amcheck on every table and B-tree. In single-user mode no worker starts and no socket opens.
 # It prints what each table holds. Of the lines on its standard input, those in that form must be
 # among them, and "check: QUERY" must answer true in the database postgres.
-#
 # Usage: check-postgres.sh POSTGRES new|old   (a new cluster has to work once there is a line)
 set -eu
 postgres=$1
@@ -17,7 +16,7 @@ rm -f postmaster.pid # its pid may be another process's by now
 in_database() {
   "$postgres" --single -j -D . -c exit_on_error=on -c fsync=off -c shared_buffers=16MB -c jit=off \
     -c log_destination=stderr -c log_line_prefix= -c log_min_messages=warning -c lc_messages=C \
-    -c log_min_error_statement=panic "$1" >/dev/null 2>"$scratch/log" || { cat "$scratch/log"; exit 1; }
+    -c log_min_error_statement=panic "$1" >"$scratch/out" 2>"$scratch/log" || { cat "$scratch/log"; exit 1; }
   sed -n 's/^WARNING:  orderfs: //p' "$scratch/log" | tee -a "$scratch/found"
 }
 

@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "lab/crash/directory.h"
-#include "lab/crash/image.h"
 #include "lab/runner/worker.h"
 
 namespace orderfs::lab::crash {
@@ -75,8 +74,7 @@ std::optional<State> Checkers::first_failure(const std::function<std::optional<S
   return std::nullopt;
 }
 
-bool Checkers::fails(State state) {
-  std::optional<State> only = std::move(state);
+bool Checkers::fails(std::optional<State> only) {
   return first_failure([&] { return std::exchange(only, std::nullopt); }).has_value();
 }
 
@@ -87,10 +85,6 @@ std::string Checkers::complaint_about(const State& state) {
   fails(state);
   log_ = "/dev/null";
   return complaints_.at(fingerprint);
-}
-
-void Checkers::excuse(const State& state) {
-  complaints_[Image(history_, state).fingerprint()] = "";
 }
 
 }  // namespace orderfs::lab::crash

@@ -3,10 +3,7 @@
 // ran, and no two checkers meet on a port.
 #pragma once
 
-#include <unordered_map>
-#include <unordered_set>
-
-#include "lab/crash/model.h"
+#include "lab/crash/image.h"
 #include "lab/crash/subject.h"
 
 namespace orderfs::lab::crash {
@@ -20,13 +17,13 @@ class Checkers {
 
   // Checks run ahead, but their verdicts are read in order. Equal states are checked once.
   std::optional<State> first_failure(const std::function<std::optional<State>()>& next);
-  bool fails(State state);
+  bool fails(std::optional<State> only);
   // Checks it again and alone, and remembers that verdict. Returns how it failed, or "".
   std::string complaint_about(const State& state);
   // What the checker printed then.
   std::string output() const { return read_file(subject_.folder / "output", kTiB); }
   // From now on it counts as passing.
-  void excuse(const State& state);
+  void excuse(const State& state) { complaints_[Image(history_, state).fingerprint()] = ""; }
   // The states whose verdicts have been read.
   std::size_t tried() const { return tried_.size(); }
 
@@ -40,8 +37,8 @@ class Checkers {
   const Subject& subject_;
   std::function<void(std::size_t)> waiting_;
   std::filesystem::path log_ = "/dev/null";
-  std::unordered_map<std::uint64_t, std::string> complaints_;  // by Image::fingerprint()
-  std::unordered_set<std::uint64_t> tried_;
+  std::map<std::uint64_t, std::string> complaints_;  // by Image::fingerprint()
+  std::set<std::uint64_t> tried_;
 };
 
 }  // namespace orderfs::lab::crash

@@ -16,20 +16,19 @@ namespace orderfs::lab::crash {
 namespace {
 
 constexpr std::size_t kMostFailures = 100;
+constexpr Duration kLeast = std::chrono::seconds(5);  // that a checker is given
 constexpr Duration kLinePeriod = std::chrono::seconds(20);
 
 void check_places(const Options& options) {
   for (const std::string& place : {options.output, options.work_directory}) {
-    std::filesystem::path path =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(place));
+    auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(place));
     if (!options.from.empty() && control::is_within(path, options.from)) {
       throw UsageError("{} is inside --from, which is only read; see -o and --work-dir", place);
     }
     while (!std::filesystem::exists(path)) path = path.parent_path();
-    if (::access((path / ".").c_str(), W_OK) != 0)
-      throw UsageError("cannot write in {}: {}", place, errno_text(errno));
+    if (::access((path / ".").c_str(), W_OK) != 0) throw UsageError("cannot write in {}", place);
   }
-  if (!options.from.empty()) refuse_beyond(options.max_size, size_of_directory(options.from));
+  if (!options.from.empty()) refuse_beyond(options.max_size, space_taken_by(options.from));
   if (options.no_isolation || Isolation::obstacle().empty() || options.from.empty()) return;
   throw Error("this host cannot guard --from ({}); see --no-isolation", Isolation::obstacle());
 }
@@ -53,42 +52,35 @@ void check_both_ends(const Subject& subject, const Options& options, History& hi
   require(history.end(), "complete state, where nothing is lost");
   if (subject.learn) subject.learn(history, checkers.output());
   require(history.start, "first state, before the program has done or printed anything");
-  const Duration patience = 10 * (wall_clock().now() - began);
-  checkers.limit =
-      options.check_time.value_or(std::max<Duration>(patience, std::chrono::seconds(5)));
+  checkers.limit = options.check_time.value_or(std::max(10 * (wall_clock().now() - began), kLeast));
 }
 
 // After each failure the search begins again, with the cure in the history wherever it applies.
-nlohmann::ordered_json search_states(const History& history, const Options& options,
-                                     Checkers& checkers, Duration began,
-                                     std::vector<Finding>& findings) {
+Json search_states(const History& history, const Options& options, Checkers& checkers,
+                   Duration began, std::vector<Finding>& findings) {
   Cures cures;
   std::set<Moment> cuts_tried;
   std::set<std::string> warnings;
   bool finished = false;
   for (std::size_t failures = 0; failures < kMostFailures; ++failures) {
     const Model model(history, options.filesystem, cures);
-    Search search(model);
+    const auto next = search(model);
     const std::optional<State> failed = checkers.first_failure([&]() -> std::optional<State> {
       const bool enough = static_cast<long>(checkers.tried()) >= options.states.value_or(LONG_MAX);
       if (enough || wall_clock().now() > began + options.time) return std::nullopt;
-      std::optional<State> state = search.next();
+      std::optional<State> state = next();
       if (state) cuts_tried.insert(state->cut);
       return state;
     });
-    finished = !failed && !search.next();
+    finished = !failed && !next();
     if (!failed) break;
     // One that comes at the last moment still deserves its explanation.
     const auto more = explain(model, checkers, *failed, began + options.time * 6 / 5, cures);
     findings.insert(findings.end(), more.begin(), more.end());
-    if (more.empty())
-      warnings.insert(
-          "a state failed and then passed; does the checker depend on chance, or need --jobs 1?");
+    if (more.empty()) warnings.insert("a state failed and then passed; do checkers need --jobs 1?");
     if (cures.after_each == model.cures().after_each) checkers.excuse(*failed);
   }
-  if (!finished)
-    warnings.insert(
-        fmt::format("states are left: it stops at --time, --states or {} failures", kMostFailures));
+  if (!finished) warnings.insert("states are left: it stops at --time, --states or 100 failures");
   if (history.lines.size() > 1 && history.line_steps.front() > history.units.back().step) {
     warnings.insert("all lines came after the last change; does the program flush each one?");
   }
@@ -109,7 +101,7 @@ nlohmann::ordered_json search_states(const History& history, const Options& opti
 
 }  // namespace
 
-nlohmann::ordered_json crash_test(const Options& options) try {
+Json crash_test(const Options& options) try {
   catch_interrupts();
   check_places(options);
   const Workspace workspace(options.work_directory);
@@ -132,8 +124,8 @@ nlohmann::ordered_json crash_test(const Options& options) try {
   });
   check_both_ends(subject, options, history, checkers);
   if (subject.isolated) checkers.jobs = options.jobs.value_or(jobs_for(history));
-  auto result = search_states(history, options, checkers, began, findings);
-  return keep_findings(std::move(result), options, subject, history, findings);
+  const Json result = search_states(history, options, checkers, began, findings);
+  return keep_findings(result, options, subject, history, findings);
 } catch (const Interrupted&) {
   throw Error("interrupted");
 }

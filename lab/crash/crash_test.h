@@ -8,6 +8,8 @@
 
 namespace orderfs::lab::crash {
 
+using Json = nlohmann::ordered_json;
+
 struct Options {
   std::vector<std::string> program;
   std::string check;  // a program, a command for the shell, or "postgres"
@@ -31,7 +33,7 @@ struct Options {
 };
 
 // Shows progress on standard error, and keeps the findings in options.output. Throws Error.
-nlohmann::ordered_json crash_test(const Options& options);
-std::string result_in_words(const nlohmann::ordered_json& result);
+Json crash_test(const Options& options);
+std::string result_in_words(const Json& result);
 
 }  // namespace orderfs::lab::crash

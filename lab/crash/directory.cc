@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -18,16 +17,13 @@ namespace {
 
 using Path = std::filesystem::path;
 
-// In the order of their names, and a directory before what is in it.
-void walk(const Path& path, const std::function<void(const Path&, const struct stat&)>& visit) {
-  throw_if_interrupted();
-  struct stat status {};
-  if (::lstat(path.c_str(), &status) != 0) {
-    throw Error("cannot read {}: {}", path.string(), errno_text(errno));
-  }
-  visit(path, status);
-  if (!S_ISDIR(status.st_mode)) return;
-  for (const Path& child : Paths(std::filesystem::directory_iterator(path), {})) walk(child, visit);
+// It and all that is in it. A directory comes before its content.
+std::map<Path, struct stat> entries_of(const Path& top) {
+  std::map<Path, struct stat> entries;
+  ::lstat(top.c_str(), &entries[top]);
+  for (const Path& path : std::filesystem::recursive_directory_iterator(top))
+    ::lstat(path.c_str(), &entries[path]);
+  return entries;
 }
 
 // Visits a file's runs of pages that are not all zeros. They do not depend on where its holes are.
@@ -50,9 +46,9 @@ void read_runs(const Path& path, const std::function<void(Bytes, std::string_vie
 
 }  // namespace
 
-Bytes size_of_directory(const Path& directory) {
+Bytes space_taken_by(const Path& directory) {
   Bytes size = 0;
-  walk(directory, [&](const Path&, const struct stat& status) { size += status.st_blocks * 512; });
+  for (const auto& [path, status] : entries_of(directory)) size += status.st_blocks * 512;
   return size;
 }
 
@@ -64,51 +60,47 @@ void refuse_beyond(Bytes limit, Bytes size) {
 Paths copy_directory(const Path& source, const Path& copy, const Path& mountpoint) {
   capture({{"cp", "-aT", source, copy}}, std::chrono::hours(1));
   Paths reached{source};
-  walk(copy, [&](const Path& link, const struct stat& status) {
-    if (!S_ISLNK(status.st_mode)) return;
-    const Path inside = link.lexically_relative(copy);
+  for (const auto& [link, status] : entries_of(copy)) {
+    if (!S_ISLNK(status.st_mode)) continue;
+    const Path beside = (source / link.lexically_relative(copy)).parent_path();
     const Path written = std::filesystem::read_symlink(link);
     std::error_code loop;
-    const Path target =
-        std::filesystem::weakly_canonical((source / inside).parent_path() / written, loop);
+    Path target = std::filesystem::weakly_canonical(beside / written, loop);
     const bool stays = control::is_within(target, source);
     if (!stays && std::filesystem::exists(target, loop)) reached.insert(target);
-    if (target.empty() || (stays ? written.is_relative() : written.is_absolute())) return;
+    if (target.empty() || (stays ? written.is_relative() : written.is_absolute())) continue;
+    if (stays) target = mountpoint / target.lexically_relative(source);
     std::filesystem::remove(link);
-    std::filesystem::create_symlink(stays ? mountpoint / target.lexically_relative(source) : target,
-                                    link);
-  });
+    std::filesystem::create_symlink(target, link);
+  }
   return reached;
 }
 
 std::uint64_t log_directory(const Path& top, const Path& log) {
   std::ofstream file(log, std::ios::binary);
   std::uint64_t hash = 0;
-  const auto put = [&](const trace::Change& change, const Path& name = {},
-                       std::string_view data = {}) {
-    file << trace::record_of(change, name.native(), data);
-    hash = hash_of(
-        {hash, hash_of(name.native()), hash_of(data), change.offset, change.attributes.mode});
+  const auto put = [&](const trace::Change& it, std::string_view name, std::string_view data) {
+    throw_if_interrupted();
+    file << trace::record_of(it, name, data);
+    hash = hash_of({hash, hash_of(name), hash_of(data), it.offset, it.attributes.mode});
   };
-  std::map<Path, ino_t> inodes;
   std::set<ino_t> seen;
-  walk(top, [&](const Path& path, const struct stat& status) {
-    const ino_t inode = inodes[path] = status.st_ino;
+  const std::map<Path, struct stat> entries = entries_of(top);
+  for (const auto& [path, status] : entries) {
+    const ino_t inode = status.st_ino;
     const bool first = seen.insert(inode).second;
     put({.kind = first ? Kind::create : Kind::link,
          .inode = inode,
-         .parent = inodes[path.parent_path()],
+         .parent = path == top ? 0 : entries.at(path.parent_path()).st_ino,
          .attributes = trace::attributes_of(status),
          .modified = status.st_mtim},
-        path == top ? "" : path.filename(),
+        path == top ? "" : path.filename().native(),
         S_ISLNK(status.st_mode) ? std::filesystem::read_symlink(path).native() : "");
-    if (!first || !S_ISREG(status.st_mode)) return;
-    read_runs(path, [&](Bytes at, std::string_view run) {
-      put({Kind::write, inode, at}, {}, run);
-    });
-    put({Kind::truncate, inode, static_cast<Bytes>(status.st_size)});
-  });
-  put({Kind::begin});
+    if (!first || !S_ISREG(status.st_mode)) continue;
+    read_runs(path, [&](Bytes at, auto run) { put({Kind::write, inode, at}, "", run); });
+    put({Kind::truncate, inode, static_cast<Bytes>(status.st_size)}, "", "");
+  }
+  put({Kind::begin}, "", "");
   if (!file.flush()) throw Error("cannot write {}: {}", log.string(), errno_text(errno));
   return hash;
 }

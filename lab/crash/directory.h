@@ -6,8 +6,7 @@
 
 namespace orderfs::lab::crash {
 
-// The space that its files take.
-Bytes size_of_directory(const std::filesystem::path& directory);
+Bytes space_taken_by(const std::filesystem::path& directory);
 // Throws if a recording of this size is beyond --max-size.
 void refuse_beyond(Bytes limit, Bytes size);
 

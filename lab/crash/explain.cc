@@ -95,7 +95,7 @@ struct Explainer {
     for (const auto& [named, place] : history.nodes[step.node].names) {
       if (named > moment && !step.changes_name()) before = std::min(before, named);
     }
-    std::set<NodeId> candidates{node_to_sync(step)};
+    std::set<NodeId> candidates{step.node_to_sync()};
     if (step.kind == Kind::create && history.nodes[step.node].is_file())
       candidates.insert(step.node);
     for (const NodeId node : candidates) {

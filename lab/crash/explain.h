@@ -28,13 +28,9 @@ struct Finding {
 std::vector<Finding> explain(const Model& model, Checkers& checkers, const State& failed,
                              Duration deadline, Cures& cures);
 
-// Its symptom, its cause and its cure, a sentence each. Paths and lines in them may hold any bytes.
-std::array<std::string, 3> finding_in_words(const History& history, const Finding& finding);
-
 // Writes each group of findings into a folder of options.output, in place of an earlier test's, and
 // returns `result` with them. With no finding, it makes no folder. Throws Error.
-nlohmann::ordered_json keep_findings(nlohmann::ordered_json result, const Options& options,
-                                     const Subject& subject, const History& history,
-                                     const std::vector<Finding>& findings);
+Json keep_findings(Json result, const Options& options, const Subject& subject,
+                   const History& history, const std::vector<Finding>& findings);
 
 }  // namespace orderfs::lab::crash

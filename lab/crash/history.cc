@@ -6,15 +6,13 @@
 
 #include <cstring>
 #include <map>
-#include <unordered_map>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/fd.h"
 
 namespace orderfs::lab::crash {
 namespace {
-
-using trace::Change;
 
 // Numbers and hashes are what sets apart the files that one piece of code has made.
 std::string without_numbers(std::string_view path) {
@@ -39,18 +37,13 @@ struct Loader {
       if (length > rest.size()) refuse_gaps("its log ends early; is the disk of --work-dir full?");
       return std::exchange(rest, rest.substr(length)).substr(0, length);
     };
-    for (Change change; change.kind != Kind::end;) {
+    for (trace::Change change; change.kind != Kind::end;) {
       std::memcpy(&change, next(sizeof change).data(), sizeof change);
       const std::string_view name = next(change.name_size);
       take(change, name, next(change.data_size));
     }
     if (!unfinished_line_.empty()) take_output("\n");
   }
-
-  struct Present {
-    Attributes attributes;
-    Bytes size = 0;
-  };
 
   NodeId node_of(std::uint64_t inode) const {
     const auto known = nodes_.find(inode);
@@ -69,9 +62,7 @@ struct Loader {
   }
 
   void add(const Step& step) {
-    if (history_.steps.size() == kMostSteps) {
-      throw Error("the recording has more than {} operations", kMostSteps);
-    }
+    if (history_.end() == kMostSteps) throw Error("the recording has over {} steps", kMostSteps);
     history_.steps.push_back(step);
     if (history_.start == 0 || step.node == kNone || step.is_sync()) return;
     for (const NodeId node : {step.node, step.from.directory, step.to.directory}) {
@@ -79,27 +70,30 @@ struct Loader {
     }
   }
 
-  void take(const Change& change, std::string_view name, std::string_view data) {
+  void take(const trace::Change& change, std::string_view name, std::string_view data) {
     if (change.kind == Kind::output) return take_output(data);
     if (change.kind == Kind::syncfs || change.kind == Kind::begin) add({Kind::syncfs});
     if (change.kind == Kind::begin) history_.start = history_.end();
     if (change.kind == Kind::create) {
       nodes_[change.inode] = history_.nodes.size();
       history_.nodes.push_back({change.attributes, data, change.modified});
-      present_.push_back({change.attributes});
     }
     if (!name.empty()) return take_name(change, {node_of(change.parent), name}, data);
     if (change.kind < Kind::attributes || change.kind >= Kind::syncfs) return;
-    Step step{.kind = change.kind,
-              .node = node_of(change.inode),
-              .range = {change.offset, change.length + data.size()},
-              .data = data,
-              .attributes = change.attributes};
-    if (step.is_sync()) step.range = Range::of_hint(change.offset, change.length);
-    if (changes(step, present_[step.node])) add(step);
+    Range range{change.offset, change.length + data.size()};
+    if (change.kind >= Kind::fsync) range = Range::of_hint(range.offset, range.length);
+    add({change.kind,
+         node_of(change.inode),
+         kNone,
+         {},
+         {},
+         range,
+         data,
+         change.attributes,
+         change.mapped});
   }
 
-  void take_name(const Change& change, Place place, std::string_view new_name) {
+  void take_name(const trace::Change& change, Place place, std::string_view new_name) {
     if (change.kind <= Kind::link) {
       give(place, node_of(change.inode));
       return add({.kind = change.kind, .node = node_of(change.inode), .to = place});
@@ -114,16 +108,6 @@ struct Loader {
     add(step);
   }
 
-  // Brings `now` up to date, and returns false if the step does nothing.
-  static bool changes(const Step& step, Present& now) {
-    const Bytes end = step.range.end();
-    const Attributes given = step.attributes;
-    if (step.kind == Kind::attributes) return std::exchange(now.attributes, given) != given;
-    if (step.kind == Kind::truncate) return std::exchange(now.size, end) != end;
-    if (step.kind != Kind::write && step.kind != Kind::allocate) return true;
-    return std::exchange(now.size, std::max(now.size, end)) < end || step.kind == Kind::write;
-  }
-
   void take_output(std::string_view text) {
     for (const char c : text) {
       unfinished_line_ += c;
@@ -135,10 +119,100 @@ struct Loader {
   }
 
   History& history_;
-  std::unordered_map<std::uint64_t, NodeId> nodes_;
+  std::map<std::uint64_t, NodeId> nodes_;
   std::map<Place, NodeId> names_;
-  std::vector<Present> present_;  // by node
   std::string unfinished_line_;
+};
+
+// A block on the disk is the cached block as it was at some moment, and a size on the disk is one
+// that the file has had. So the writes to one block survive as a prefix, and so do the sizes.
+struct Splitter {
+  void take(const Step& step) {
+    if (step.is_sync() || step.kind == Kind::output) return;
+    File& file = files_[step.node];
+    if (step.kind == Kind::write) return take_write(step, file);
+    const Bytes size = step.range.offset;
+    if (step.kind == Kind::truncate && size < file.size) {
+      // The rest of the last block is zeroed in the cache, and may be written first.
+      if (size < block_end(size)) add_bytes(file, {size, block_end(size) - size}, nullptr);
+      file.blocks.erase(file.blocks.lower_bound(block_end(size)), file.blocks.end());
+      file.old_size = std::min(file.old_size, size);
+    }
+    const UnitId unit = add({.range = step.range});
+    if (step.kind <= Kind::attributes) return;
+    // Bytes that are written there later go to new blocks, which the old layout does not reach.
+    const Bytes from = block_end(std::min(size, file.size));
+    file.remade.erase(file.remade.lower_bound(from), file.remade.end());
+    file.resize = file.remade[from] = unit;
+    if (step.kind == Kind::truncate || (step.kind == Kind::allocate && size > file.size))
+      file.size = size;
+    if (moment_ < history_.start) file.old_size = size;  // the log leaves out its blocks of zeros
+  }
+
+  struct File {
+    Bytes size = 0;
+    Bytes old_size = 0;  // up to here it has blocks from before the program
+    UnitId resize = kNone;
+    UnitId growth = kNone;
+    std::map<Bytes, UnitId> blocks;              // the last write to each, by its offset
+    std::map<Bytes, UnitId> remade{{0, kNone}};  // the last change of layout from each offset on
+  };
+
+  static Bytes round_up(Bytes size, Bytes to) { return (size + to - 1) / to * to; }
+  Bytes block_end(Bytes size) const { return round_up(size, history_.block); }
+
+  UnitId add(Unit unit) {
+    unit.step = moment_;
+    unit.node = history_.steps[moment_].node;
+    if (unit.data != nullptr) unit.hash = hash_of({unit.data, unit.range.length});
+    const UnitId id = history_.units.size();
+    history_.units.push_back(unit);
+    if (!history_.steps[moment_].changes_name()) history_.nodes[unit.node].units.push_back(id);
+    return id;
+  }
+
+  void add_bytes(File& file, Range range, const char* data) {
+    const Bytes block = range.offset - range.offset % history_.block;
+    const auto [last, first_write] = file.blocks.try_emplace(block, kNone);
+    const bool hole = last->second == kNone && block >= file.old_size;
+    if (hole && (data == nullptr || is_zeros({data, range.length}))) return;
+    last->second = add({.part = Unit::Part::bytes,
+                        .allocates = hole && first_write,
+                        .earlier = last->second,
+                        .resize = std::prev(file.remade.upper_bound(block))->second,
+                        .range = range,
+                        .data = data});
+  }
+
+  void grow(File& file, Bytes size) {
+    if (size <= file.size) return;
+    file.growth = add({.part = Unit::Part::growth,
+                       .allocates = true,
+                       .earlier = file.growth,
+                       .resize = file.resize,
+                       .range = {file.size, size - file.size}});
+    file.size = size;
+  }
+
+  void take_write(const Step& step, File& file) {
+    if (moment_ < history_.start) {
+      add({.part = Unit::Part::bytes, .range = step.range, .data = step.data.data()});
+      return grow(file, file.old_size = step.range.end());
+    }
+    // The writeback of the old last page records a size too.
+    if (const Bytes page_end = round_up(file.size, kPageSize); page_end <= step.range.offset) {
+      grow(file, page_end);
+    }
+    for (Bytes at = step.range.offset, end = 0; at < step.range.end(); at = end) {
+      end = std::min(block_end(at + 1), step.range.end());
+      add_bytes(file, {at, end - at}, step.data.data() + (at - step.range.offset));
+      if (end % kPageSize == 0 || end == step.range.end()) grow(file, end);
+    }
+  }
+
+  History& history_;
+  std::vector<File> files_{history_.nodes.size()};  // by node
+  Moment moment_ = 0;
 };
 
 }  // namespace
@@ -154,16 +228,13 @@ std::size_t History::lines_before(Moment cut) const {
 }
 
 std::string History::printed_before(Moment cut) const {
-  std::string text;
-  for (std::size_t line = 0, count = lines_before(cut); line < count; ++line) text += lines[line];
-  return text;
+  return std::accumulate(lines.begin(), lines.begin() + lines_before(cut), std::string());
 }
 
 Place History::place_of(NodeId node, Moment cut) const {
   const auto& names = nodes[node].names;
   const auto later = std::ranges::lower_bound(names, cut, {}, &std::pair<Moment, Place>::first);
-  if (names.empty()) return {};
-  return (later == names.begin() ? later : later - 1)->second;
+  return names.empty() ? Place() : (later == names.begin() ? later : later - 1)->second;
 }
 
 std::string History::path_of(NodeId node, Moment cut) const {
@@ -177,8 +248,7 @@ std::string History::path_of(Place place, Moment cut) const {
 
 std::uint64_t History::likeness(Moment step) const {
   const NodeId node = steps[step].node;
-  return hash_of(
-      {static_cast<std::uint64_t>(steps[step].kind), node == kNone ? 0 : nodes[node].likeness});
+  return hash_of({Bytes(steps[step].kind), node == kNone ? 0 : nodes[node].likeness});
 }
 
 History load_history(const std::filesystem::path& log, Bytes block) {
@@ -192,7 +262,9 @@ History load_history(const std::filesystem::path& log, Bytes block) {
   for (NodeId node = 0; node < history.nodes.size(); ++node) {
     history.nodes[node].likeness = hash_of(without_numbers(history.path_of(node, history.end())));
   }
-  split_into_units(history);
+  for (Splitter splitter{history}; splitter.moment_ < history.end(); ++splitter.moment_) {
+    splitter.take(history.steps[splitter.moment_]);
+  }
   return history;
 }
 

@@ -15,9 +15,7 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "base/io.h"
@@ -30,7 +28,7 @@ using NodeId = std::uint32_t;
 using UnitId = std::uint32_t;
 using Kind = trace::Change::Kind;
 using trace::Attributes;
-inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
+inline constexpr std::uint32_t kNone = UINT32_MAX;
 inline constexpr NodeId kTop = 0;
 inline constexpr std::size_t kMostSteps = 2'000'000;
 
@@ -64,8 +62,11 @@ struct Step {
   Range range;
   std::string_view data;
   Attributes attributes;
+  bool mapped = false;
 
   bool changes_name() const { return kind <= Kind::exchange; }
+  // Whose fsync makes it durable in every model.
+  NodeId node_to_sync() const { return to ? to.directory : from ? from.directory : node; }
   bool is_sync() const { return kind >= Kind::fsync && kind <= Kind::syncfs; }
 };
 
@@ -113,8 +114,6 @@ struct History {
 // Writes tear at multiples of `block`. Throws Error if the log has gaps, or more than kMostSteps.
 History load_history(const std::filesystem::path& log, Bytes block);
 [[noreturn]] void refuse_gaps(std::string_view cause);
-// Fills in History::units and Node::units.
-void split_into_units(History& history);
 
 std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed = 0);
 inline std::uint64_t hash_of(std::initializer_list<std::uint64_t> numbers) {

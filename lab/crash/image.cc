@@ -28,12 +28,12 @@ std::map<Place, NodeId> names_after(const History& history, const std::vector<bo
 bool write_file_at(int top, const Image::Entry& entry) {
   const Fd file(::openat(top, entry.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file || ::ftruncate(file.get(), entry.size) != 0) return false;
-  return std::ranges::all_of(entry.extents, [&](const Image::Extent& extent) {
-    const auto [offset, length] = extent.range;
+  return std::all_of(entry.extents.rbegin(), entry.extents.rend(), [&](const auto& extent) {
+    const auto [offset, length] = extent.first;
     constexpr int kPunch = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-    if (extent.data == nullptr) return ::fallocate(file.get(), kPunch, offset, length) == 0;
+    if (extent.second == nullptr) return ::fallocate(file.get(), kPunch, offset, length) == 0;
     errno = ENOSPC;  // if the write is short
-    return ::pwrite(file.get(), extent.data, length, offset) == static_cast<ssize_t>(length);
+    return ::pwrite(file.get(), extent.second, length, offset) == static_cast<ssize_t>(length);
   });
 }
 
@@ -67,8 +67,7 @@ Image::Image(const History& history, const State& state)
 }
 
 void Image::add(std::string path, NodeId node, const std::vector<bool>& kept) {
-  Entry& entry =
-      entries_.emplace_back(Entry{std::move(path), node, history_.nodes[node].attributes});
+  Entry entry{std::move(path), node, history_.nodes[node].attributes};
   std::vector<const Unit*> units;
   for (const UnitId id : history_.nodes[node].units) {
     if (id >= kept.size()) break;
@@ -101,11 +100,11 @@ void Image::add(std::string path, NodeId node, const std::vector<bool>& kept) {
     if (offset >= limit) continue;
     const Bytes length = std::min(unit.range.length, limit - offset);
     hash = hash_of({hash, offset, length, unit.hash});
-    entry.extents.push_back({{offset, length}, unit.data});
+    entry.extents.emplace_back(Range{offset, length}, unit.data);
   }
-  std::ranges::reverse(entry.extents);
   const auto [mode, user, group] = entry.attributes;
   fingerprint_ = hash_of({fingerprint_, hash, entry.size, mode, user, group});
+  entries_.push_back(std::move(entry));
 }
 
 std::optional<Bytes> Image::size_of(NodeId node) const {

@@ -1,24 +1,18 @@
 // What a directory holds in one state.
 #pragma once
 
-#include <optional>
-
 #include "lab/crash/model.h"
 
 namespace orderfs::lab::crash {
 
 class Image {
  public:
-  struct Extent {
-    Range range;
-    const char* data = nullptr;  // without it, zeros
-  };
   struct Entry {
     std::string path;
     NodeId node = kTop;
     Attributes attributes;
     Bytes size = 0;
-    std::vector<Extent> extents;  // a later one lies over those before it
+    std::vector<std::pair<Range, const char*>> extents;  // the newest first; null for zeros
   };
 
   Image(const History& history, const State& state);

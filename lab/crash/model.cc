@@ -5,10 +5,6 @@
 
 namespace orderfs::lab::crash {
 
-NodeId node_to_sync(const Step& step) {
-  return step.to ? step.to.directory : step.from ? step.from.directory : step.node;
-}
-
 // Goes through the history once.
 struct Model::Builder {
   void run() {
@@ -22,7 +18,7 @@ struct Model::Builder {
       } else if (step.is_sync()) {
         sync(step.node, step.kind == Kind::fsync, step.range);
       } else if (step.node != kNone && cures.after_each.contains(history_.likeness(now_))) {
-        sync(node_to_sync(step), true, Range::from(0));
+        sync(step.node_to_sync(), true, Range::from(0));
       }
     }
   }
@@ -118,9 +114,7 @@ struct Model::Builder {
     }
   }
 
-  bool is_directory(NodeId node) const {
-    return node != kNone && history_.nodes[node].is_directory();
-  }
+  bool is_directory(NodeId id) const { return id != kNone && history_.nodes[id].is_directory(); }
 
   Model& model_;
   const History& history_ = model_.history_;

@@ -2,10 +2,11 @@
 // cannot survive without, and from which cut on a sync has made it durable. Any set of units that
 // obeys both may be lost.
 //
-// Each model allows all that the one before it does. docs/internals/crash-states.md has the rules.
+// Each model allows all that the one before it does. docs/reference/crash-test.md has the rules.
 #pragma once
 
-#include <array>
+#include <functional>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -32,9 +33,6 @@ struct Cures {
   Moment before = kNone;               // one more. The cut before this step precedes it too
   NodeId node = kNone;
 };
-
-// Whose fsync makes the step durable in every model.
-NodeId node_to_sync(const Step& step);
 
 class Model {
  public:

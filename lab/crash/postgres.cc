@@ -13,6 +13,11 @@ std::span<const EmbeddedFile> shipped_checkers();
 
 namespace {
 
+Server::Options place_of(const Subject& subject, const std::filesystem::path& data) {
+  const auto& sockets = subject.workspace.socket_directory();
+  return {data, sockets, subject.folder / "log", {}, {}, std::chrono::hours(1), subject.reach};
+}
+
 void make_test_cluster(const Subject& subject, const Options& options, const Installation& build) {
   DataSpec data{
       .kind = DataKind::none, .wal_segment = kMiB, .checksums = true, .from = options.from};
@@ -22,10 +27,7 @@ void make_test_cluster(const Subject& subject, const Options& options, const Ins
       if (postgres::is_wal_segment(file)) data.wal_segment = std::max(data.wal_segment, file.size);
     }
   }
-  Server::Options place{subject.data, subject.workspace.socket_directory()};
-  place.limit = std::chrono::hours(1);
-  place.reach = subject.reach;
-  make_cluster(data, {&build, place});
+  make_cluster(data, {&build, place_of(subject, subject.data)});
   // In the file, recovery has them too.
   std::string text = read_file(subject.data / "postgresql.conf");
   if (build.major_version() >= 15) text += "allow_in_place_tablespaces = on\n";
@@ -36,12 +38,8 @@ void make_test_cluster(const Subject& subject, const Options& options, const Ins
 }
 
 void play_script(const Subject& subject, const Options& options, const Installation& build) {
-  Server::Options place{subject.mountpoint, subject.workspace.socket_directory(),
-                        subject.folder / "server.log"};
-  place.limit = options.time_to_run();
-  place.reach = subject.reach;
   const DataSpec data;
-  Server server(build, data, place);
+  Server server(build, data, place_of(subject, subject.mountpoint));
   subject.run(server.client("psql", {"-XqAt", "--set=ON_ERROR_STOP=1", "--file=" + options.sql}));
   write_all(subject.output, "the script has ended\n");
   server.shut_down();
@@ -66,8 +64,8 @@ void prepare_postgres(Subject& subject, const Options& options) {
   if (subject.isolated) subject.reach = build.directories(options.settings);
   if (!options.from.empty()) subject.read_only = {options.from};
   const bool is_new = options.from.empty() && options.sql.empty();
-  subject.checker.argv = {"sh",    "-c",           std::string(shipped_checkers().front().content),
-                          "check", build.server(), is_new ? "new" : "old"};
+  const std::string script(shipped_checkers().front().content);
+  subject.checker.argv = {"sh", "-c", script, "check", build.server(), is_new ? "new" : "old"};
   subject.checker.account = subject.program.account = server_account();
   if (is_new) {
     std::filesystem::create_directory(subject.data);

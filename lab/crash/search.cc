@@ -3,7 +3,6 @@
 #include <bit>
 #include <map>
 #include <numeric>
-#include <unordered_map>
 
 #include "scheduler/random.h"
 
@@ -16,6 +15,16 @@ constexpr std::uint64_t kCosts[] = {1, 2, 3, 3, 4};
 constexpr std::uint32_t kLongestSeries[] = {6, 1000 * kWays, 200 * kWays, 64 * kWays, 64};
 // Past this many, alike cuts are tried only at Grain::whole.
 constexpr std::uint32_t kDeepCuts = 12;
+
+struct Series {
+  std::uint64_t cost = 0;  // of its next state
+  std::uint32_t index = 0;
+  Grain grain = Grain::whole;
+  Moment to_end = 0;  // from its cut. A later cut can lose more
+  std::uint64_t pace = 0;
+
+  auto operator<=>(const Series&) const = default;
+};
 
 // Each item's turn among those that are like it: the last, the first, and then ever finer halves.
 std::vector<std::uint32_t> ranks_among_alike(const std::vector<std::uint64_t>& likenesses) {
@@ -52,8 +61,7 @@ std::vector<std::uint64_t> likenesses_of(const Model& model, const std::vector<M
   return likenesses;
 }
 
-Units units_that(const History& history, Units units,
-                 const std::function<bool(const Unit&)>& holds) {
+Units units_that(const History& history, Units units, const auto& holds) {
   std::erase_if(units, [&](UnitId unit) { return !holds(history.units[unit]); });
   return units;
 }
@@ -66,8 +74,8 @@ State whole_state(const Model& model, Moment cut, const Units& unsynced, std::ui
   const History& history = model.history();
   const auto is_lost = [&](const Unit& unit) {
     const bool odd = unit.range.offset / history.block % 2 == 1;
-    return std::array{true,           is_bytes(unit) && odd, !is_metadata(unit),
-                      is_bytes(unit), is_metadata(unit),     false}[way];
+    const bool bytes = is_bytes(unit);
+    return std::array{true, bytes && odd, !is_metadata(unit), bytes, is_metadata(unit), false}[way];
   };
   return model.losing(cut, units_that(history, unsynced, is_lost));
 }
@@ -92,19 +100,43 @@ State random_state(const Model& model, Moment cut, const Units& unsynced, std::u
   scheduler::Random random(hash_of({cut, index}));
   const std::uint64_t one_in = 2 << random.below(3);
   // One lost size takes all the later ones with it, and would hide what became of their blocks.
-  const Units drawn =
-      random.below(2) == 0 ? unsynced : units_that(model.history(), unsynced, is_bytes);
+  const Units drawn = index % 2 == 0 ? unsynced : units_that(model.history(), unsynced, is_bytes);
   for (const Units& group : groups_of(model.history(), drawn, static_cast<Grain>(3 - index % 3))) {
     if (random.below(one_in) == 0) chosen.insert(chosen.end(), group.begin(), group.end());
   }
   return random.below(2) == 0 ? model.losing(cut, chosen) : model.keeping(cut, chosen);
 }
 
+std::optional<State> state_of(const Model& model, const Series& series) {
+  const History& history = model.history();
+  const auto [cost, index, grain, to_end, pace] = series;
+  const Moment cut = history.end() - to_end;
+  const Units unsynced = model.unsynced(cut);
+  if (unsynced.empty() && index > 0) return std::nullopt;
+  if (grain == Grain::whole) return whole_state(model, cut, unsynced, index);
+  if (grain == Grain::random) return random_state(model, cut, unsynced, index);
+  const std::vector<Units> groups = groups_of(history, unsynced, grain);
+  const std::size_t turn = index / kWays;
+  if (turn >= groups.size()) return std::nullopt;
+  std::vector<std::uint64_t> likenesses;
+  for (const Units& group : groups) {
+    const Unit& first = history.units[group.front()];
+    likenesses.push_back(history.likeness(first.step) + static_cast<int>(first.part));
+  }
+  const std::vector<std::uint32_t> ranks = ranks_among_alike(likenesses);
+  std::vector<std::size_t> order(groups.size());
+  std::iota(order.begin(), order.end(), 0);
+  // Of equal rank, the newest comes first: earlier cuts have had the others.
+  std::ranges::nth_element(order, order.begin() + turn, {},
+                           [&](std::size_t i) { return std::pair(ranks[i], ~i); });
+  return group_state(model, cut, unsynced, groups[order[turn]], index % kWays);
+}
+
 }  // namespace
 
 std::vector<Units> groups_of(const History& history, const Units& units, Grain grain) {
   std::vector<Units> groups;
-  std::unordered_map<std::uint32_t, std::size_t> places;
+  std::map<std::uint32_t, std::size_t> places;
   for (const UnitId id : units) {
     const Unit& unit = history.units[id];
     std::size_t place = groups.size();
@@ -127,61 +159,27 @@ std::vector<Moment> cuts_in(const History& history) {
   return cuts;
 }
 
-Search::Search(const Model& model) : model_(model) {
+std::function<std::optional<State>()> search(const Model& model) {
   const std::vector<Moment> cuts = cuts_in(model.history());
   const std::vector<std::uint32_t> ranks = ranks_among_alike(likenesses_of(model, cuts));
+  std::set<Series> queue;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    const Grain finest = ranks[i] < kDeepCuts ? Grain::random : Grain::whole;
-    for (int grain = 0; grain <= static_cast<int>(finest); ++grain) {
-      schedule({.grain = static_cast<Grain>(grain),
-                .to_end = model.history().end() - cuts[i],
-                .rank = ranks[i]});
+    const int finest = static_cast<int>(ranks[i] < kDeepCuts ? Grain::random : Grain::whole);
+    for (int grain = 0; grain <= finest; ++grain) {
+      const std::uint64_t pace = kCosts[grain] * (ranks[i] + 1);
+      queue.insert({pace, 0, Grain(grain), model.history().end() - cuts[i], pace});
     }
   }
-}
-
-void Search::schedule(Series series) {
-  const int grain = static_cast<int>(series.grain);
-  series.cost = kCosts[grain] * (series.rank + 1) * (series.index / kWays + 1);
-  if (series.index < kLongestSeries[grain]) queue_.push(series);
-}
-
-std::optional<State> Search::next() {
-  while (!queue_.empty()) {
-    Series series = queue_.top();
-    queue_.pop();
-    if (std::optional<State> state = state_of(series)) {
-      ++series.index;
-      schedule(series);
-      return state;
+  return [&model, queue = std::move(queue)]() mutable {
+    std::optional<State> state;
+    while (!state && !queue.empty()) {
+      Series series = queue.extract(queue.begin()).value();
+      state = state_of(model, series);
+      series.cost = series.pace * (++series.index / kWays + 1);
+      if (state && series.index < kLongestSeries[int(series.grain)]) queue.insert(series);
     }
-  }
-  return std::nullopt;
-}
-
-std::optional<State> Search::state_of(const Series& series) const {
-  const History& history = model_.history();
-  const auto [cost, index, grain, to_end, rank] = series;
-  const Moment cut = history.end() - to_end;
-  const Units unsynced = model_.unsynced(cut);
-  if (unsynced.empty() && index > 0) return std::nullopt;
-  if (grain == Grain::whole) return whole_state(model_, cut, unsynced, index);
-  if (grain == Grain::random) return random_state(model_, cut, unsynced, index);
-  const std::vector<Units> groups = groups_of(history, unsynced, grain);
-  const std::size_t turn = index / kWays;
-  if (turn >= groups.size()) return std::nullopt;
-  std::vector<std::uint64_t> likenesses;
-  for (const Units& group : groups) {
-    const Unit& first = history.units[group.front()];
-    likenesses.push_back(history.likeness(first.step) + static_cast<int>(first.part));
-  }
-  const std::vector<std::uint32_t> ranks = ranks_among_alike(likenesses);
-  std::vector<std::size_t> order(groups.size());
-  std::iota(order.begin(), order.end(), 0);
-  // Of equal rank, the newest comes first: earlier cuts have had the others.
-  std::ranges::nth_element(order, order.begin() + turn, {},
-                           [&](std::size_t i) { return std::pair(ranks[i], ~i); });
-  return group_state(model_, cut, unsynced, groups[order[turn]], index % kWays);
+    return state;
+  };
 }
 
 }  // namespace orderfs::lab::crash

@@ -6,9 +6,6 @@
 // and the further they have come.
 #pragma once
 
-#include <optional>
-#include <queue>
-
 #include "lab/crash/model.h"
 
 namespace orderfs::lab::crash {
@@ -21,29 +18,7 @@ std::vector<Units> groups_of(const History& history, const Units& units, Grain g
 
 std::vector<Moment> cuts_in(const History& history);
 
-class Search {
- public:
-  explicit Search(const Model& model);
-
-  // Equal states may come more than once.
-  std::optional<State> next();
-
- private:
-  struct Series {
-    std::uint64_t cost = 0;  // of its next state
-    std::uint32_t index = 0;
-    Grain grain = Grain::whole;
-    Moment to_end = 0;       // from its cut. A later cut can lose more
-    std::uint32_t rank = 0;  // among the cuts that are alike
-
-    auto operator<=>(const Series&) const = default;
-  };
-
-  void schedule(Series series);
-  std::optional<State> state_of(const Series& series) const;
-
-  const Model& model_;
-  std::priority_queue<Series, std::vector<Series>, std::greater<>> queue_;
-};
+// Each call of the result gives the next state. Equal states may come more than once.
+std::function<std::optional<State>()> search(const Model& model);
 
 }  // namespace orderfs::lab::crash

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "stats/analysis/exposure.h"
 #include "stats/analysis/lateness.h"
 #include "stats/analysis/ledger.h"
 #include "stats/analysis/stalls.h"
@@ -95,6 +96,7 @@ class Summarizer::Impl {
     summary.shim_missing = server_synced_ && !server_used_shim_;
     summary.slowest_syncs = stalls_.slowest(StallKind::sync, ledger_);
     summary.slowest_wal_flushes = stalls_.slowest(StallKind::wal_flush, ledger_);
+    exposure_.list(catalog_, summary);
     summary.files = ledger_.busiest_files(kListedFiles);
     add_warnings(summary);
     return summary;
@@ -127,6 +129,7 @@ class Summarizer::Impl {
     const trace::Event& event = call.event;
     const bool succeeded = event.outcome.error == 0;
     if (stretches_.inside()) note_reliability(call);
+    if (succeeded) exposure_.add(event, catalog_, ledger_);
     if (succeeded && event.op == trace::Op::write) {
       add_write(call);
     } else {
@@ -247,6 +250,7 @@ class Summarizer::Impl {
   postgres::RelationNames names_;
   Catalog catalog_;
   Ledger ledger_;
+  Exposure exposure_;
   Stretches stretches_;
   StallFinder stalls_;
   std::array<DeviceTrails, 256> device_trails_{};

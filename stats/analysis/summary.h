@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -127,6 +128,18 @@ struct Summary {
   std::vector<Stall> slowest_syncs;  // slowest first; not on the WAL
   std::vector<Stall> slowest_wal_flushes;
   std::vector<FileUse> files;  // most bytes written first
+
+  struct Paths {
+    std::uint64_t count = 0;
+    std::set<std::string> first;  // up to 20, each once
+
+    void add(const std::string& path) {
+      ++count;
+      if (first.size() < 20) first.insert(path);
+    }
+  };
+  Paths undurable_names;  // these two are of the whole trace, whatever the window
+  Paths unsynced_renames;
 
   // The latest to begin of the checkpoints that are still under way, or null.
   const CheckpointSummary* checkpoint_under_way() const;

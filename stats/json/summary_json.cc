@@ -203,6 +203,11 @@ JsonObject of_file(const FileUse& file) {
       .add("syncs", file.syncs);
 }
 
+JsonObject of_paths(const Summary::Paths& paths) {
+  const std::vector first(paths.first.begin(), paths.first.end());
+  return JsonObject().add("count", paths.count).add("first", first);
+}
+
 JsonObject of_facts(const Summary& summary) {
   JsonObject settings;
   for (const auto& [key, value] : summary.settings) settings.add(key, value);
@@ -228,6 +233,8 @@ JsonObject of_facts(const Summary& summary) {
       .add("faults", summary.faults)
       .add("crash_s", summary.crash)
       .add("warnings", summary.warnings)
+      .add("undurable_names", of_paths(summary.undurable_names))
+      .add("unsynced_renames", of_paths(summary.unsynced_renames))
       .add("basis", JsonObject()
                         .add("app", basis_name(summary.call_basis()))
                         .add("device_order", basis_name(summary.run.modelled ? Basis::modelled

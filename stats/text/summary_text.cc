@@ -51,6 +51,12 @@ void add_overview(TextLayout& layout, const Summary& summary) {
   for (const std::string& warning : summary.warnings) layout.paragraph(warning, "Warning   ");
 }
 
+void add_paths(TextLayout& layout, std::string_view title, const Summary::Paths& paths) {
+  if (paths.count == 0) return;
+  layout.heading(title, grouped(paths.count) + " in the whole trace; see orderfs crash-test");
+  for (const std::string& path : paths.first) layout.paragraph(path);
+}
+
 void add_file_section(TextLayout& layout, const Summary& summary) {
   if (summary.files.empty()) return;
   layout.heading("Most written files", basis_name(summary.count_basis()));
@@ -77,6 +83,8 @@ std::string to_text(const Summary& summary, const Explanation& explanation) {
   add_wal_section(layout, summary);
   add_checkpoint_sections(layout, summary);
   add_unsynced_section(layout, summary);
+  add_paths(layout, "Names never made durable", summary.undurable_names);
+  add_paths(layout, "Renames of unsynced bytes", summary.unsynced_renames);
   add_segment_section(layout, summary);
   add_stall_sections(layout, summary);
   add_file_section(layout, summary);

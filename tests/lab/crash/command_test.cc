@@ -87,6 +87,30 @@ TEST_CASE_METHOD(CrashTester,
   CHECK(loop("echo $i >t; sync t; mv t f; sync .").empty());
 }
 
+TEST_CASE_METHOD(CrashTester, "the guide's example prints what the guide shows") {
+  const std::string page = read_file(source_dir() / "docs/guide/crash-test.md");
+  std::size_t at = 0;
+  const auto next_block = [&](const std::string& kind) {
+    at = page.find("```" + kind + "\n", at) + kind.size() + 4;
+    return page.substr(at, page.find("```", at) - at);
+  };
+  for (int example = 0; example < 2; ++example) {
+    const std::string output = output_of(
+        run({"env", "-C", scratch.path(), "PATH=" + build_dir().string() + ":/usr/bin:/bin", "sh",
+             "-ec", next_block("sh")}));
+    CHECK_THAT(output, Contains(next_block("text")) && !Contains("Finding 2"));
+  }
+}
+
+TEST_CASE_METHOD(CrashTester, "a store through a mapping is not said to be beyond cure") {
+  const char* store =
+      "import mmap; f = open('m', 'w+b'); f.truncate(9); m = mmap.mmap(f.fileno(), 9);"
+      "import os; os.fsync(f); m[:3] = b'new'; print('ok', flush=True); m.flush()";
+  CHECK_THAT(
+      findings({"--check", "! read -r _ || grep -q new m", "--", "/usr/bin/python3", "-c", store}),
+      Contains("the mapping of `m` show only later, so an msync may cure it"));
+}
+
 TEST_CASE_METHOD(CrashTester, "a name and its bytes are one finding if one fsync cures both") {
   const auto found = result({"--check", "! read -r _ || grep -q new f", "--", "sh", "-c",
                              "echo new >f; echo ok"})["findings"];

@@ -128,8 +128,8 @@ TEST_CASE("the search yields only allowed states, and each model allows what the
   std::size_t states = 0;
   std::size_t forbidden = 0;
   for (std::size_t kindest = 0; kindest < models.size(); ++kindest) {
-    Search search(models[kindest]);
-    for (; const std::optional<State> state = search.next(); ++states) {
+    const auto next = search(models[kindest]);
+    for (; const std::optional<State> state = next(); ++states) {
       for (const Model& model : std::span(models).subspan(kindest)) {
         forbidden += model.losing(state->cut, state->lost).lost != state->lost ? 1 : 0;
       }
