@@ -66,7 +66,8 @@ std::vector<std::string> caveats_of(const Results& results, const std::vector<Su
   }
   for (const auto& [text, ids] : names) {
     const std::string more = ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "";
-    caveats.push_back(ids.size() == subjects.size() ? text : ids.front() + more + ": " + text);
+    caveats.push_back(
+        ids.size() == subjects.size() ? text : fmt::format("{}{}: {}", ids.front(), more, text));
   }
   return caveats;
 }
