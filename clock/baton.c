@@ -32,7 +32,7 @@ static uint32_t slots_used(const struct clock_page* page) {
 
 static uint32_t words_used(const struct clock_page* page) { return (slots_used(page) + 63) / 64; }
 
-static struct timespec as_timespec(int64_t time) {
+struct timespec timespec_of(int64_t time) {
   return (struct timespec){time / CLOCK_SECOND, time % CLOCK_SECOND};
 }
 
@@ -70,14 +70,14 @@ int64_t baton_now(const struct clock_page* page) {
 bool baton_process_ended(pid_t process, int64_t patience) {
   struct pollfd watch = {.fd = (int)baton_syscall(SYS_pidfd_open, process, 0), .events = POLLIN};
   if (watch.fd < 0) return errno == ESRCH;
-  struct timespec limit = as_timespec(patience);
+  struct timespec limit = timespec_of(patience);
   const bool ended = baton_syscall(SYS_ppoll, &watch, 1, &limit, NULL, 0) > 0;
   baton_syscall(SYS_close, watch.fd);
   return ended;
 }
 
 void baton_futex_wait(uint32_t* word, uint32_t seen, int64_t patience) {
-  const struct timespec limit = as_timespec(patience);
+  const struct timespec limit = timespec_of(patience);
   baton_syscall(SYS_futex, word, FUTEX_WAIT, seen, &limit, NULL, 0);
 }
 

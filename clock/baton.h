@@ -3,8 +3,7 @@
  * the preload library all use these. They make raw system calls only, since the library replaces
  * the C library's. Unless it says otherwise, a function is for the holder of the baton.
  */
-#ifndef ORDERFS_CLOCK_BATON_H
-#define ORDERFS_CLOCK_BATON_H
+#pragma once
 
 #include "clock/page.h"
 
@@ -19,6 +18,7 @@ extern long (*baton_syscall)(long number, ...);
 struct clock_page* baton_attach(const char* id);
 
 /* For anybody. */
+struct timespec timespec_of(int64_t time);
 int64_t baton_now(const struct clock_page* page);
 int64_t baton_host_time(void);
 bool baton_running(const struct clock_page* page);
@@ -86,6 +86,4 @@ void baton_yield(struct clock_page* page, uint32_t slot, bool listening);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

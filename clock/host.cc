@@ -123,8 +123,6 @@ void ClockHost::bury(std::uint32_t holder) {
   if (next != CLOCK_HOST) baton_ring(page_.get(), next);
 }
 
-void ClockHost::release() { baton_release(page_.get()); }
-
 void ClockHost::finish() {
   release();
   throw_if_failed();
@@ -135,10 +133,6 @@ void ClockHost::throw_if_failed() const {
   throw Error("the virtual clock cannot go on: {}",
               std::string_view(page_->failure, ::strnlen(page_->failure, sizeof page_->failure)));
 }
-
-bool ClockHost::running() const { return baton_running(page_.get()); }
-
-Duration ClockHost::elapsed() const { return Duration(baton_now(page_.get())); }
 
 ClockAccount ClockHost::account() const {
   return {.jumps = page_->jumps,

@@ -3,6 +3,7 @@
 // sleeps, such as starting a program or sending a signal, happens at one instant of the clock.
 #pragma once
 
+#include <sys/shm.h>
 #include <sys/types.h>
 
 #include <functional>
@@ -12,11 +13,17 @@
 #include <string>
 
 #include "base/units.h"
-#include "clock/attachment.h"
+#include "clock/baton.h"
 #include "clock/modelled_cpu.h"
 #include "clock/watchdog.h"
 
 namespace orderfs {
+
+// A process's mapping of a virtual clock's page.
+struct DetachClock {
+  void operator()(clock_page* page) const { ::shmdt(page); }
+};
+using ClockAttachment = std::unique_ptr<clock_page, DetachClock>;
 
 // How the clock was checked, and what it got wrong without having to give up.
 struct ClockAccount {
@@ -56,12 +63,12 @@ class ClockHost {
   // clock is released. Throws Error, with the cause, if the clock could not be kept honest.
   void sleep(Duration duration, const std::function<void()>& meanwhile = {});
   // From now on all run freely, by the host's clock.
-  void release();
+  void release() { baton_release(page_.get()); }
   // The same for a clock whose results are to be used. Throws Error if it has failed.
   void finish();
-  bool running() const;
+  bool running() const { return baton_running(page_.get()); }
 
-  Duration elapsed() const;
+  Duration elapsed() const { return Duration(baton_now(page_.get())); }
   Duration unix_time() const { return Duration(page_->epoch) + elapsed(); }
   ClockAccount account() const;
   // The host's CPU time that charged processes have used, less the clock's own, by their last

@@ -13,8 +13,7 @@
  *
  * The layout is private to one build of orderfs; ORDERFS_CLOCK_MAGIC tells builds apart.
  */
-#ifndef ORDERFS_CLOCK_PAGE_H
-#define ORDERFS_CLOCK_PAGE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -133,5 +132,3 @@ struct clock_page {
   struct clock_channel channels[CLOCK_CHANNELS];
   char last_title[256]; /* of the holder, if it is exiting */
 };
-
-#endif

@@ -23,48 +23,26 @@ struct WaitingCall {
 };
 
 // System calls that wait for time to pass or for another program.
-constexpr WaitingCall kWaitingCalls[] = {{SYS_futex, "futex"},
-                                         {SYS_nanosleep, "nanosleep"},
-                                         {SYS_clock_nanosleep, "clock_nanosleep"},
-                                         {SYS_ppoll, "ppoll"},
-                                         {SYS_pselect6, "pselect"},
-                                         {SYS_epoll_pwait, "epoll_pwait"},
-                                         {SYS_epoll_pwait2, "epoll_pwait2"},
+// clang-format off
+#define CALL(name, ...) {SYS_##name, #name, __VA_ARGS__}
+constexpr WaitingCall kWaitingCalls[] = {
+    CALL(futex), CALL(nanosleep), CALL(clock_nanosleep),
+    CALL(ppoll), {SYS_pselect6, "pselect"}, CALL(epoll_pwait), CALL(epoll_pwait2),
 #ifdef SYS_poll  // newer architectures lack these four
-                                         {SYS_poll, "poll"},
-                                         {SYS_select, "select"},
-                                         {SYS_epoll_wait, "epoll_wait"},
-                                         {SYS_pause, "pause"},
+    CALL(poll), CALL(select), CALL(epoll_wait), CALL(pause),
 #endif
-                                         {SYS_wait4, "wait4"},
-                                         {SYS_waitid, "waitid"},
-                                         {SYS_rt_sigsuspend, "sigsuspend"},
-                                         {SYS_rt_sigtimedwait, "sigtimedwait"},
-                                         {SYS_flock, "flock"},
-                                         {SYS_fcntl, "fcntl"},
-                                         {SYS_semop, "semop"},
-                                         {SYS_semtimedop, "semop"},
-                                         {SYS_msgrcv, "msgrcv"},
-                                         {SYS_msgsnd, "msgsnd"},
-                                         {SYS_mq_timedreceive, "mq_receive"},
-                                         {SYS_mq_timedsend, "mq_send"},
-                                         {SYS_io_getevents, "io_getevents"},
-                                         {SYS_io_uring_enter, "io_uring_enter"},
-                                         {SYS_accept, "accept"},
-                                         {SYS_accept4, "accept"},
-                                         {SYS_connect, "connect"},
-                                         {SYS_recvfrom, "recv"},
-                                         {SYS_recvmsg, "recvmsg"},
-                                         {SYS_recvmmsg, "recvmmsg"},
-                                         {SYS_sendto, "send"},
-                                         {SYS_sendmsg, "sendmsg"},
-                                         {SYS_sendmmsg, "sendmmsg"},
-                                         {SYS_read, "read", true},
-                                         {SYS_readv, "readv", true},
-                                         {SYS_write, "write", true},
-                                         {SYS_writev, "writev", true},
-                                         {SYS_splice, "splice", true},
-                                         {SYS_sendfile, "sendfile", true}};
+    CALL(wait4), CALL(waitid),
+    {SYS_rt_sigsuspend, "sigsuspend"}, {SYS_rt_sigtimedwait, "sigtimedwait"},
+    CALL(flock), CALL(fcntl), CALL(semop), {SYS_semtimedop, "semop"},
+    CALL(msgrcv), CALL(msgsnd), {SYS_mq_timedreceive, "mq_receive"}, {SYS_mq_timedsend, "mq_send"},
+    CALL(io_getevents), CALL(io_uring_enter),
+    CALL(accept), {SYS_accept4, "accept"}, CALL(connect),
+    {SYS_recvfrom, "recv"}, CALL(recvmsg), CALL(recvmmsg),
+    {SYS_sendto, "send"}, CALL(sendmsg), CALL(sendmmsg),
+    CALL(read, true), CALL(readv, true), CALL(write, true), CALL(writev, true),
+    CALL(splice, true), CALL(sendfile, true)};
+#undef CALL
+// clang-format on
 
 std::string task_path(const clock_slot& slot, std::string_view name) {
   return fmt::format("/proc/{}/task/{}/{}", slot.process, slot.thread, name);

@@ -38,8 +38,7 @@
  *
  * All times are CLOCK_MONOTONIC, in nanoseconds.
  */
-#ifndef ORDERFS_SHORT_CUT_H
-#define ORDERFS_SHORT_CUT_H
+#pragma once
 
 #include <sys/socket.h>
 
@@ -181,5 +180,3 @@ struct orderfs_short_cut {
 };
 
 #define ORDERFS_IOC_SHORT_CUT _IOWR(ORDERFS_IOC_MAGIC, 4, struct orderfs_short_cut)
-
-#endif

@@ -1,14 +1,11 @@
-/*
- * How the shim recognises an orderfs mount and talks to its daemon. Nothing here changes errno.
- */
-#ifndef ORDERFS_SHIM_MOUNT_H
-#define ORDERFS_SHIM_MOUNT_H
+/* How the shim recognises an orderfs mount and talks to its daemon. Only the steps change errno. */
+#pragma once
 
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
-#include "control/protocol.h"
+#include "control/short_cut.h"
 
 /* The descriptor is on another filesystem, or the daemon found the arguments invalid. */
 enum { NOT_ANSWERED = -1 };
@@ -42,4 +39,12 @@ int hand_over_mapped_pages(int fd);
  */
 int sync_mounts(int fd);
 
-#endif
+/* The short cut's ioctl (shortcut/steps.c). Thread-safe, and no cancellation point. */
+
+/* Sends the message on `fd` and puts the reply in its place. Returns 0 or an errno value. */
+int take_step(int fd, struct orderfs_short_cut* message);
+
+/* For a step that hands over a descriptor. Returns that, or -1. */
+int fetch_descriptor(int fd, struct orderfs_short_cut* message);
+
+void close_own(int fd);

@@ -1,6 +1,5 @@
 /* How the shim exports a function, and how it reaches the one that it stands in front of. */
-#ifndef ORDERFS_SHIM_NEXT_H
-#define ORDERFS_SHIM_NEXT_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -32,5 +31,3 @@ static inline void* next_function(enum next which) {
 }
 
 #define NEXT(name) ((__typeof__(name)*)next_function(NEXT_##name))
-
-#endif

@@ -4,6 +4,7 @@
  * file's other users. The shim sends these to the daemon by ioctl. Writes are synchronous, so a
  * call keeps its place among them. On any other filesystem it makes the real call.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -11,6 +12,21 @@
 #include "shim/mount.h"
 #include "shim/next.h"
 #include "shim/shortcut/calls.h"
+
+_Atomic(void*) next_functions[NEXT_COUNT];
+
+void* look_up_next(enum next which) {
+#define NAME_OF_NEXT(name) #name,
+  static const char* const names[] = {EACH_NEXT(NAME_OF_NEXT)};
+  void* function = dlsym(RTLD_NEXT, names[which]);
+  next_functions[which] = function;
+  return function;
+}
+
+/* A signal handler may call them, and may not call dlsym. */
+__attribute__((constructor)) static void look_up_all(void) {
+  for (int which = 0; which < NEXT_COUNT; ++which) next_function(which);
+}
 
 static int as_system_call(int error) {
   if (error <= 0) return 0;

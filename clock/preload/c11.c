@@ -27,27 +27,15 @@ WRAPPER int thrd_sleep(const struct timespec* time, struct timespec* left) {
 
 WRAPPER void thrd_yield(void) { sched_yield(); }
 
-WRAPPER int mtx_lock(mtx_t* mutex) { return as_result(pthread_mutex_lock((void*)mutex)); }
+#define WRAP(name, parameters, call) \
+  WRAPPER int name parameters { return as_result(call); }
 
-WRAPPER int mtx_timedlock(mtx_t* restrict mutex, const struct timespec* restrict time) {
-  return as_result(pthread_mutex_timedlock((void*)mutex, time));
-}
-
-WRAPPER int mtx_unlock(mtx_t* mutex) { return as_result(pthread_mutex_unlock((void*)mutex)); }
-
-WRAPPER int cnd_wait(cnd_t* condition, mtx_t* mutex) {
-  return as_result(pthread_cond_wait((void*)condition, (void*)mutex));
-}
-
-WRAPPER int cnd_timedwait(cnd_t* restrict condition, mtx_t* restrict mutex,
-                          const struct timespec* restrict time) {
-  return as_result(pthread_cond_timedwait((void*)condition, (void*)mutex, time));
-}
-
-WRAPPER int cnd_signal(cnd_t* condition) {
-  return as_result(pthread_cond_signal((void*)condition));
-}
-
-WRAPPER int cnd_broadcast(cnd_t* condition) {
-  return as_result(pthread_cond_broadcast((void*)condition));
-}
+WRAP(mtx_lock, (mtx_t * mutex), pthread_mutex_lock((void*)mutex))
+WRAP(mtx_timedlock, (mtx_t* restrict mutex, const struct timespec* restrict time),
+     pthread_mutex_timedlock((void*)mutex, time))
+WRAP(mtx_unlock, (mtx_t * mutex), pthread_mutex_unlock((void*)mutex))
+WRAP(cnd_wait, (cnd_t * condition, mtx_t* mutex), pthread_cond_wait((void*)condition, (void*)mutex))
+WRAP(cnd_timedwait, (cnd_t* restrict condition, mtx_t* restrict mutex, const struct timespec* time),
+     pthread_cond_timedwait((void*)condition, (void*)mutex, time))
+WRAP(cnd_signal, (cnd_t * condition), pthread_cond_signal((void*)condition))
+WRAP(cnd_broadcast, (cnd_t * condition), pthread_cond_broadcast((void*)condition))

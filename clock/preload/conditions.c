@@ -1,6 +1,7 @@
-/* The C library has no way to try these without waiting. A waiter notes its object in its slot. */
-#include "clock/preload/conditions.h"
-
+/*
+ * Futexes, and the condition variables and barriers that are built like them. The C library has no
+ * way to try these without waiting. A waiter notes its object in its slot.
+ */
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>

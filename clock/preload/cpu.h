@@ -9,8 +9,7 @@
  * computation. It does not pay before a write, a sync or a semaphore, where it may hold a lock that
  * everybody needs.
  */
-#ifndef ORDERFS_CLOCK_CPU_H
-#define ORDERFS_CLOCK_CPU_H
+#pragma once
 
 #include <signal.h>
 #include <stdbool.h>
@@ -51,5 +50,3 @@ int64_t cpu_now(void);
  */
 void cpu_poll(int64_t cost);
 enum { LOOK_COST = 50, CALL_COST = 1000 };
-
-#endif

@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "clock/preload/epoll.h"
 #include "clock/preload/timers.h"
 #include "clock/preload/wait.h"
 

@@ -5,13 +5,13 @@
  * before it connects. Both ends of a pipe have its inode. Listening sockets share one channel.
  * None of these functions changes errno.
  */
-#ifndef ORDERFS_CLOCK_DESCRIPTORS_H
-#define ORDERFS_CLOCK_DESCRIPTORS_H
+#pragma once
 
 #include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 enum descriptor_kind { A_FILE, A_SOCKET, A_PIPE, AN_EVENT, DEV_URANDOM };
 
@@ -52,4 +52,11 @@ void watch_descriptor(const struct descriptor* descriptor, unsigned events);
 void announce_data(const struct descriptor* descriptor);
 void announce_room(const struct descriptor* descriptor);
 
-#endif
+/* `fd` is being closed: an epoll set, or a member of some (epoll.c). */
+void forget_epoll_interests(int fd);
+
+/* As readv and writev (streams.c). */
+ssize_t read_stream(int fd, const struct descriptor* descriptor, const struct iovec* parts,
+                    int count);
+ssize_t write_stream(int fd, const struct descriptor* descriptor, const struct iovec* parts,
+                     int count);

@@ -1,5 +1,4 @@
-#include "clock/preload/epoll.h"
-
+/* epoll. The kernel does not say what a set holds, so the process keeps a list. */
 #include <pthread.h>
 #include <sys/epoll.h>
 
@@ -91,14 +90,8 @@ WRAPPER int epoll_pwait2(int set, struct epoll_event* events, int most,
                          const struct timespec* timeout, const sigset_t* mask) {
   if (!on_clock()) return REAL(epoll_pwait2)(set, events, most, timeout, mask);
   struct epoll_call call = {set, events, most, 0};
-  const int error = await(&(struct wait){.call = "epoll_wait",
-                                         .attempt = try_epoll,
-                                         .watch = watch_epoll,
-                                         .subject = &call,
-                                         .deadline = deadline_after(timeout),
-                                         .interruption = BY_ANY_HANDLER,
-                                         .mask = mask});
-  return error == EINTR ? fail_with(EINTR) : call.result;
+  return await_events("epoll_wait", try_epoll, watch_epoll, &call, timeout, mask) ? call.result
+                                                                                  : -1;
 }
 
 WRAPPER int epoll_pwait(int set, struct epoll_event* events, int most, int milliseconds,

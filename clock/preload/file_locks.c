@@ -56,4 +56,4 @@ WRAPPER int fcntl(int fd, int command, ...) {
   return change_lock((struct file_lock){fd, at_once, argument}, waits);
 }
 
-WRAPPER int fcntl64(int fd, int command, ...) __attribute__((alias("fcntl")));
+WRAPPER int fcntl64(int fd, int command, ...) SAME_AS(fcntl);

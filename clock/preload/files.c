@@ -1,12 +1,15 @@
-#include "clock/preload/files.h"
-
+/*
+ * Calls on files. FUSE holds kernel locks across a request, and a second caller that blocked on
+ * one would take the baton with it. So the daemon answers at once a call that the model delays,
+ * and the caller waits here, before the call returns, until the daemon has really finished it. A
+ * sync still returns only after its bytes have landed.
+ */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "clock/preload/cpu.h"
+#include "clock/preload/descriptors.h"
 #include "clock/preload/participant.h"
-#include "clock/preload/random.h"
-#include "clock/preload/streams.h"
 
 /* Returns the errno of a call that failed after its early answer, or 0. */
 static int await_answers(void) {
@@ -98,28 +101,19 @@ WRAPPER ssize_t writev(int fd, const struct iovec* parts, int count) {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
 #define WRAP(kind, type, name, parameters, arguments) \
   WRAPPER type name parameters { return FILE_CALL(kind, REAL(name) arguments); }
-#define WRAP_WITH_64(kind, type, name, parameters, arguments) \
-  WRAP(kind, type, name, parameters, arguments)               \
-  WRAP(kind, type, name##64, parameters, arguments)
+#define WRAP_WITH_64(kind, name, name64, parameters, arguments) \
+  WRAP(kind, ssize_t, name, parameters, arguments)              \
+  WRAP(kind, ssize_t, name64, parameters, arguments)
 /* NOLINTEND(bugprone-macro-parentheses) */
+#define PARTS_AT int fd, const struct iovec *parts, int count, off_t at
 
-WRAP_WITH_64(READING, ssize_t, pread, (int fd, void* to, size_t size, off_t at), (fd, to, size, at))
-WRAP_WITH_64(OTHER, ssize_t, pwrite, (int fd, const void* from, size_t size, off_t at),
+WRAP_WITH_64(READING, pread, pread64, (int fd, void* to, size_t size, off_t at), (fd, to, size, at))
+WRAP_WITH_64(OTHER, pwrite, pwrite64, (int fd, const void* from, size_t size, off_t at),
              (fd, from, size, at))
-WRAP_WITH_64(READING, ssize_t, preadv, (int fd, const struct iovec* parts, int count, off_t at),
-             (fd, parts, count, at))
-WRAP_WITH_64(OTHER, ssize_t, pwritev, (int fd, const struct iovec* parts, int count, off_t at),
-             (fd, parts, count, at))
-WRAP(READING, ssize_t, preadv2, (int fd, const struct iovec* parts, int count, off_t at, int flags),
-     (fd, parts, count, at, flags))
-WRAP(READING, ssize_t, preadv64v2,
-     (int fd, const struct iovec* parts, int count, off_t at, int flags),
-     (fd, parts, count, at, flags))
-WRAP(OTHER, ssize_t, pwritev2, (int fd, const struct iovec* parts, int count, off_t at, int flags),
-     (fd, parts, count, at, flags))
-WRAP(OTHER, ssize_t, pwritev64v2,
-     (int fd, const struct iovec* parts, int count, off_t at, int flags),
-     (fd, parts, count, at, flags))
+WRAP_WITH_64(READING, preadv, preadv64, (PARTS_AT), (fd, parts, count, at))
+WRAP_WITH_64(OTHER, pwritev, pwritev64, (PARTS_AT), (fd, parts, count, at))
+WRAP_WITH_64(READING, preadv2, preadv64v2, (PARTS_AT, int flags), (fd, parts, count, at, flags))
+WRAP_WITH_64(OTHER, pwritev2, pwritev64v2, (PARTS_AT, int flags), (fd, parts, count, at, flags))
 WRAP(OTHER, int, fsync, (int fd), (fd))
 WRAP(OTHER, int, fdatasync, (int fd), (fd))
 WRAP(OTHER, int, syncfs, (int fd), (fd))
@@ -133,6 +127,4 @@ WRAPPER int posix_fadvise64(int fd, off64_t at, off64_t size, int advice) {
   return error == 0 ? result : error;
 }
 
-WRAPPER int posix_fadvise(int fd, off_t at, off_t size, int advice) {
-  return posix_fadvise64(fd, at, size, advice);
-}
+WRAPPER int posix_fadvise(int, off_t, off_t, int) SAME_AS(posix_fadvise64);

@@ -20,9 +20,7 @@ WRAPPER ssize_t __pread_chk(int fd, void* buffer, size_t size, off_t at, size_t 
   return pread(fd, buffer, within(size, room), at);
 }
 
-WRAPPER ssize_t __pread64_chk(int fd, void* buffer, size_t size, off64_t at, size_t room) {
-  return pread64(fd, buffer, within(size, room), at);
-}
+WRAPPER ssize_t __pread64_chk(int, void*, size_t, off64_t, size_t) SAME_AS(__pread_chk);
 
 WRAPPER ssize_t __recv_chk(int fd, void* buffer, size_t size, size_t room, int flags) {
   return recv(fd, buffer, within(size, room), flags);

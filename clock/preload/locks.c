@@ -9,7 +9,7 @@
 #include "clock/preload/wait.h"
 
 struct lock_call {
-  int (*try_lock)(void* lock); /* returns 0 or an errno */
+  int (*attempt)(void* lock); /* returns 0 or an errno */
   void* lock;
   uint64_t channel;
   int result;
@@ -17,7 +17,7 @@ struct lock_call {
 
 static bool try_lock_call(void* subject) {
   struct lock_call* call = subject;
-  call->result = call->try_lock(call->lock);
+  call->result = call->attempt(call->lock);
   return call->result != EBUSY;
 }
 
@@ -37,9 +37,9 @@ static int try_semaphore(void* semaphore) {
 
 static semaphore_word* channel_in(void* semaphore) { return (semaphore_word*)semaphore + 3; }
 
-static int acquire(const char* name, int (*try_lock)(void*), void* lock, int64_t deadline) {
-  const bool counts = try_lock == try_semaphore;
-  struct lock_call call = {try_lock, lock, counts ? *channel_in(lock) : channel_at(lock), 0};
+static int acquire(const char* name, int (*attempt)(void*), void* lock, int64_t deadline) {
+  const bool counts = attempt == try_semaphore;
+  struct lock_call call = {attempt, lock, counts ? *channel_in(lock) : channel_at(lock), 0};
   const int error =
       await(&(struct wait){.call = name,
                            .attempt = try_lock_call,
@@ -93,25 +93,31 @@ WRAPPER int sem_post(sem_t* semaphore) {
   return REAL(sem_post)(semaphore);
 }
 
-static int try_mutex(void* mutex) { return REAL(pthread_mutex_trylock)(mutex); }
+/* pthread_KIND_WAY, and its two forms with a deadline. They wait by try_WAY. */
+#define WRAP_LOCK(kind, way)                                                                    \
+  WRAPPER int pthread_##kind##_##way(pthread_##kind##_t* object) {                              \
+    if (self == NULL) return REAL(pthread_##kind##_##way)(object);                              \
+    return acquire("pthread_" #kind "_" #way, try_##way, object, CLOCK_NEVER);                  \
+  }                                                                                             \
+  WRAPPER int pthread_##kind##_clock##way(pthread_##kind##_t* restrict object, clockid_t clock, \
+                                          const struct timespec* restrict time) {               \
+    if (self == NULL) return REAL(pthread_##kind##_clock##way)(object, clock, time);            \
+    return acquire("pthread_" #kind "_" #way, try_##way, object, deadline_at(clock, time));     \
+  }                                                                                             \
+  WRAPPER int pthread_##kind##_timed##way(pthread_##kind##_t* restrict object,                  \
+                                          const struct timespec* restrict time) {               \
+    return pthread_##kind##_clock##way(object, CLOCK_REALTIME, time);                           \
+  }
 
-WRAPPER int pthread_mutex_trylock(pthread_mutex_t* mutex) { return after_trying(try_mutex(mutex)); }
+static int try_lock(void* mutex) { return REAL(pthread_mutex_trylock)(mutex); }
+static int try_rdlock(void* lock) { return pthread_rwlock_tryrdlock(lock); }
+static int try_wrlock(void* lock) { return pthread_rwlock_trywrlock(lock); }
 
-WRAPPER int pthread_mutex_lock(pthread_mutex_t* mutex) {
-  if (self == NULL) return REAL(pthread_mutex_lock)(mutex);
-  return acquire("pthread_mutex_lock", try_mutex, mutex, CLOCK_NEVER);
-}
+WRAP_LOCK(mutex, lock)
+WRAP_LOCK(rwlock, rdlock)
+WRAP_LOCK(rwlock, wrlock)
 
-WRAPPER int pthread_mutex_clocklock(pthread_mutex_t* restrict mutex, clockid_t clock,
-                                    const struct timespec* restrict time) {
-  if (self == NULL) return REAL(pthread_mutex_clocklock)(mutex, clock, time);
-  return acquire("pthread_mutex_lock", try_mutex, mutex, deadline_at(clock, time));
-}
-
-WRAPPER int pthread_mutex_timedlock(pthread_mutex_t* restrict mutex,
-                                    const struct timespec* restrict time) {
-  return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, time);
-}
+WRAPPER int pthread_mutex_trylock(pthread_mutex_t* mutex) { return after_trying(try_lock(mutex)); }
 
 WRAPPER int pthread_mutex_unlock(pthread_mutex_t* mutex) {
   return after_releasing(mutex, REAL(pthread_mutex_unlock)(mutex));
@@ -127,25 +133,6 @@ WRAPPER int pthread_spin_lock(pthread_spinlock_t* lock) {
 WRAPPER int pthread_spin_unlock(pthread_spinlock_t* lock) {
   return after_releasing((void*)lock, REAL(pthread_spin_unlock)(lock));
 }
-
-#define WRAP_RWLOCK(way)                                                                  \
-  static int try_##way(void* lock) { return pthread_rwlock_try##way(lock); }              \
-  WRAPPER int pthread_rwlock_##way(pthread_rwlock_t* lock) {                              \
-    if (self == NULL) return REAL(pthread_rwlock_##way)(lock);                            \
-    return acquire("pthread_rwlock_" #way, try_##way, lock, CLOCK_NEVER);                 \
-  }                                                                                       \
-  WRAPPER int pthread_rwlock_clock##way(pthread_rwlock_t* restrict lock, clockid_t clock, \
-                                        const struct timespec* restrict time) {           \
-    if (self == NULL) return REAL(pthread_rwlock_clock##way)(lock, clock, time);          \
-    return acquire("pthread_rwlock_" #way, try_##way, lock, deadline_at(clock, time));    \
-  }                                                                                       \
-  WRAPPER int pthread_rwlock_timed##way(pthread_rwlock_t* restrict lock,                  \
-                                        const struct timespec* restrict time) {           \
-    return pthread_rwlock_clock##way(lock, CLOCK_REALTIME, time);                         \
-  }
-
-WRAP_RWLOCK(rdlock)
-WRAP_RWLOCK(wrlock)
 
 WRAPPER int pthread_rwlock_unlock(pthread_rwlock_t* lock) {
   return after_releasing(lock, REAL(pthread_rwlock_unlock)(lock));

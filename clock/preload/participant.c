@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "clock/preload/cpu.h"
-#include "clock/preload/files.h"
 #include "clock/preload/timers.h"
 
 /* A server needs a few seconds to stop in order and remove its shared memory. */

@@ -4,8 +4,7 @@
  *
  * This file has the calling thread's own place on the clock. None of it changes errno.
  */
-#ifndef ORDERFS_CLOCK_PARTICIPANT_H
-#define ORDERFS_CLOCK_PARTICIPANT_H
+#pragma once
 
 #include <signal.h>
 
@@ -67,4 +66,8 @@ void sleep_until(int64_t deadline);
 /* Fails the clock because of something that this program did. */
 void give_up(const char* what, const char* call);
 
-#endif
+/* For a read or write that was not wrapped, such as stdio's. No time has passed since. */
+void serve_late_wait(void);
+
+/* False if the caller is to have real random bytes (random.c). */
+bool fill_from_seed(void* buffer, size_t size);

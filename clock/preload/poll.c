@@ -61,14 +61,7 @@ WRAPPER int ppoll(struct pollfd* entries, nfds_t count, const struct timespec* t
                   const sigset_t* mask) {
   if (!on_clock() || !is_valid_time(timeout)) return REAL(ppoll)(entries, count, timeout, mask);
   struct poll_call call = {entries, count, 0};
-  const int error = await(&(struct wait){.call = "poll",
-                                         .attempt = try_poll,
-                                         .watch = watch_poll,
-                                         .subject = &call,
-                                         .deadline = deadline_after(timeout),
-                                         .interruption = BY_ANY_HANDLER,
-                                         .mask = mask});
-  return error == EINTR ? fail_with(EINTR) : call.result;
+  return await_events("poll", try_poll, watch_poll, &call, timeout, mask) ? call.result : -1;
 }
 
 WRAPPER int poll(struct pollfd* entries, nfds_t count, int milliseconds) {
@@ -116,14 +109,7 @@ WRAPPER int pselect(int count, fd_set* restrict reading, fd_set* restrict writin
   }
   struct select_call call = {.count = count, .sets = {reading, writing, exceptions}};
   for (int set = 0; set < SETS; ++set) copy_set(&call.asked[set], call.sets[set], count);
-  const int error = await(&(struct wait){.call = "select",
-                                         .attempt = try_select,
-                                         .watch = watch_select,
-                                         .subject = &call,
-                                         .deadline = deadline_after(timeout),
-                                         .interruption = BY_ANY_HANDLER,
-                                         .mask = mask});
-  return error == EINTR ? fail_with(EINTR) : call.result;
+  return await_events("select", try_select, watch_select, &call, timeout, mask) ? call.result : -1;
 }
 
 WRAPPER int select(int count, fd_set* restrict reading, fd_set* restrict writing,

@@ -1,5 +1,8 @@
-#include "clock/preload/random.h"
-
+/*
+ * The server seeds random(), ANALYZE's sample and much else from OpenSSL or /dev/urandom. On the
+ * clock those bytes follow from the run's seed, so that the run repeats. They are no secret, and
+ * only the server gets them.
+ */
 #include <string.h>
 #include <sys/random.h>
 

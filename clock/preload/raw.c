@@ -5,8 +5,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "clock/preload/conditions.h"
 #include "clock/preload/participant.h"
+#include "clock/preload/wait.h"
 
 union argument {
   long number;

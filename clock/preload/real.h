@@ -1,12 +1,12 @@
 /* How a wrapper is exported, and how it reaches the function that it stands in front of. */
-#ifndef ORDERFS_CLOCK_REAL_H
-#define ORDERFS_CLOCK_REAL_H
+#pragma once
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stddef.h>
 
 #define WRAPPER __attribute__((visibility("default")))
+#define SAME_AS(name) __attribute__((alias(#name)))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
 /* Another library's constructor may call us before ours has run, so symbols resolve on use. */
@@ -25,5 +25,3 @@ static inline int fail_with(int error) {
   errno = error;
   return -1;
 }
-
-#endif

@@ -19,32 +19,22 @@ static void announce_signal(pid_t process, int number) {
   baton_signal(page, process > 0 ? process : 0, number);
 }
 
-WRAPPER int kill(pid_t process, int number) {
-  KEEP_BATON;
-  announce_signal(process, number);
-  return REAL(kill)(process, number);
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
+#define WRAP_SENDER(name, parameters, arguments, process) \
+  WRAPPER int name parameters {                           \
+    KEEP_BATON;                                           \
+    announce_signal(process, number);                     \
+    return REAL(name) arguments;                          \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+WRAP_SENDER(kill, (pid_t to, int number), (to, number), to)
+WRAP_SENDER(sigqueue, (pid_t to, int number, const union sigval value), (to, number, value), to)
+WRAP_SENDER(pthread_kill, (pthread_t thread, int number), (thread, number), getpid())
+WRAP_SENDER(tgkill, (pid_t to, pid_t thread, int number), (to, thread, number), to)
 
 WRAPPER int killpg(pid_t group, int number) {
   return group < 0 ? fail_with(EINVAL) : kill(-group, number);
-}
-
-WRAPPER int sigqueue(pid_t process, int number, const union sigval value) {
-  KEEP_BATON;
-  announce_signal(process, number);
-  return REAL(sigqueue)(process, number, value);
-}
-
-WRAPPER int pthread_kill(pthread_t thread, int number) {
-  KEEP_BATON;
-  announce_signal(getpid(), number);
-  return REAL(pthread_kill)(thread, number);
-}
-
-WRAPPER int tgkill(pid_t process, pid_t thread, int number) {
-  KEEP_BATON;
-  announce_signal(process, number);
-  return REAL(tgkill)(process, thread, number);
 }
 
 /* A signalfd may be waiting for it. */

@@ -2,7 +2,7 @@
  * stdio on pipes and sockets. The C library reads, writes and closes a stream by no symbol that
  * could be replaced, but through two tables of functions that it exports.
  *
- * A stream on a file keeps the library's own way, and its wait is served late (files.h): a thread
+ * A stream on a file keeps the library's own way, and its wait is served late (files.c): a thread
  * that passed the baton on with a stream's lock would hold up the next one, unseen.
  */
 #include <fcntl.h>

@@ -1,5 +1,4 @@
-#include "clock/preload/streams.h"
-
+/* Reading and writing sockets, pipes and eventfds. A blocking call waits on the clock. */
 #include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "clock/preload/cpu.h"
+#include "clock/preload/descriptors.h"
 #include "clock/preload/wait.h"
 
 struct readiness {
@@ -217,6 +217,4 @@ WRAPPER ssize_t sendfile64(int to, int from, off64_t* at, size_t size) {
   return REAL(sendfile64)(to, from, at, size);
 }
 
-WRAPPER ssize_t sendfile(int to, int from, off_t* at, size_t size) {
-  return sendfile64(to, from, at, size);
-}
+WRAPPER ssize_t sendfile(int, int, off_t*, size_t) SAME_AS(sendfile64);

@@ -21,19 +21,23 @@ WRAPPER int clock_gettime(clockid_t clock, struct timespec* time) {
   return 0;
 }
 
-WRAPPER int gettimeofday(struct timeval* restrict time, void* restrict zone) {
+static struct timespec now_by(clockid_t clock) {
   struct timespec now;
+  clock_gettime(clock, &now);
+  return now;
+}
+
+WRAPPER int gettimeofday(struct timeval* restrict time, void* restrict zone) {
   if (zone != NULL) *(struct timezone*)zone = (struct timezone){0, 0};
-  clock_gettime(CLOCK_REALTIME, &now);
+  const struct timespec now = now_by(CLOCK_REALTIME);
   TIMESPEC_TO_TIMEVAL(time, &now);
   return 0;
 }
 
 WRAPPER time_t time(time_t* result) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  if (result != NULL) *result = now.tv_sec;
-  return now.tv_sec;
+  const time_t now = now_by(CLOCK_REALTIME).tv_sec;
+  if (result != NULL) *result = now;
+  return now;
 }
 
 WRAPPER int timespec_get(struct timespec* time, int base) {
@@ -41,27 +45,21 @@ WRAPPER int timespec_get(struct timespec* time, int base) {
 }
 
 WRAPPER int ftime(struct timeb* time) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
+  const struct timespec now = now_by(CLOCK_REALTIME);
   *time = (struct timeb){.time = now.tv_sec, .millitm = now.tv_nsec / 1000000};
   return 0;
-}
-
-static int64_t uptime(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return nanoseconds_of(&now);
 }
 
 /* The CPU times are the host's, as those of getrusage and clock are. */
 WRAPPER clock_t times(struct tms* used) {
   REAL(times)(used);
-  return uptime() / (CLOCK_SECOND / sysconf(_SC_CLK_TCK));
+  const struct timespec uptime = now_by(CLOCK_MONOTONIC);
+  return nanoseconds_of(&uptime) / (CLOCK_SECOND / sysconf(_SC_CLK_TCK));
 }
 
 WRAPPER int sysinfo(struct sysinfo* facts) {
   if (REAL(sysinfo)(facts) != 0) return -1;
-  if (self != NULL) facts->uptime = uptime() / CLOCK_SECOND;
+  if (self != NULL) facts->uptime = now_by(CLOCK_MONOTONIC).tv_sec;
   return 0;
 }
 

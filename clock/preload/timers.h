@@ -2,8 +2,7 @@
  * Alarms, POSIX timers and timerfds. Every thread of a process wakes for its next timer, and the
  * first to run rings it.
  */
-#ifndef ORDERFS_CLOCK_TIMERS_H
-#define ORDERFS_CLOCK_TIMERS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -14,5 +13,3 @@ void ring_due_timers(void);
 void forget_timers(void);
 /* The descriptor is being closed. */
 void forget_timerfd(int fd);
-
-#endif

@@ -93,6 +93,15 @@ int await(const struct wait* wait) {
   return result;
 }
 
+bool await_events(const char* call, bool (*attempt)(void*), void (*watch)(void*), void* subject,
+                  const struct timespec* timeout, const sigset_t* mask) {
+  const int64_t deadline = deadline_after(timeout);
+  const bool interrupted =
+      await(&(struct wait){call, attempt, watch, subject, deadline, BY_ANY_HANDLER, mask}) == EINTR;
+  if (interrupted) errno = EINTR;
+  return !interrupted;
+}
+
 void watch_channel(uint64_t channel) { baton_watch(page, own_slot(), channel); }
 
 void wake_channel(uint64_t channel) {
@@ -108,10 +117,6 @@ bool is_valid_time(const struct timespec* time) {
 
 int64_t nanoseconds_of(const struct timespec* time) {
   return (time->tv_sec < MOST_SECONDS ? time->tv_sec : MOST_SECONDS) * CLOCK_SECOND + time->tv_nsec;
-}
-
-struct timespec timespec_of(int64_t nanoseconds) {
-  return (struct timespec){nanoseconds / CLOCK_SECOND, nanoseconds % CLOCK_SECOND};
 }
 
 int64_t deadline_after(const struct timespec* timeout) {

@@ -1,6 +1,5 @@
 /* The one loop in which a thread waits for something that others bring about. */
-#ifndef ORDERFS_CLOCK_WAIT_H
-#define ORDERFS_CLOCK_WAIT_H
+#pragma once
 
 #include <time.h>
 
@@ -26,6 +25,9 @@ struct wait {
 
 /* Returns 0 once an attempt has succeeded, with its errno; or ETIMEDOUT, or EINTR. */
 int await(const struct wait* wait);
+/* The wait of poll, select and epoll. False, with errno set, if a handler has ended it. */
+bool await_events(const char* call, bool (*attempt)(void*), void (*watch)(void*), void* subject,
+                  const struct timespec* timeout, const sigset_t* mask);
 
 /* For a wait's `watch`: the end may come unannounced at that time. */
 void attempt_by(int64_t time);
@@ -38,7 +40,6 @@ void watch_address(void* subject);
 
 bool is_valid_time(const struct timespec* time);
 int64_t nanoseconds_of(const struct timespec* time);
-struct timespec timespec_of(int64_t nanoseconds);
 /* NULL is for ever. */
 int64_t deadline_after(const struct timespec* timeout);
 int64_t deadline_at(clockid_t clock, const struct timespec* time);
@@ -46,4 +47,5 @@ int64_t time_left(int64_t deadline);
 /* What a clock reads at the virtual clock's 0; negative for one that counts CPU time. */
 int64_t origin_of(clockid_t clock);
 
-#endif
+/* As the system call, for a thread on the clock (conditions.c). */
+long futex_on_clock(uint32_t* word, int operation, uint32_t value, const struct timespec* time);

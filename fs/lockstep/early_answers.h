@@ -2,7 +2,7 @@
 //
 // A participant that waited inside a FUSE request would keep the baton, and kernel locks with it.
 // So a call that is still in the model when its step ends is answered then, with the result that it
-// is expected to have. The caller waits in the clock's library (clock/preload/files.h) until the
+// is expected to have. The caller waits in the clock's library (clock/preload/files.c) until the
 // engine's real reply, which goes to its slot. Callers that are not on the clock wait as usual.
 //
 // The step's own reply is held until end_step(), since it lets the caller run, and pass the baton.

@@ -18,7 +18,7 @@
 #include <string>
 
 #include "base/mutex.h"
-#include "clock/attachment.h"
+#include "clock/host.h"
 #include "fs/fuse/request_loop.h"
 #include "fs/lockstep/early_answers.h"
 

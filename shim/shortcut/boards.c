@@ -6,7 +6,6 @@
 #include "shim/mount.h"
 #include "shim/next.h"
 #include "shim/shortcut/process.h"
-#include "shim/shortcut/steps.h"
 
 /* A device's number may pass to a new mount, so a refusal is not for ever. */
 enum { LOOKS_A_REFUSAL_LASTS = 64 };

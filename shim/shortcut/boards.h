@@ -1,6 +1,5 @@
 /* The boards of the mounts that this process has met. Thread-safe. */
-#ifndef ORDERFS_SHIM_BOARDS_H
-#define ORDERFS_SHIM_BOARDS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -23,5 +22,3 @@ bool daemon_lives(const struct orderfs_board* board);
 
 /* For the child of a fork. */
 void unlock_boards(void);
-
-#endif

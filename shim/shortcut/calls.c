@@ -5,11 +5,12 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "shim/mount.h"
 #include "shim/next.h"
-#include "shim/shortcut/limit.h"
+#include "shim/shortcut/leases.h"
 #include "shim/shortcut/process.h"
 #include "shim/shortcut/ring.h"
 
@@ -23,6 +24,12 @@ struct transfer {
   int flags;       /* of the description */
   bool took_place; /* it has moved the descriptor's position past itself */
   bool owes_sync;  /* for O_SYNC or O_DSYNC */
+};
+
+/* What a lease has to cover for a call (control/short_cut.h). */
+struct need {
+  uint64_t end;
+  bool sync;
 };
 
 static OF_THREAD volatile bool inside;
@@ -55,6 +62,37 @@ static struct lease* lease_for(int fd, enum use use, off64_t offset, size_t leng
     if (idle) break;
   }
   return NULL;
+}
+
+static bool covers(const struct lease* lease, struct need need) {
+  const struct orderfs_slot* slot = slot_of(lease);
+  return need.end <= SEE(slot->limit) && (!need.sync || SEE(slot->may_sync)) && is_in_force(lease);
+}
+
+/* The daemon's deadline is a few milliseconds away. Signals only make the naps shorter. */
+static void await_clearing(const struct lease* lease) {
+  const uint64_t deadline = SEE(slot_of(lease)->clearing_until);
+  while (deadline != 0 && SEE(slot_of(lease)->clearing_until) == deadline &&
+         monotonic_now() < deadline) {
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 10000}, NULL);
+  }
+}
+
+/* Waits for a clearing that is under way, or if `may_clear`, starts one. Returns as covers(). */
+static bool raise_limit(int fd, struct lease* lease, struct need need, bool may_clear) {
+  await_clearing(lease);
+  if (covers(lease, need)) return true;
+  struct statx status;
+  if (!may_clear || monotonic_now() < SEE(slot_of(lease)->ask_after) || examine(fd, &status) == 0 ||
+      need.end > status.stx_size) {
+    return false;
+  }
+  struct orderfs_short_cut message = {.step = ORDERFS_STEP_CLEAR};
+  NOTE(lease->has_cleared, true);
+  int answer = EINPROGRESS;
+  while (answer == EINPROGRESS) answer = take_step(fd, &message);
+  if (answer == EBUSY) await_clearing(lease);
+  return covers(lease, need);
 }
 
 static bool move_bytes(const struct lease* lease, const struct transfer* transfer,

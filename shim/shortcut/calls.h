@@ -2,8 +2,7 @@
  * Reads, writes and syncs by the short cut (control/short_cut.h). Whatever it declines, the caller
  * does by the real call. Thread-safe, and safe in a signal handler.
  */
-#ifndef ORDERFS_SHIM_CALLS_H
-#define ORDERFS_SHIM_CALLS_H
+#pragma once
 
 #include <sys/uio.h>
 
@@ -19,5 +18,3 @@ int short_sync(int fd, bool data_only);
 
 /* Whether this thread is in one of those. If so, the caller is a signal handler. */
 bool is_inside_short_cut(void);
-
-#endif

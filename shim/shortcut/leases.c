@@ -7,7 +7,6 @@
 #include "shim/mount.h"
 #include "shim/next.h"
 #include "shim/shortcut/process.h"
-#include "shim/shortcut/steps.h"
 
 enum { LIVE = 1, USER = 2 };
 enum { TRUST_LASTS = 100000, MOST_LEASES = 1024, HIGH_NUMBER = 1024 };

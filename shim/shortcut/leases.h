@@ -10,8 +10,7 @@
  *  - No wrapper has seen a call that could change a descriptor, or bring word from another process.
  *  - The last check is less than 100 µs old.
  */
-#ifndef ORDERFS_SHIM_LEASES_H
-#define ORDERFS_SHIM_LEASES_H
+#pragma once
 
 #include "shim/shortcut/boards.h"
 
@@ -59,5 +58,3 @@ void doubt_leases(void);
 void yield_descriptors(int fd);
 /* For the child of a fork. */
 void forget_leases(void);
-
-#endif

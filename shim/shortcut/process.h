@@ -1,6 +1,5 @@
 /* What the short cut has to know about the process in which it runs. Thread-safe. */
-#ifndef ORDERFS_SHIM_PROCESS_H
-#define ORDERFS_SHIM_PROCESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ void note_mapping(const void* start, size_t length);
 bool may_be_mapped(const struct iovec* part);
 
 uint64_t monotonic_now(void);
-
-#endif

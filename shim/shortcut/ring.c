@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "shim/mount.h"
 #include "shim/next.h"
 #include "shim/shortcut/process.h"
-#include "shim/shortcut/steps.h"
 
 _Static_assert(sizeof(struct orderfs_part) == sizeof(struct iovec), "the kernel reads the parts");
 

@@ -2,8 +2,7 @@
  * A thread's end of its rings, of which it has one for each mount (control/short_cut.h). Nothing
  * that is read back from a ring can make it lose its place.
  */
-#ifndef ORDERFS_SHIM_RING_H
-#define ORDERFS_SHIM_RING_H
+#pragma once
 
 #include <sys/uio.h>
 
@@ -40,5 +39,3 @@ void interrupt_transfer(void);
 void forget_rings(void);
 /* For one that was forked by a signal handler, and will go on with the interrupted call. */
 void replace_rings_by_blanks(void);
-
-#endif

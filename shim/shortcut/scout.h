@@ -3,8 +3,7 @@
  * descriptors are not on a mount at all, so each counts down calls until it is looked at again.
  * All that is kept here is a hint: when it is out of date, a call takes the slow way. Thread-safe.
  */
-#ifndef ORDERFS_SHIM_SCOUT_H
-#define ORDERFS_SHIM_SCOUT_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -19,5 +18,3 @@ bool is_time_to_look(int fd, enum use use);
 bool look_for_lease(int fd, enum use use, off64_t offset, size_t length);
 /* The number is free, and may come to mean another file. */
 void forget_sightings(int fd);
-
-#endif

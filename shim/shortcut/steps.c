@@ -1,11 +1,12 @@
-#include "shim/shortcut/steps.h"
-
+/* The shim's end of the short cut's ioctl. */
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "shim/mount.h"
 
 enum { MOST_VISITORS = 8 };
 

@@ -9,58 +9,34 @@ static ssize_t short_at(int fd, enum use use, const struct iovec* parts, int cou
 }
 
 #define ONE_PART(buffer, size) &(struct iovec){(void*)(buffer), size}, 1
-#define OR_ELSE(attempt, real)            \
-  ({                                      \
-    const ssize_t result = attempt;       \
-    result != DECLINED ? result : (real); \
-  })
+#define PARTS int fd, const struct iovec *parts, int count
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
+#define TRANSFER(name, parameters, arguments, attempt)         \
+  EXPORTED ssize_t name parameters {                           \
+    const ssize_t result = attempt;                            \
+    return result != DECLINED ? result : NEXT(name) arguments; \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-EXPORTED ssize_t read(int fd, void* to, size_t size) {
-  return OR_ELSE(short_transfer(fd, READING, ONE_PART(to, size), AT_POSITION),
-                 NEXT(read)(fd, to, size));
-}
-
-EXPORTED ssize_t write(int fd, const void* from, size_t size) {
-  return OR_ELSE(short_transfer(fd, WRITING, ONE_PART(from, size), AT_POSITION),
-                 NEXT(write)(fd, from, size));
-}
-
-EXPORTED ssize_t readv(int fd, const struct iovec* parts, int count) {
-  return OR_ELSE(short_transfer(fd, READING, parts, count, AT_POSITION),
-                 NEXT(readv)(fd, parts, count));
-}
-
-EXPORTED ssize_t writev(int fd, const struct iovec* parts, int count) {
-  return OR_ELSE(short_transfer(fd, WRITING, parts, count, AT_POSITION),
-                 NEXT(writev)(fd, parts, count));
-}
-
-EXPORTED ssize_t pread64(int fd, void* to, size_t size, off64_t at) {
-  return OR_ELSE(short_at(fd, READING, ONE_PART(to, size), at), NEXT(pread64)(fd, to, size, at));
-}
-
-EXPORTED ssize_t pwrite64(int fd, const void* from, size_t size, off64_t at) {
-  return OR_ELSE(short_at(fd, WRITING, ONE_PART(from, size), at),
-                 NEXT(pwrite64)(fd, from, size, at));
-}
-
-EXPORTED ssize_t preadv64(int fd, const struct iovec* parts, int count, off64_t at) {
-  return OR_ELSE(short_at(fd, READING, parts, count, at), NEXT(preadv64)(fd, parts, count, at));
-}
-
-EXPORTED ssize_t pwritev64(int fd, const struct iovec* parts, int count, off64_t at) {
-  return OR_ELSE(short_at(fd, WRITING, parts, count, at), NEXT(pwritev64)(fd, parts, count, at));
-}
-
-EXPORTED ssize_t preadv64v2(int fd, const struct iovec* parts, int count, off64_t at, int flags) {
-  return OR_ELSE(flags == 0 ? short_at(fd, READING, parts, count, at) : DECLINED,
-                 NEXT(preadv64v2)(fd, parts, count, at, flags));
-}
-
-EXPORTED ssize_t pwritev64v2(int fd, const struct iovec* parts, int count, off64_t at, int flags) {
-  return OR_ELSE(flags == 0 ? short_at(fd, WRITING, parts, count, at) : DECLINED,
-                 NEXT(pwritev64v2)(fd, parts, count, at, flags));
-}
+TRANSFER(read, (int fd, void* to, size_t size), (fd, to, size),
+         short_transfer(fd, READING, ONE_PART(to, size), AT_POSITION))
+TRANSFER(write, (int fd, const void* from, size_t size), (fd, from, size),
+         short_transfer(fd, WRITING, ONE_PART(from, size), AT_POSITION))
+TRANSFER(readv, (PARTS), (fd, parts, count), short_transfer(fd, READING, parts, count, AT_POSITION))
+TRANSFER(writev, (PARTS), (fd, parts, count),
+         short_transfer(fd, WRITING, parts, count, AT_POSITION))
+TRANSFER(pread64, (int fd, void* to, size_t size, off64_t at), (fd, to, size, at),
+         short_at(fd, READING, ONE_PART(to, size), at))
+TRANSFER(pwrite64, (int fd, const void* from, size_t size, off64_t at), (fd, from, size, at),
+         short_at(fd, WRITING, ONE_PART(from, size), at))
+TRANSFER(preadv64, (PARTS, off64_t at), (fd, parts, count, at),
+         short_at(fd, READING, parts, count, at))
+TRANSFER(pwritev64, (PARTS, off64_t at), (fd, parts, count, at),
+         short_at(fd, WRITING, parts, count, at))
+TRANSFER(preadv64v2, (PARTS, off64_t at, int flags), (fd, parts, count, at, flags),
+         flags == 0 ? short_at(fd, READING, parts, count, at) : DECLINED)
+TRANSFER(pwritev64v2, (PARTS, off64_t at, int flags), (fd, parts, count, at, flags),
+         flags == 0 ? short_at(fd, WRITING, parts, count, at) : DECLINED)
 
 EXPORTED ssize_t pread(int, void*, size_t, off_t) SAME_AS(pread64);
 EXPORTED ssize_t pwrite(int, const void*, size_t, off_t) SAME_AS(pwrite64);

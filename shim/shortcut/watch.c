@@ -18,7 +18,6 @@
 #include "shim/shortcut/leases.h"
 #include "shim/shortcut/process.h"
 #include "shim/shortcut/ring.h"
-#include "shim/shortcut/steps.h"
 
 static void begin_child(void) {
   if (is_inside_short_cut()) return replace_rings_by_blanks();
