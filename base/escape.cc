@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/utf.hpp>
+
 #include "base/text.h"
 
 namespace orderfs {
@@ -9,21 +12,10 @@ namespace {
 
 // The length of the well-formed character that `text` starts with, or 0 (RFC 3629, section 4).
 std::size_t character_length(std::string_view text) {
-  const auto within = [text](std::size_t i, unsigned low, unsigned high) {
-    return i < text.size() && static_cast<unsigned char>(text[i]) >= low &&
-           static_cast<unsigned char>(text[i]) <= high;
-  };
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (!within(1, low, high)) return 0;
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  for (std::size_t i = 2; i < length; ++i) {
-    if (!within(i, 0x80, 0xbf)) return 0;
-  }
-  return length;
+  namespace utf = boost::locale::utf;
+  const char* end = text.begin();
+  const utf::code_point point = utf::utf_traits<char>::decode(end, text.end());
+  return point == utf::illegal || point == utf::incomplete ? 0 : end - text.begin();
 }
 
 bool starts_with_any(std::string_view text, std::string_view letters) {
@@ -51,9 +43,7 @@ std::string csv_field(std::string_view text) {
   }
   // Spreadsheets also split at semicolons and tabs, depending on the locale.
   if (field.find_first_of("\",;\t\r\n") == std::string::npos) return field;
-  std::string quoted = "\"";
-  for (const char letter : field) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return '"' + boost::replace_all_copy(field, "\"", "\"\"") + '"';
 }
 
 std::string json_string(std::string_view text) {

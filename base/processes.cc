@@ -4,7 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "base/error.h"
@@ -48,6 +50,11 @@ pid_t start_program(const std::vector<std::string>& argv, const std::function<bo
   return error == 0 ? -ECHILD : -error;
 }
 
+void replace_process(const std::vector<std::string>& argv) {
+  ::execvp(argv[0].c_str(), as_pointers(argv).data());
+  throw Error("cannot run {}: {}", argv[0], errno_text(errno));
+}
+
 std::vector<ListedProcess> list_processes() {
   std::vector<ListedProcess> processes;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
@@ -69,6 +76,25 @@ std::vector<ListedProcess> list_processes() {
     processes.push_back(std::move(process));
   }
   return processes;
+}
+
+Bytes memory_limit() {
+  Bytes memory = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    // The line is ID:CONTROLLERS:/GROUP. Version 2 of control groups names no controller.
+    const bool version_2 = line.starts_with("0::/");
+    if (!version_2 && line.find(":memory:/") == std::string::npos) continue;
+    const std::filesystem::path top = version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    const char* file = version_2 ? "memory.max" : "memory.limit_in_bytes";
+    for (std::filesystem::path group = line.substr(line.find(":/") + 2);;
+         group = group.parent_path()) {
+      Bytes limit = 0;  // the file says "max" if there is none
+      if (std::ifstream(top / group / file) >> limit) memory = std::min(memory, limit);
+      if (group.empty()) break;
+    }
+  }
+  return memory;
 }
 
 }  // namespace orderfs

@@ -6,7 +6,6 @@
 #include <cctype>
 #include <numeric>
 #include <utility>
-#include <vector>
 
 namespace orderfs {
 namespace {
@@ -82,11 +81,7 @@ std::vector<std::string> split_list(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string result;
   for (const unsigned char c : text) {
-    if (c < 0x20 || c == 0x7f) {
-      result += fmt::format("\\x{:02x}", c);
-    } else {
-      result += static_cast<char>(c);
-    }
+    result += c < 0x20 || c == 0x7f ? fmt::format("\\x{:02x}", c) : std::string(1, c);
   }
   return result;
 }

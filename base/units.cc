@@ -1,7 +1,6 @@
 #include "base/units.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <span>
 
@@ -56,12 +55,11 @@ std::uint64_t parse_quantity(std::string_view text, std::span<const Unit> units,
     return UsageError("'{}' is not a {}: {}; write it like {} (units: {})", printable(text), kind,
                       cause, example, names);
   };
-  const std::string_view trimmed = trim(text);
-  long double number = 0;
-  const auto [rest, error] = std::from_chars(trimmed.begin(), trimmed.end(), number);
-  if (error != std::errc() || !std::isfinite(number)) throw refuse("it starts with no number");
+  std::string_view rest = trim(text);
+  const long double number = take_number<long double>(rest).value_or(NAN);
+  if (std::isnan(number)) throw refuse("it starts with no number");
   if (number < 0) throw refuse("it is negative");
-  const std::string suffix = lower(trim(std::string_view(rest, trimmed.end())));
+  const std::string suffix = lower(trim(rest));
   if (suffix.starts_with(','))
     throw refuse("it has a comma; use a point for a fraction, and nothing between thousands");
   if (suffix.empty()) {

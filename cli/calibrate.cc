@@ -1,7 +1,5 @@
 #include "lab/calibrate/calibrate.h"
 
-#include <memory>
-
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/command.h"

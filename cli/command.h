@@ -1,7 +1,9 @@
 // How a subcommand declares itself. Only main.cc sees the argument parser.
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -35,11 +37,20 @@ struct Command {
 // A subcommand's file defines one of these at namespace scope.
 class Registration {
  public:
-  explicit Registration(Command (*make)()) { all().push_back(make); }
+  explicit Registration(Command (*make)()) { makers().push_back(make); }
 
-  static std::vector<Command (*)()>& all() {
-    static std::vector<Command (*)()> makers;
-    return makers;
+  // In order of name.
+  static std::vector<Command> all() {
+    std::vector<Command> commands;
+    for (const auto make : makers()) commands.push_back(make());
+    std::ranges::sort(commands, {}, &Command::name);
+    return commands;
+  }
+
+ private:
+  static std::vector<Command (*)()>& makers() {
+    static std::vector<Command (*)()> list;
+    return list;
   }
 };
 

@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "control/shim_path.h"
-#include "fs/daemon/preflight.h"
+#include "control/client.h"
+#include "fs/daemon/daemon.h"
 #include "lab/server/installation.h"
 
 namespace orderfs::cli {

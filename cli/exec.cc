@@ -1,11 +1,9 @@
-#include <unistd.h>
-
 #include <cstdlib>
-#include <memory>
 
 #include "base/error.h"
+#include "base/processes.h"
 #include "cli/command.h"
-#include "control/shim_path.h"
+#include "control/client.h"
 
 namespace orderfs::cli {
 namespace {
@@ -21,7 +19,7 @@ void append_to_list(const char* variable, const std::string& item) {
   ::setenv(variable, list.c_str(), 1);
 }
 
-int run_exec(ExecArguments& arguments) {
+int run_exec(const ExecArguments& arguments) {
   const std::string shim = control::shim_path();
   if (arguments.print_shim) {
     fmt::print("{}\n", shim);
@@ -40,13 +38,7 @@ int run_exec(ExecArguments& arguments) {
   // AddressSanitizer refuses to start behind a preloaded library, in case that library replaces
   // malloc. The shim does not.
   append_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
-
-  std::vector<char*> argv;
-  argv.reserve(arguments.command.size() + 1);
-  for (std::string& word : arguments.command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  ::execvp(argv[0], argv.data());
-  throw Error("cannot run {}: {}", argv[0], errno_text(errno));
+  replace_process(arguments.command);
 }
 
 const Registration kExec([] {

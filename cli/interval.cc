@@ -1,6 +1,4 @@
-#include <charconv>
 #include <cmath>
-#include <memory>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -13,11 +11,9 @@ namespace {
 std::vector<double> listed_numbers(const std::string& list) {
   std::vector<double> numbers;
   for (const std::string& item : split_list(list)) {
-    double& number = numbers.emplace_back();
-    const auto [end, error] = std::from_chars(item.data(), item.data() + item.size(), number);
-    if (error != std::errc() || *end != '\0' || !std::isfinite(number)) {
-      throw UsageError("'{}' is not a number", item);
-    }
+    const std::optional<double> number = number_in<double>(item);
+    if (!number) throw UsageError("'{}' is not a number", item);
+    numbers.push_back(*number);
   }
   return numbers;
 }

@@ -58,10 +58,7 @@ int take_verbatim(int argc, char** argv, const Command& command) {
 }
 
 int run(int argc, char** argv) {
-  std::vector<Command> commands;
-  for (const auto make : Registration::all()) commands.push_back(make());
-  std::sort(commands.begin(), commands.end(),
-            [](const Command& a, const Command& b) { return a.name < b.name; });
+  const std::vector<Command> commands = Registration::all();
 
   CLI::App app("Records, holds and reorders a database's writes on a modelled machine.", "orderfs");
   app.set_version_flag("--version", std::string("orderfs ") + lab::version_and_model());
@@ -76,26 +73,23 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  orderfs run quick -o results");
 
   const std::string first = argc > 1 ? argv[1] : "";
-  const auto chosen = std::find(names.begin(), names.end(), first);
-  if (chosen == names.end() && !first.starts_with('-')) {
+  const auto chosen = std::ranges::find(commands, first, &Command::name);
+  const bool known = chosen != commands.end();
+  if (!known && !first.starts_with('-')) {
     if (first.empty()) throw UsageError("no command given; see orderfs --help");
     const std::string hint = suggestion(first, names);
     throw UsageError("unknown command '{}'{}", first, hint.empty() ? "; see orderfs --help" : hint);
   }
-  if (chosen != names.end()) {
-    const Command& command = commands[chosen - names.begin()];
-    if (command.verbatim != nullptr) argc = take_verbatim(argc, argv, command);
-  }
+  if (known && chosen->verbatim != nullptr) argc = take_verbatim(argc, argv, *chosen);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw UsageError("{}; see orderfs {}--help", error.what(),
-                     chosen == names.end() ? "" : first + " ");
+    throw UsageError("{}; see orderfs {}--help", error.what(), known ? first + " " : "");
   }
-  if (chosen == names.end()) throw UsageError("no command given; see orderfs --help");
-  const int status = commands[chosen - names.begin()].run();
+  if (!known) throw UsageError("no command given; see orderfs --help");
+  const int status = chosen->run();
   if (std::fflush(stdout) != 0) throw Error("cannot write the output: {}", errno_text(errno));
   return status;
 }

@@ -3,18 +3,16 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <memory>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "control/mount_table.h"
-#include "fs/commands/status.h"
+#include "fs/commands/commands.h"
 #include "fs/daemon/daemon.h"
-#include "fs/daemon/preflight.h"
 #include "postgres/data_directory.h"
-#include "scheduler/settings/memory.h"
+#include "scheduler/settings/profiles.h"
 
 namespace orderfs::cli {
 namespace {

@@ -1,7 +1,5 @@
 #include "lab/replay/replay.h"
 
-#include <memory>
-
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -64,37 +62,27 @@ int run_replay(const ReplayOptions& options) {
   return 0;
 }
 
-Command replay_command() {
+const Registration kReplay([] {
   const auto options = std::make_shared<ReplayOptions>();
-  return {
+  return Command{
       .name = "replay",
       .summary = "Run a trace through other settings in virtual time, and compare the device work",
       .example = "orderfs replay run.trace --profile hdd-15k --set policy=noop,deadline",
       .arguments = with_span(
-          {{.name = "SOURCE", .target = &options->source, .help = kSourceHelp, .required = true},
-           {.name = "--profile",
-            .target = &options->profiles,
-            .help = "The machine (default: the recorded one); a list compares several",
-            .value_name = "NAME|FILE"},
-           {.name = "--set",
-            .target = &options->assignments,
-            .help = "A setting for the whole replay; KEY=A,B compares the values",
-            .value_name = "KEY=VALUE"},
-           {.name = "--what-if",
-            .target = &options->what_ifs,
-            .help = "Rewrite the checkpoints: none, sorted, combined, sorted+combined, "
-                    "or a list",
-            .value_name = "CHANGE"},
-           {.name = "-o,--output",
-            .target = &options->output,
-            .help = "Write the replay as a trace; with lists, one for each row",
-            .value_name = "FILE"},
-           {.name = "--json", .target = &options->json, .help = "Print the figures as JSON"}},
+          {{"SOURCE", &options->source, kSourceHelp, "", true},
+           {"--profile", &options->profiles,
+            "The machine (default: the recorded one); a list compares several", "NAME|FILE"},
+           {"--set", &options->assignments,
+            "A setting for the whole replay; KEY=A,B compares the values", "KEY=VALUE"},
+           {"--what-if", &options->what_ifs,
+            "Rewrite the checkpoints: none, sorted, combined, sorted+combined, or a list",
+            "CHANGE"},
+           {"-o,--output", &options->output,
+            "Write the replay as a trace; with lists, one for each row", "FILE"},
+           {"--json", &options->json, "Print the figures as JSON"}},
           options->selection),
       .run = [options] { return run_replay(*options); }};
-}
-
-const Registration kReplay(replay_command);
+});
 
 }  // namespace
 }  // namespace orderfs::cli

@@ -6,7 +6,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "fs/daemon/preflight.h"
+#include "fs/daemon/daemon.h"
 #include "lab/results/folder.h"
 #include "lab/runner/runner.h"
 #include "lab/spec/read_spec.h"

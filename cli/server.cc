@@ -1,9 +1,7 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <memory>
 
 #include "base/error.h"
+#include "base/processes.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "lab/server/builds.h"
@@ -37,12 +35,7 @@ int run_server(const ServerArguments& arguments) {
   const bool patch = arguments.action == "patch";
   if (patch && (request.version.empty() || request != lab::BuildRequest{request.version}))
     throw UsageError("server patch takes only a VERSION, as in orderfs server patch 18");
-  std::vector<std::string> words =
-      patch ? lab::print_patch_command(request.version) : lab::build_command(request);
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  ::execv(argv[0], argv.data());
-  throw Error("cannot run {}: {}", argv[0], errno_text(errno));
+  replace_process(patch ? lab::print_patch_command(request.version) : lab::build_command(request));
 }
 
 const Registration kServer([] {

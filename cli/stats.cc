@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "base/escape.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -50,24 +48,18 @@ int run_stats(const StatsOptions& options) {
   return 0;
 }
 
-Command stats_command() {
+const Registration kStats([] {
   const auto options = std::make_shared<StatsOptions>();
-  return {
+  return Command{
       .name = "stats",
       .summary = "Show the order of writes, by role and checkpoint, and explain slow syncs",
       .example = "orderfs stats run.trace",
-      .arguments = with_selection(
-          {{.name = "SOURCE", .target = &options->source, .help = kSourceHelp, .required = true},
-           {.name = "--json", .target = &options->json, .help = "Print JSON"},
-           {.name = "--names",
-            .target = &options->names,
-            .help = kNamesHelp,
-            .value_name = "FILE"}},
-          options->selection),
+      .arguments = with_selection({{"SOURCE", &options->source, kSourceHelp, "", true},
+                                   {"--json", &options->json, "Print JSON"},
+                                   {"--names", &options->names, kNamesHelp, "FILE"}},
+                                  options->selection),
       .run = [options] { return run_stats(*options); }};
-}
-
-const Registration kStats(stats_command);
+});
 
 }  // namespace
 }  // namespace orderfs::cli

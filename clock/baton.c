@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "clock/page.h"
 
 #ifdef __cplusplus

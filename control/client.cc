@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -25,6 +26,22 @@ Error unreachable(const std::filesystem::path& path, int error) {
   }
   if (error == EPROTO) return Error("an older orderfs serves {}; use that one", path.native());
   return Error("cannot reach {}: {}", path.native(), errno_text(error));
+}
+
+std::filesystem::path find_library(const char* name, const char* variable) {
+  if (const char* chosen = std::getenv(variable); chosen != nullptr && *chosen != '\0') {
+    if (::access(chosen, R_OK) != 0) {
+      throw Error("cannot read {}, {}: {}", variable, chosen, errno_text(errno));
+    }
+    return std::filesystem::absolute(chosen);
+  }
+  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  for (const auto& place : {folder, folder.parent_path() / "lib/orderfs"}) {
+    std::filesystem::path library = place / name;
+    if (::access(library.c_str(), R_OK) == 0) return library;
+  }
+  throw Error("{} is neither in {} nor in ../lib/orderfs; name it in {}", name, folder.native(),
+              variable);
 }
 
 }  // namespace
@@ -48,8 +65,6 @@ nlohmann::ordered_json Client::command(orderfs_command command, const std::strin
   if (message.status != 0) throw Error("{}", reply);
   return nlohmann::ordered_json::parse(reply);
 }
-
-void Client::ping() const { command(ORDERFS_COMMAND_STATUS); }
 
 pid_t Client::daemon_pid() const {
   const auto ids = command(ORDERFS_COMMAND_IDENTIFY);
@@ -93,6 +108,12 @@ void ExitWatch::wait() const {
   // Without pidfd_open (before Linux 5.3), poll() only sleeps.
   while (::poll(&exit, 1, 20) <= 0 && (::kill(process_, 0) == 0 || errno != ESRCH)) {
   }
+}
+
+std::filesystem::path shim_path() { return find_library("liborderfs-shim.so", "ORDERFS_SHIM"); }
+
+std::filesystem::path clock_library_path() {
+  return find_library("liborderfs-clock.so", "ORDERFS_CLOCK_LIBRARY");
 }
 
 }  // namespace orderfs::control

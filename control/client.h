@@ -1,4 +1,5 @@
-// The other end of the side channel: commands to a running mount. Everything here throws Error.
+// The other end of the side channel: commands to a running mount, and the libraries that put a
+// program on one. Everything here throws Error.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +17,6 @@ class Client {
   explicit Client(const std::filesystem::path& path);
 
   nlohmann::ordered_json command(orderfs_command command, const std::string& text = "{}") const;
-  void ping() const;
   pid_t daemon_pid() const;
   void mark(const std::string& text) const;
   // Returns when all that has been written is durable.
@@ -41,5 +41,10 @@ class ExitWatch {
   pid_t process_;
   Fd pidfd_;
 };
+
+// The preload shim: $ORDERFS_SHIM, or the one built or installed with this program.
+std::filesystem::path shim_path();
+// The library that puts a program on a virtual clock. It comes before the shim in LD_PRELOAD.
+std::filesystem::path clock_library_path();
 
 }  // namespace orderfs::control

@@ -1,6 +1,7 @@
 #include "control/messages.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 
 #include <boost/algorithm/hex.hpp>
 #include <cerrno>
@@ -96,10 +97,9 @@ void check_mark(const std::string& text) {
 }
 
 std::string encode_set(const SetRequest& request) {
-  auto pairs = nlohmann::json::array();
+  nlohmann::json object{{"set", nlohmann::json::array()}};
   for (const auto& [key, value] : request.assignments)
-    pairs.push_back(nlohmann::json::array({key, value}));
-  nlohmann::json object{{"set", pairs}};
+    object["set"].push_back(nlohmann::json::array({key, value}));
   if (request.mark) {
     check_mark(*request.mark);
     object["mark_hex"] = to_hex(*request.mark);
@@ -146,6 +146,20 @@ CrashRequest decode_crash(const std::string& text) {
     }
     return request;
   });
+}
+
+bool Fault::matches(const std::string& path) const {
+  const char* glob = pattern.c_str() + (pattern.starts_with("./") ? 2 : 0);
+  return ::fnmatch(glob, path.c_str(), 0) == 0;
+}
+
+std::string Fault::describe() const {
+  constexpr const char* kNames[] = {"read", "write", "sync"};
+  std::string text = fmt::format("{} of {}:", kNames[static_cast<int>(on)], pattern);
+  if (error != 0) text += error == ENOSPC ? " ENOSPC" : " EIO";
+  if (delay > Duration::zero()) text += " delay " + exact_duration(delay);
+  if (drop_dirty) text += " drop-dirty";
+  return text;
 }
 
 std::string encode_fault(const FaultRequest& request) {

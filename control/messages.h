@@ -1,13 +1,12 @@
 // Decodes the side channel (control/protocol.h). Any process on the mount can send any bytes.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "control/fault.h"
-#include "control/power_cut.h"
 #include "control/protocol.h"
 #include "control/short_cut.h"
 #include "scheduler/settings/settings.h"
@@ -41,12 +40,41 @@ struct SetRequest {
 std::string encode_set(const SetRequest& request);
 SetRequest decode_set(const std::string& text);
 
+// What a power cut does to the writes that are in flight, and what it leaves behind.
+struct PowerCut {
+  double survival = 0;  // the chance that such a write lands
+  bool tear = false;    // one that lands may stop at any sector
+  std::uint64_t seed = 0;
+};
+
+// Bytes of one file that are not in its backing file.
+struct Unlanded {
+  std::string path;
+  Bytes bytes = 0;
+  int error = 0;  // if the backing file refused them
+};
+
 struct CrashRequest {
   PowerCut cut;
   std::optional<MarkMessage> at;  // wait for this mark; a checkpoint's text is not compared
 };
 std::string encode_crash(const CrashRequest& request);
 CrashRequest decode_crash(const std::string& text);
+
+// A fault that the user injects: which calls it hits, and what it does to them.
+struct Fault {
+  enum class On { read, write, sync };
+
+  On on = On::write;
+  std::string pattern = "*";  // a glob over the path in the mount; * also matches slashes
+  int error = 0;
+  Duration delay{};
+  bool drop_dirty = false;             // a failed sync forgets the file's dirty pages
+  std::optional<std::uint64_t> times;  // how often it may still fire
+
+  bool matches(const std::string& path) const;
+  std::string describe() const;
+};
 
 struct FaultRequest {
   bool clear = false;

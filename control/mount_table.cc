@@ -19,13 +19,10 @@
 namespace orderfs::control {
 namespace {
 
-// These return the complaint, or nothing.
-
-std::string unmount_as_root(const std::filesystem::path& mountpoint, bool lazy) {
-  return ::umount2(mountpoint.c_str(), lazy ? MNT_DETACH : 0) == 0 ? "" : errno_text(errno);
-}
-
-std::string unmount_as_user(const std::filesystem::path& mountpoint, bool lazy) {
+// Returns the complaint, or nothing.
+std::string try_unmount(const std::filesystem::path& mountpoint, bool lazy) {
+  if (::geteuid() == 0)
+    return ::umount2(mountpoint.c_str(), lazy ? MNT_DETACH : 0) == 0 ? "" : errno_text(errno);
   const Fd errors(::memfd_create("errors", MFD_CLOEXEC));
   const pid_t child = start_program({"fusermount3", lazy ? "-uz" : "-u", "--", mountpoint},
                                     [&] { return ::dup2(errors.get(), STDERR_FILENO) >= 0; });
@@ -67,8 +64,7 @@ void remove_mount(const std::filesystem::path& mountpoint, bool lazy) {
   // A server that has just stopped may take a moment to close its files.
   constexpr int kAttempts = 20;
   for (int attempt = 1;; ++attempt) {
-    const std::string complaint =
-        ::geteuid() == 0 ? unmount_as_root(mountpoint, lazy) : unmount_as_user(mountpoint, lazy);
+    const std::string complaint = try_unmount(mountpoint, lazy);
     if (complaint.empty()) return;
     if (!complaint.ends_with(errno_text(EBUSY))) {
       throw Error("cannot unmount {}: {}", mountpoint.native(), complaint);

@@ -110,8 +110,7 @@ class Machine {
   std::vector<SegmentId> in_flight() const;
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<class Kernel> kernel_;
 };
 
 }  // namespace orderfs::scheduler

@@ -28,10 +28,7 @@ inline constexpr Range kAllPages = pages_inside(Range::from(0));
 
 struct ByOffset {
   using type = Bytes;
-  template <typename T>
-  type operator()(const T& entry) const {
-    return entry.range.offset;
-  }
+  type operator()(const auto& entry) const { return entry.range.offset; }
 };
 
 // In a tree of disjoint ranges, the first that ends after `offset`.

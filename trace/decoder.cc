@@ -66,9 +66,7 @@ class ColumnReader {
   }
 
   bool used_exactly() const {
-    return whole_.used_exactly() &&
-           std::all_of(columns_.begin(), columns_.end(),
-                       [](const Cursor& column) { return column.used_exactly(); });
+    return whole_.used_exactly() && std::ranges::all_of(columns_, &Cursor::used_exactly);
   }
 
  private:

@@ -1,13 +1,24 @@
 // What a trace holds: events in order of their start. Enumerators are stored by value: add to
-// them, and never renumber.
+// them and to their names (names.h), and never renumber.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/io.h"
 
 namespace orderfs::trace {
+
+// What a trace says about itself.
+struct Header {
+  std::string program_version;
+  bool replayed = false;       // virtual time: no duration in it was measured
+  bool virtual_clock = false;  // real programs made the calls, and all times are modelled
+  bool reads_traced = false;   // every read reached the daemon
+  std::int64_t started_unix_ns = 0;
+  std::string directory;  // the backing directory
+};
 
 enum class Op : std::uint8_t {
   // Definitions. Each comes before the first use of its id, and again when the name changes.
@@ -114,6 +125,20 @@ inline Event request_event(const DeviceRequest& request) {
           .length = request.range.length,
           .address = request.address,
           .queue_wait = request.issued - request.queued};
+}
+
+// The text of a `process` event. It is the title, which is the arguments joined by spaces. For a
+// thread other than the main one, a null byte and the thread's name follow.
+inline constexpr char kThreadNameFollows = '\0';
+
+constexpr std::string_view title_of(const Event& process) {
+  return process.text.substr(0, process.text.find(kThreadNameFollows));
+}
+
+// Empty for a main thread.
+constexpr std::string_view thread_name_of(const Event& process) {
+  const std::size_t title = title_of(process).size();
+  return title == process.text.size() ? std::string_view() : process.text.substr(title + 1);
 }
 
 }  // namespace orderfs::trace

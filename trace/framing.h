@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "base/units.h"
-#include "trace/header.h"
+#include "trace/event.h"
 
 namespace orderfs::trace {
 

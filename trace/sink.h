@@ -11,7 +11,7 @@
 #include "base/fd.h"
 #include "trace/batch.h"
 #include "trace/encoder.h"
-#include "trace/header.h"
+#include "trace/event.h"
 
 namespace orderfs::trace {
 

@@ -8,7 +8,6 @@
 
 #include "base/fd.h"
 #include "trace/event.h"
-#include "trace/header.h"
 
 namespace orderfs::trace {
 

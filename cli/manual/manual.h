@@ -8,10 +8,6 @@
 
 namespace orderfs::cli {
 
-// orderfs(1), and orderfs-NAME(1).
-std::string program_man_page(std::span<const Command> commands);
-std::string command_man_page(const Command& command);
-
 std::string bash_completion(std::span<const Command> commands);
 
 inline bool is_option(const Argument& argument) { return argument.name.starts_with('-'); }

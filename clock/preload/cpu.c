@@ -131,9 +131,8 @@ int64_t cpu_now(void) {
 
 static void on_tick(int number) {
   (void)number;
-  const int saved = errno;
+  KEEP_ERRNO;
   if (!keeping_baton && meter.since != 0) pay_above(LONG_DEBT);
-  errno = saved;
 }
 
 void cpu_begin(void) {

@@ -46,7 +46,9 @@ static uint64_t hash_address(int fd, bool peer, bool* is_internet) {
   return hash;
 }
 
-static struct descriptor inspect(int fd) {
+struct descriptor describe(int fd) {
+  if (is_connection(fd)) return connections[fd].descriptor;
+  KEEP_ERRNO;
   struct statx status;
   if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0) {
     return (struct descriptor){A_FILE, 0, 0};
@@ -73,14 +75,6 @@ static struct descriptor inspect(int fd) {
   return connection;
 }
 
-struct descriptor describe(int fd) {
-  if (is_connection(fd)) return connections[fd].descriptor;
-  const int saved = errno;
-  const struct descriptor descriptor = inspect(fd);
-  errno = saved;
-  return descriptor;
-}
-
 void forget_descriptor(int fd) {
   if (is_connection(fd)) connections[fd] = (struct connection){0};
 }
@@ -91,9 +85,8 @@ bool is_ready(int fd, short events) {
 
 bool is_blocking(int fd) {
   if (is_connection(fd) && connections[fd].never_blocks) return false;
-  const int saved = errno;
+  KEEP_ERRNO;
   const int flags = REAL(fcntl)(fd, F_GETFL);
-  errno = saved;
   const bool blocking = flags >= 0 && !(flags & O_NONBLOCK);
   if (is_connection(fd)) connections[fd].never_blocks = !blocking;
   return blocking;
@@ -209,7 +202,7 @@ WRAPPER int shutdown(int fd, int how) {
  * by the host's time: Nagle's delay, pacing, and buffers that size themselves.
  */
 void prepare_socket(int fd, int family) {
-  const int saved = errno;
+  KEEP_ERRNO;
   if (family == AF_UNIX) {
     (void)!bind(fd, &(const struct sockaddr){.sa_family = AF_UNIX}, sizeof(sa_family_t));
   } else if (setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0) {
@@ -217,7 +210,6 @@ void prepare_socket(int fd, int family) {
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){TCP_BUFFER}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){TCP_BUFFER}, sizeof(int));
   }
-  errno = saved;
 }
 
 WRAPPER int socketpair(int domain, int type, int protocol, int ends[2]) {

@@ -90,8 +90,8 @@ WRAPPER int epoll_pwait2(int set, struct epoll_event* events, int most,
                          const struct timespec* timeout, const sigset_t* mask) {
   if (!on_clock()) return REAL(epoll_pwait2)(set, events, most, timeout, mask);
   struct epoll_call call = {set, events, most, 0};
-  return await_events("epoll_wait", try_epoll, watch_epoll, &call, timeout, mask) ? call.result
-                                                                                  : -1;
+  if (!await_events("epoll_wait", try_epoll, watch_epoll, &call, timeout, mask)) return -1;
+  return call.result;
 }
 
 WRAPPER int epoll_pwait(int set, struct epoll_event* events, int most, int milliseconds,

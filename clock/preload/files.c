@@ -14,7 +14,7 @@
 /* Returns the errno of a call that failed after its early answer, or 0. */
 static int await_answers(void) {
   if (CLOCK_LOAD(self->unanswered) != 0) {
-    const int saved = errno;
+    KEEP_ERRNO;
     sigset_t mask;
     block_signals(&mask);
     while (CLOCK_LOAD(self->unanswered) != 0) {
@@ -26,7 +26,6 @@ static int await_answers(void) {
     }
     CLOCK_STORE(self->in_file_call, false); /* a handler may not return */
     set_signal_mask(&mask);
-    errno = saved;
   }
   return __atomic_exchange_n(&self->error, 0, __ATOMIC_ACQ_REL);
 }

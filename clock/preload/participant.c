@@ -111,9 +111,8 @@ __attribute__((constructor)) static void join_at_start(void) {
 bool on_clock(void) {
   if (self == NULL) {
     if (away) return false;
-    const int saved = errno;
+    KEEP_ERRNO;
     join();
-    errno = saved;
   }
   if (CLOCK_LOAD(self->unanswered) != 0 && !self->in_file_call) serve_late_wait();
   return true;
@@ -128,7 +127,7 @@ static void end_if_abandoned(void) {
 }
 
 void yield_until(int64_t deadline, bool listening) {
-  const int saved = errno;
+  KEEP_ERRNO;
   const int64_t timer = next_timer();
   CLOCK_STORE(page->deadline[number], deadline < timer ? deadline : timer);
   baton_yield(page, number, listening);
@@ -137,7 +136,6 @@ void yield_until(int64_t deadline, bool listening) {
     self->signalled = true;
   }
   ring_due_timers();
-  errno = saved;
 }
 
 void sleep_until(int64_t deadline) {

@@ -5,7 +5,6 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,30 +39,22 @@ WRAPPER pid_t fork(void) {
 /* The parent of a real vfork would sleep in the kernel, with the baton. */
 WRAPPER pid_t vfork(void) { return fork(); }
 
-static int admit_spawned(int error, pid_t child, pid_t* result, const char* program) {
-  KEEP_BATON;
-  if (error != 0) return error;
-  if (on_clock() && baton_running(page)) baton_admit(page, child, child, self->charged, program);
-  if (result != NULL) *result = child;
-  return 0;
-}
+#define WRAP_SPAWN(name)                                                                          \
+  WRAPPER int name(pid_t* result, const char* program, const posix_spawn_file_actions_t* actions, \
+                   const posix_spawnattr_t* attributes, char* const words[],                      \
+                   char* const environment[]) {                                                   \
+    pid_t child = 0;                                                                              \
+    const int error = REAL(name)(&child, program, actions, attributes, words, environment);       \
+    if (error != 0) return error;                                                                 \
+    KEEP_BATON;                                                                                   \
+    if (on_clock() && baton_running(page))                                                        \
+      baton_admit(page, child, child, self->charged, program);                                    \
+    if (result != NULL) *result = child;                                                          \
+    return 0;                                                                                     \
+  }
 
-WRAPPER int posix_spawn(pid_t* restrict result, const char* restrict path,
-                        const posix_spawn_file_actions_t* restrict actions,
-                        const posix_spawnattr_t* restrict attributes, char* const words[restrict],
-                        char* const environment[restrict]) {
-  pid_t child = 0;
-  const int error = REAL(posix_spawn)(&child, path, actions, attributes, words, environment);
-  return admit_spawned(error, child, result, path);
-}
-
-WRAPPER int posix_spawnp(pid_t* result, const char* name, const posix_spawn_file_actions_t* actions,
-                         const posix_spawnattr_t* attributes, char* const words[],
-                         char* const environment[]) {
-  pid_t child = 0;
-  const int error = REAL(posix_spawnp)(&child, name, actions, attributes, words, environment);
-  return admit_spawned(error, child, result, name);
-}
+WRAP_SPAWN(posix_spawn)
+WRAP_SPAWN(posix_spawnp)
 
 /* The new program has to load the library and say so, or the host will take it for a stranger. */
 static void before_exec(const char* program) {

@@ -21,6 +21,10 @@
     (__typeof__(name)*)found;                                 \
   })
 
+/* When the block that starts with this ends, errno is what it was. */
+#define KEEP_ERRNO const int kept_errno __attribute__((cleanup(restore_errno), unused)) = errno
+static inline void restore_errno(const int* kept) { errno = *kept; }
+
 static inline int fail_with(int error) {
   errno = error;
   return -1;

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/escape.h"
-#include "fs/commands/status.h"
 
 namespace orderfs::fs {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <nlohmann/json_fwd.hpp>
 
 #include "control/messages.h"
 #include "fs/engine/engine.h"
@@ -61,5 +62,16 @@ class Commands {
   Mutex mutex_;
   std::optional<ArmedCrash> armed_ GUARDED_BY(mutex_);
 };
+
+// The daemon's account of itself, as JSON (status.cc).
+std::string describe_status(const MountOptions& options, const EngineStatus& status,
+                            const trace::Writer::Totals& trace, bool crash_waiting);
+
+// Totals, and as many of the files as fit a reply.
+nlohmann::json describe_unlanded(const std::vector<Unlanded>& files);
+std::vector<std::string> describe_faults(const std::vector<Fault>& faults);
+
+// What someone should know before trusting figures taken under these settings.
+std::vector<std::string> warnings_about(const scheduler::Settings& settings);
 
 }  // namespace orderfs::fs

@@ -1,5 +1,4 @@
-#include "fs/commands/status.h"
-
+// The daemon's account of itself, as JSON.
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -7,6 +6,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "control/protocol.h"
+#include "fs/commands/commands.h"
 
 namespace orderfs::fs {
 namespace {

@@ -14,12 +14,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "control/client.h"
-#include "fs/daemon/job_thread.h"
-#include "fs/daemon/wall_clock.h"
+#include "fs/daemon/threads.h"
 #include "fs/fuse/session.h"
 #include "fs/fuse/workers.h"
 #include "fs/lockstep/lockstep.h"
-#include "fs/store/memory.h"
+#include "fs/store/page.h"
 
 namespace orderfs::fs {
 namespace {
@@ -112,8 +111,6 @@ class TraceFile {
     }
     if (!fd_) throw Error("cannot create the trace {}: {}", path.native(), errno_text(errno));
   }
-  TraceFile(const TraceFile&) = delete;
-  TraceFile& operator=(const TraceFile&) = delete;
   ~TraceFile() {
     if (made_) ::unlink(path_.c_str());
   }
@@ -275,7 +272,7 @@ Mounted spawn_mount(const MountOptions& options) {
     ::waitpid(daemon, nullptr, 0);
     throw Error("{}", said.empty() ? "the daemon died before it could mount" : said);
   }
-  control::Client(options.mountpoint).ping();
+  control::Client(options.mountpoint).command(ORDERFS_COMMAND_STATUS);
   return {said == kTakesSyncfs};
 }
 

@@ -1,5 +1,4 @@
-#include "fs/daemon/preflight.h"
-
+// What has to hold before a mount is tried.
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -7,6 +6,7 @@
 #include "base/escape.h"
 #include "base/fd.h"
 #include "control/mount_table.h"
+#include "fs/daemon/daemon.h"
 
 namespace orderfs::fs {
 

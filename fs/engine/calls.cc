@@ -1,6 +1,6 @@
 #include "fs/engine/calls.h"
 
-#include "fs/store/memory.h"
+#include "fs/store/page.h"
 #include "scheduler/ranges.h"
 
 namespace orderfs::fs {

@@ -8,7 +8,6 @@
 #include "fs/engine/answers.h"
 #include "fs/engine/lander.h"
 #include "fs/engine/processes.h"
-#include "fs/engine/waiting_calls.h"
 #include "scheduler/driver/driver.h"
 
 namespace orderfs::fs {

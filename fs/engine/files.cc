@@ -1,16 +1,9 @@
 #include "fs/engine/files.h"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 namespace orderfs::fs {
-namespace {
-
-bool is_later(timespec a, timespec b) {
-  return std::tie(a.tv_sec, a.tv_nsec) > std::tie(b.tv_sec, b.tv_nsec);
-}
-
-}  // namespace
 
 FileId Files::name(FileId file, const std::string& path, Bytes size) {
   const Core::Turn turn(core_);
@@ -111,7 +104,8 @@ int Files::stat(OpenFile& file, struct stat& status) {
   if (newer) {
     status.st_size = static_cast<off_t>(newer->size);
     status.st_mtim = newer->mtime;
-    if (is_later(newer->ctime, status.st_ctim)) status.st_ctim = newer->ctime;
+    const auto rank = [](timespec time) { return std::pair(time.tv_sec, time.tv_nsec); };
+    if (rank(newer->ctime) > rank(status.st_ctim)) status.st_ctim = newer->ctime;
   }
   return 0;
 }

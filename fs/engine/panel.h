@@ -1,7 +1,7 @@
 // The engine's control panel: what a user can do to the machine as a whole. Thread-safe.
 #pragma once
 
-#include "control/power_cut.h"
+#include "control/messages.h"
 #include "fs/engine/calls.h"
 
 namespace orderfs::fs {

@@ -9,13 +9,12 @@
 #include <bit>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <future>
 #include <thread>
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "trace/process_text.h"
+#include "trace/event.h"
 
 namespace orderfs::fs {
 namespace {
@@ -84,9 +83,8 @@ std::optional<ProcessId> Processes::find(pid_t thread, Time now) {
 }
 
 pid_t Processes::process_of(pid_t thread) {
-  const std::string status = read_proc(thread, "status", 256);
-  const std::size_t at = status.find("\nTgid:");
-  return at == std::string::npos ? thread : std::atoi(&status[at + 6]);
+  const auto process = number_after<pid_t>("\nTgid:", read_proc(thread, "status", 256));
+  return process == 0 ? thread : process;
 }
 
 Processes::Identity Processes::inspect(pid_t thread, bool runs_on) {
@@ -111,7 +109,7 @@ bool Processes::was_killed(pid_t thread) {
   constexpr unsigned long kSignaled = 0x400;
   const std::string stat = read_proc(thread, "stat", 1024);
   const auto bits = [&](StatField field) {
-    return std::strtoul(stat_field(stat, field).c_str(), nullptr, 10);
+    return number_in<unsigned long>(stat_field(stat, field)).value_or(0);
   };
   return (bits(kPendingSignals) & 1UL << (SIGKILL - 1)) != 0 || (bits(kFlags) & kSignaled) != 0;
 }

@@ -73,15 +73,10 @@ void on_link(fuse_req_t request, fuse_ino_t node, fuse_ino_t parent, const char*
   });
 }
 
+template <bool kDirectory>
 void on_unlink(fuse_req_t request, fuse_ino_t parent, const char* name) {
   serve_status(request, [&](Filesystem& fs) {
-    return fs.tree.unlink(caller_of(request), parent, name, false);
-  });
-}
-
-void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char* name) {
-  serve_status(request, [&](Filesystem& fs) {
-    return fs.tree.unlink(caller_of(request), parent, name, true);
+    return fs.tree.unlink(caller_of(request), parent, name, kDirectory);
   });
 }
 
@@ -151,8 +146,8 @@ void add_name_handlers(fuse_lowlevel_ops& handlers) {
   handlers.mkdir = on_mkdir;
   handlers.symlink = on_symlink;
   handlers.link = on_link;
-  handlers.unlink = on_unlink;
-  handlers.rmdir = on_rmdir;
+  handlers.unlink = on_unlink<false>;
+  handlers.rmdir = on_unlink<true>;
   handlers.rename = on_rename;
   handlers.readdir = on_readdir;
 }

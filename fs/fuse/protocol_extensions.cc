@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "fs/fuse/message_part.h"
+#include "fs/fuse/request_loop.h"
 
 namespace orderfs::fs {
 namespace {

@@ -6,7 +6,7 @@
 //   mappings of uncached handles (6.6)  are allowed
 //   we clear set-id bits (5.11)         so that the kernel need not ask for an extended attribute
 //                                       before each write
-//   syncfs (block_device.h, or 7.47     arrives as an access, which the kernel never sends to a
+//   syncfs (session.cc, or 7.47         arrives as an access, which the kernel never sends to a
 //   of the protocol for root)           mount whose permissions it checks
 #pragma once
 

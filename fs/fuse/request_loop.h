@@ -2,6 +2,11 @@
 // Lockstep on a virtual one.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
 #include "base/units.h"
 #include "fs/engine/surroundings.h"
 
@@ -29,6 +34,37 @@ class RequestLoop : public WorkerPool {
 
  protected:
   std::function<void()> interrupt_handler_;
+};
+
+// Reads a structure out of one of the kernel's messages.
+// What a shorter message lacks, as one from an older kernel may, reads as zeros.
+template <typename Part>
+Part part_at(std::span<const char> message, std::size_t offset) {
+  Part part{};
+  if (offset >= message.size()) return part;
+  std::memcpy(&part, message.data() + offset, std::min(sizeof part, message.size() - offset));
+  return part;
+}
+
+// A request as the kernel sent it, for a loop that has to look before it runs the handler.
+class RawRequest {
+ public:
+  explicit RawRequest(std::span<char> bytes) : bytes_(bytes) {}
+
+  // Waits for the next one. It is empty after a signal, and then `ended` says if none will come.
+  static RawRequest receive(fuse_session* session, std::span<char> buffer, bool& ended);
+
+  std::span<char> bytes() const { return bytes_; }
+  // Only for a request on an open file.
+  std::uint64_t handle() const;
+  bool closes_handle() const;
+  // Whether the kernel sends it in its own time, with no caller waiting.
+  bool in_background() const;
+
+  void process(fuse_session* session) const;
+
+ private:
+  std::span<char> bytes_;
 };
 
 }  // namespace orderfs::fs

@@ -1,18 +1,21 @@
 #include "fs/fuse/session.h"
 
+#include <linux/loop.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "fs/fuse/block_device.h"
 #include "fs/fuse/handlers.h"
 #include "fs/fuse/protocol_extensions.h"
-#include "fs/fuse/raw_request.h"
 
 namespace orderfs::fs {
 namespace {
@@ -25,8 +28,6 @@ class CapturedErrors {
         text_(::memfd_create("errors", MFD_CLOEXEC)) {
     ::dup2(text_.get(), STDERR_FILENO);
   }
-  CapturedErrors(const CapturedErrors&) = delete;
-  CapturedErrors& operator=(const CapturedErrors&) = delete;
   ~CapturedErrors() { ::dup2(saved_.get(), STDERR_FILENO); }
 
   std::string line() const {
@@ -39,6 +40,37 @@ class CapturedErrors {
   Fd saved_;
   Fd text_;
 };
+
+// Since Linux 6.18 the kernel passes syncfs and sync on to a `fuseblk` mount. Such a mount needs
+// root and a block device, which it never reads or writes.
+//
+// An empty loop device. It frees itself when `fd` and the mount have both gone.
+struct BlockDevice {
+  Fd fd;  // none if we can have no device, or it would bring no syncfs
+  std::string path;
+};
+
+BlockDevice device_for_syncfs() {
+  utsname system{};
+  ::uname(&system);
+  if (::geteuid() != 0 || ::strverscmp(system.release, "6.18") < 0) return {};
+  const Fd control(::open("/dev/loop-control", O_RDWR | O_CLOEXEC));
+  const Fd nothing(::memfd_create("orderfs", MFD_CLOEXEC));
+  loop_config config{.fd = static_cast<std::uint32_t>(nothing.get())};
+  config.info.lo_flags = LO_FLAGS_AUTOCLEAR;
+  // Somebody else may take the free device before we do.
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const int number = ::ioctl(control.get(), LOOP_CTL_GET_FREE);
+    if (number < 0) break;
+    const std::string path = "/dev/loop" + std::to_string(number);
+    Fd device(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (device && ::ioctl(device.get(), LOOP_CONFIGURE, &config) == 0) {
+      return {std::move(device), path};
+    }
+    if (errno != EBUSY && errno != ENXIO) break;
+  }
+  return {};
+}
 
 // Asks nothing of the daemon.
 std::optional<dev_t> device_at(const std::filesystem::path& path) {

@@ -34,8 +34,6 @@ class Session {
  public:
   // Throws Error, with what libfuse or fusermount3 had to say.
   Session(const MountOptions& options, const Filesystem& filesystem);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
   ~Session();
 
   // Returns when the workers have stopped.

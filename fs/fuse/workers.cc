@@ -8,9 +8,7 @@
 #include <unistd.h>
 
 #include "fs/fuse/libfuse.h"
-#include "fs/fuse/message_part.h"
-#include "fs/fuse/raw_request.h"
-#include "fs/store/memory.h"
+#include "fs/store/page.h"
 
 namespace orderfs::fs {
 namespace {

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "base/error.h"
-#include "fs/fuse/raw_request.h"
 
 namespace orderfs::fs {
 namespace {

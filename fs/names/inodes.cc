@@ -166,8 +166,7 @@ std::vector<Inode*> Inodes::traced_under(Inode& top) {
     }
   }
   std::erase_if(found, [](const Inode* inode) { return inode->id == 0; });
-  std::sort(found.begin(), found.end(),
-            [](const Inode* a, const Inode* b) { return a->id < b->id; });
+  std::ranges::sort(found, {}, &Inode::id);
   return found;
 }
 

@@ -7,11 +7,17 @@
 #include <functional>
 
 #include "fs/engine/files.h"
-#include "fs/names/acting_as.h"
 #include "fs/names/inodes.h"
 #include "fs/names/recorder.h"
 
 namespace orderfs::fs {
+
+struct Caller {
+  pid_t thread = 0;
+  uid_t user = 0;
+  gid_t group = 0;
+  mode_t umask = 0;
+};
 
 class Tree {
  public:

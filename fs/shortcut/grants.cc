@@ -1,7 +1,5 @@
 #include "fs/shortcut/grants.h"
 
-#include "fs/shortcut/handover.h"
-
 namespace orderfs::fs {
 namespace {
 

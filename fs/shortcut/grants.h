@@ -6,6 +6,10 @@
 
 namespace orderfs::fs {
 
+// Gives a descriptor to a client, through the socket on which it listens (handover.cc).
+// Sends it only if the listener is `process`. It never waits.
+bool hand_over(const orderfs_short_cut& message, pid_t process, int descriptor);
+
 // Each step fills in its reply, and returns 0 or an errno value.
 class Grants {
  public:

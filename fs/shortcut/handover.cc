@@ -1,5 +1,4 @@
-#include "fs/shortcut/handover.h"
-
+// Gives a descriptor to a client, through the socket on which it listens (control/short_cut.h).
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/socket.h>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "fs/shortcut/grants.h"
 
 namespace orderfs::fs {
 namespace {

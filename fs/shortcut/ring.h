@@ -3,7 +3,9 @@
 #pragma once
 
 #include <atomic>
+#include <vector>
 
+#include "fs/engine/surroundings.h"
 #include "fs/shortcut/ring_reader.h"
 #include "fs/shortcut/shared_memory.h"
 #include "trace/writer.h"
@@ -37,5 +39,15 @@ struct Ring {
   unsigned checks = 0;      // of the thread's title
   Time checked;
 };
+
+// A transfer that may be running although its lease no longer covers it.
+struct Straggler {
+  std::shared_ptr<Ring> ring;
+  RingReader::OpenCall call;
+};
+
+// Returns when none of them can take effect unseen (invariant 5 of control/short_cut.h). `asker`
+// is the thread whose request is being served. Call it without the engine's lock.
+void stop_stragglers(std::vector<Straggler> stragglers, pid_t asker, WorkerPool& workers);
 
 }  // namespace orderfs::fs

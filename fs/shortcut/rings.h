@@ -9,7 +9,7 @@
 
 #include "fs/engine/calls.h"
 #include "fs/shortcut/leases.h"
-#include "fs/shortcut/stragglers.h"
+#include "fs/shortcut/ring.h"
 
 namespace orderfs::fs {
 

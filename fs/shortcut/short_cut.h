@@ -24,8 +24,6 @@ class ShortCut {
   };
 
   ShortCut(Engine& engine, trace::Writer& trace, bool reads_traced);
-  ShortCut(const ShortCut&) = delete;
-  ShortCut& operator=(const ShortCut&) = delete;
   ~ShortCut();
 
   // There is no short cut without this, which needs the wall clock. It lasts as long as the result.

@@ -1,8 +1,7 @@
-#include "fs/shortcut/stragglers.h"
-
 #include <thread>
 
 #include "fs/engine/processes.h"
+#include "fs/shortcut/ring.h"
 
 namespace orderfs::fs {
 namespace {

@@ -13,8 +13,6 @@ namespace orderfs::fs {
 class KeptFd {
  public:
   explicit KeptFd(Fd fd) : fd_(std::move(fd)) { ++count_; }
-  KeptFd(const KeptFd&) = delete;
-  KeptFd& operator=(const KeptFd&) = delete;
   ~KeptFd() { --count_; }
 
   int get() const { return fd_.get(); }

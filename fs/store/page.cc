@@ -1,13 +1,9 @@
 #include "fs/store/page.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <cassert>
 #include <cstring>
-
-#include "fs/store/memory.h"
 
 namespace orderfs::fs {
 
@@ -51,8 +47,6 @@ struct PagePool::Slab {
     ::madvise(mapped, kPages * kPageSize, MADV_HUGEPAGE);
     memory = static_cast<char*>(mapped);
   }
-  Slab(const Slab&) = delete;
-  Slab& operator=(const Slab&) = delete;
   ~Slab() { ::munmap(memory, kPages * kPageSize); }
 
   char* memory;

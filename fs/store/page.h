@@ -4,6 +4,8 @@
 // file and never pads it.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <bitset>
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
@@ -11,6 +13,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/processes.h"
 #include "base/units.h"
 
 namespace orderfs::fs {
@@ -57,6 +60,18 @@ class Page : public boost::intrusive::set_base_hook<
 };
 
 using PageList = boost::intrusive::list<Page>;
+
+// How much memory the daemon can have. If it ran out, every held byte would be lost.
+// Whether this much more can be allocated now, under `ulimit -v`, `ulimit -d` and the host's rule
+// for overcommitting.
+inline bool can_allocate(Bytes bytes) {
+  void* trial = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return trial != MAP_FAILED && ::munmap(trial, bytes) == 0;
+}
+
+// The most that held pages may take: three quarters of the host's memory, or of the limit of the
+// daemon's control group. Past those the kernel refuses nothing, and kills a process instead.
+inline Bytes memory_for_pages() { return memory_limit() / 4 * 3; }
 
 // Grows to the most pages ever held at once, so steady writing allocates nothing. Not thread-safe.
 class PagePool {

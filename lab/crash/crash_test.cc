@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/memory_limit.h"
+#include "base/processes.h"
 #include "control/mount_table.h"
 #include "lab/crash/directory.h"
 #include "lab/crash/explain.h"

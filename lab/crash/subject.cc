@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "control/shim_path.h"
+#include "control/client.h"
 #include "lab/crash/directory.h"
 #include "lab/crash/image.h"
 #include "lab/runner/worker.h"

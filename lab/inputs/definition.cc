@@ -9,7 +9,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/toml_file.h"
-#include "scheduler/settings/ordering.h"
+#include "scheduler/settings/declarations.h"
 
 namespace orderfs::lab {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "postgres/roles.h"
-#include "trace/process_text.h"
+#include "trace/event.h"
 
 namespace orderfs::lab {
 

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "postgres/roles.h"
-#include "trace/process_text.h"
+#include "trace/event.h"
 
 namespace orderfs::lab {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "base/memory_limit.h"
+#include "base/processes.h"
 #include "lab/host/core_lease.h"
 #include "lab/spec/server_settings.h"
 

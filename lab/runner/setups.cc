@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "control/shim_path.h"
+#include "control/client.h"
 #include "lab/results/folder.h"
 #include "lab/run/shrink_check.h"
 #include "lab/server/source_copy.h"

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "control/fault.h"
+#include "control/messages.h"
 #include "lab/host/process.h"
 #include "lab/spec/spec.h"
 #include "stats/results/results.h"

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "scheduler/settings/ordering.h"
+#include "scheduler/settings/declarations.h"
 
 namespace orderfs::lab {
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "lab/spec/readers.h"
 #include "lab/spec/server_settings.h"
-#include "scheduler/settings/memory.h"
+#include "scheduler/settings/profiles.h"
 
 namespace orderfs::lab {
 namespace {

@@ -1,7 +1,6 @@
 #include "scheduler/block/layout.h"
 
 #include <bit>
-#include <cmath>
 
 #include "scheduler/random.h"
 #include "scheduler/ranges.h"
@@ -25,9 +24,7 @@ void Extents::cover(Bytes size, Bytes most_ahead, Bytes& next_free) {
 }
 
 Range Extents::packed(Bytes offset) const {
-  const auto next =
-      std::upper_bound(runs_.begin(), runs_.end(), offset,
-                       [](Bytes value, const Run& run) { return value < run.offset; });
+  const auto next = std::ranges::upper_bound(runs_, offset, {}, &Run::offset);
   const Run& run = *std::prev(next);
   const Bytes position = (run.position + (offset - run.offset)) % kPackedSpace;
   const Bytes end = next == runs_.end() ? covered_ : next->offset;

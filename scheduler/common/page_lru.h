@@ -8,19 +8,38 @@ namespace orderfs::scheduler {
 // Ranges are page-aligned.
 class PageLru {
  public:
-  void insert(FileId file, Range range);
-  void erase(FileId file, Range range);
+  void insert(FileId file, Range range) {
+    erase(file, range);
+    const auto next = pages_.lower_bound({file, range.offset});
+    for (Bytes offset = range.offset; offset < range.end(); offset += kPageSize) {
+      Page& page = pool_.make();
+      page.file = file;
+      page.offset = offset;
+      pages_.insert_before(next, page);
+      by_use_.push_back(page);
+    }
+    size_ += range.length;
+  }
+  void erase(FileId file, Range range) {
+    auto page = pages_.lower_bound({file, range.offset});
+    while (page != pages_.end() && page->file == file && page->offset < range.end()) drop(*page++);
+  }
   // Whether the page is here; if so, it becomes the most recently used.
-  bool touch(FileId file, Bytes offset);
-  void trim(Bytes capacity);
+  bool touch(FileId file, Bytes offset) {
+    const auto page = pages_.find({file, offset});
+    if (page == pages_.end()) return false;
+    unlink(by_use_, *page);
+    by_use_.push_back(*page);
+    return true;
+  }
+  void trim(Bytes capacity) {
+    while (size_ > capacity) drop(by_use_.front());
+  }
 
  private:
   struct ByPage {
     using type = std::pair<FileId, Bytes>;
-    template <typename T>
-    type operator()(const T& page) const {
-      return {page.file, page.offset};
-    }
+    type operator()(const auto& page) const { return {page.file, page.offset}; }
   };
 
   struct Page : TreeHook<ByPage>, ListHook<InStage> {
@@ -28,7 +47,12 @@ class PageLru {
     Bytes offset = 0;
   };
 
-  void drop(Page& page);
+  void drop(Page& page) {
+    unlink(pages_, page);
+    unlink(by_use_, page);
+    pool_.recycle(page);
+    size_ -= kPageSize;
+  }
 
   Pool<Page> pool_;
   Tree<Page, ByPage> pages_;

@@ -39,26 +39,17 @@ struct Segment : TreeHook<ByOffset>, ListHook<InRequest>, ListHook<Held>, ListHo
 
 struct ByAge {
   using type = std::uint64_t;
-  template <typename T>
-  type operator()(const T& request) const {
-    return request.age;
-  }
+  type operator()(const auto& request) const { return request.age; }
 };
 
 struct ByAddress {
   using type = Bytes;
-  template <typename T>
-  type operator()(const T& request) const {
-    return request.address;
-  }
+  type operator()(const auto& request) const { return request.address; }
 };
 
 struct ByPlace {
   using type = std::pair<FileId, Bytes>;
-  template <typename T>
-  type operator()(const T& request) const {
-    return {request.file, request.range.offset};
-  }
+  type operator()(const auto& request) const { return {request.file, request.range.offset}; }
 };
 
 // Who submits a request: a process, the flusher (0) or the journal.

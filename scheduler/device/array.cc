@@ -136,29 +136,23 @@ class Array final : public Device {
   Pool<Task> tasks_;
 };
 
-std::unique_ptr<Device> make_array(const DeviceSettings& settings, RaidLevel level,
-                                   std::uint32_t disks) {
+}  // namespace
+
+std::unique_ptr<Device> make_device(const DeviceSettings& settings) {
+  if (settings.real()) return nullptr;
+  if (settings.kind == DeviceKind::cloud) return make_cloud(settings);
+  const RaidLevel level = settings.kind == DeviceKind::raid10  ? RaidLevel::mirrored
+                          : settings.kind == DeviceKind::raid5 ? RaidLevel::parity
+                                                               : RaidLevel::striped;
+  const std::uint32_t disks = settings.array() ? settings.disks : 1;
   if (settings.medium() == DeviceKind::ssd)
     return std::make_unique<Array<Ssd>>(settings, level, disks);
   return std::make_unique<Array<Disk>>(settings, level, disks);
 }
 
-}  // namespace
-
-std::unique_ptr<Device> make_drive(const DeviceSettings& settings) {
-  return make_array(settings, RaidLevel::striped, 1);
-}
-
-std::unique_ptr<Device> make_raid0(const DeviceSettings& settings) {
-  return make_array(settings, RaidLevel::striped, settings.disks);
-}
-
-std::unique_ptr<Device> make_raid10(const DeviceSettings& settings) {
-  return make_array(settings, RaidLevel::mirrored, settings.disks);
-}
-
-std::unique_ptr<Device> make_raid5(const DeviceSettings& settings) {
-  return make_array(settings, RaidLevel::parity, settings.disks);
+Duration fastest_service(const Settings& settings) {
+  const auto device = make_device(settings.device);
+  return device ? device->fastest_service() : Duration::zero();
 }
 
 }  // namespace orderfs::scheduler

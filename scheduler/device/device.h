@@ -1,5 +1,5 @@
 // A modelled device serves reads and writes by address. To add one, write its file, name it in
-// settings/choices.h and add a case to devices.cc.
+// settings/choices.h and add it to make_device().
 #pragma once
 
 #include <algorithm>
@@ -46,9 +46,7 @@ struct CommandDone {
   Duration service;
 };
 
-using DeviceMaker = std::unique_ptr<Device>(const DeviceSettings& settings);
-DeviceMaker make_drive, make_raid0, make_raid10, make_raid5, make_cloud;
-
+std::unique_ptr<Device> make_cloud(const DeviceSettings& settings);
 // Null for the real device.
 std::unique_ptr<Device> make_device(const DeviceSettings& settings);
 

@@ -8,7 +8,6 @@
 #include <deque>
 
 #include "scheduler/block/volume.h"
-#include "scheduler/cache/chunk_size.h"
 #include "scheduler/cache/flusher.h"
 #include "scheduler/kernel/journal.h"
 #include "scheduler/kernel/shared.h"

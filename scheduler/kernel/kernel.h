@@ -20,6 +20,13 @@ class Kernel {
   }
   // Call it after any change to the parts below.
   void settle();
+  void answer_at_once(const Call& call) {
+    shared.listener.on_done(call.ticket, shared.now, Stage::none);
+  }
+  void start(const Call& call, const Work& work) {
+    tasks.start_call(call, work);
+    settle();
+  }
   void apply(const Settings& settings);
   Time next_event() const { return next_event_; }
 

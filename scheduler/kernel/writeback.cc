@@ -52,8 +52,7 @@ std::vector<FileRange> Writeback::plan(std::span<File* const> files, Range pages
       ranked.push_back({rank, {file->id, overlap(pages, run->range)}});
     }
   }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
   std::vector<FileRange> parts;
   parts.reserve(ranked.size());
   for (auto entry = ranked.rbegin(); entry != ranked.rend(); ++entry)

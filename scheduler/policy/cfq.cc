@@ -157,7 +157,7 @@ class Cfq final : public Policy {
 
 }  // namespace
 
-std::unique_ptr<Policy> make_cfq(const QueueSettings& queue, std::uint64_t /*seed*/) {
+std::unique_ptr<Policy> make_cfq(const QueueSettings& queue) {
   return std::make_unique<Cfq>(queue);
 }
 

@@ -52,8 +52,6 @@ class Cfq2004 final : public Policy {
 
 }  // namespace
 
-std::unique_ptr<Policy> make_cfq_2004(const QueueSettings& /*queue*/, std::uint64_t /*seed*/) {
-  return std::make_unique<Cfq2004>();
-}
+std::unique_ptr<Policy> make_cfq_2004() { return std::make_unique<Cfq2004>(); }
 
 }  // namespace orderfs::scheduler

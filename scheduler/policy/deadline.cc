@@ -77,7 +77,7 @@ class Deadline final : public Policy {
 
 }  // namespace
 
-std::unique_ptr<Policy> make_deadline(const QueueSettings& queue, std::uint64_t /*seed*/) {
+std::unique_ptr<Policy> make_deadline(const QueueSettings& queue) {
   return std::make_unique<Deadline>(queue);
 }
 

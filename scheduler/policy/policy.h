@@ -1,5 +1,5 @@
 // A policy orders a queue's waiting requests. To add one, write its file, name it in
-// settings/choices.h and add a case to policies.cc.
+// settings/choices.h and add it to make_policy().
 #pragma once
 
 #include <memory>
@@ -24,10 +24,10 @@ class Policy {
 };
 
 // The timers in `queue` are already slowed with the device.
-using PolicyMaker = std::unique_ptr<Policy>(const QueueSettings& queue, std::uint64_t seed);
-PolicyMaker make_fifo, make_elevator, make_deadline, make_cfq, make_cfq_2004, make_shuffle;
-
 std::unique_ptr<Policy> make_policy(PolicyKind kind, const QueueSettings& queue,
                                     std::uint64_t seed);
+std::unique_ptr<Policy> make_deadline(const QueueSettings& queue);
+std::unique_ptr<Policy> make_cfq(const QueueSettings& queue);
+std::unique_ptr<Policy> make_cfq_2004();
 
 }  // namespace orderfs::scheduler

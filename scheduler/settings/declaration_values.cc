@@ -29,9 +29,9 @@ T parse_number(std::string_view text) {
 }
 
 template <typename T>
-T parse_as(std::string_view text) {
+T parse_as(std::string_view text, bool rate = false) {
   if constexpr (std::is_same_v<T, Bytes>) {
-    return parse_size(text);
+    return rate ? parse_rate(text) : parse_size(text);
   } else if constexpr (std::is_same_v<T, Duration>) {
     return parse_duration(text);
   } else {
@@ -73,14 +73,11 @@ void Declaration::set(Settings& settings, std::string_view value) const {
       *target = static_cast<T>(choice - choices.begin());
     } else {
       T quantity{};
-      if constexpr (std::is_same_v<T, Bytes>) {
-        if (word != zero || zero.empty())
-          quantity = key.ends_with("rate") ? parse_rate(value) : parse_size(value);
-      } else if (word != zero || zero.empty()) {
-        quantity = parse_as<T>(value);
-      }
-      const bool in_range = quantity >= parse_as<T>(least) && quantity <= parse_as<T>(most);
-      if (!in_range && (zero.empty() || quantity != T{})) {
+      if (word != range.zero || range.zero.empty())
+        quantity = parse_as<T>(value, key.ends_with("rate"));
+      const bool in_range =
+          quantity >= parse_as<T>(range.least) && quantity <= parse_as<T>(range.most);
+      if (!in_range && (range.zero.empty() || quantity != T{})) {
         throw UsageError("'{}' is out of range: use {}", printable(value), allowed());
       }
       *target = quantity;
@@ -113,8 +110,8 @@ std::string Declaration::allowed() const {
   if (std::holds_alternative<bool*>(kind)) return "on, off";
   if (std::holds_alternative<std::string*>(kind)) return "a name or a file";
   const char* unit = std::holds_alternative<Bytes*>(kind) && key.ends_with("rate") ? "/s" : "";
-  return fmt::format("{}{} to {}{}{}", least, unit, most, unit,
-                     zero.empty() ? "" : fmt::format(", or 0 ({})", zero));
+  return fmt::format("{}{} to {}{}{}", range.least, unit, range.most, unit,
+                     range.zero.empty() ? "" : fmt::format(", or 0 ({})", range.zero));
 }
 
 void Declaration::scale(Settings& settings, double factor) const {
@@ -125,17 +122,18 @@ void Declaration::scale(Settings& settings, double factor) const {
     } else if constexpr (std::is_same_v<T, Bytes>) {
       if (*value == 0) return;
       const double size = std::min(static_cast<double>(*value) * factor, 0x1p60);
-      *value = std::clamp(static_cast<Bytes>(std::round(size / kKiB)) * kKiB, parse_size(least),
-                          parse_size(most));
+      *value = std::clamp(static_cast<Bytes>(std::round(size / kKiB)) * kKiB,
+                          parse_size(range.least), parse_size(range.most));
     } else if constexpr (std::is_same_v<T, std::uint32_t>) {
       if (*value == 0) return;
-      *value = static_cast<T>(std::clamp(std::round(*value * factor), parse_number<double>(least),
-                                         parse_number<double>(most)));
+      *value =
+          static_cast<T>(std::clamp(std::round(*value * factor), parse_number<double>(range.least),
+                                    parse_number<double>(range.most)));
     } else if constexpr (std::is_same_v<T, Duration>) {
       if (*value == Duration::zero()) return;
       const double micros = std::min(to_seconds(*value) * factor * 1e6, 1e15);
       *value = std::clamp<Duration>(std::chrono::microseconds(std::llround(micros)),
-                                    parse_duration(least), parse_duration(most));
+                                    parse_duration(range.least), parse_duration(range.most));
     }
   };
   std::visit(multiply, field(settings));

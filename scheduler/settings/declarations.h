@@ -8,6 +8,8 @@
 
 namespace orderfs::scheduler {
 
+inline constexpr std::string_view kRoutePrefix = "route.";
+
 // What shrink() does to a setting.
 enum class Scaling {
   none,
@@ -25,13 +27,15 @@ struct Declaration {
 
   std::string key;
   Field (*field)(Settings&);
-  std::string_view help;
-  std::string_view least;  // of a quantity, spelt as a value
-  std::string_view most;
-  std::string_view zero;  // a word for 0, which is then allowed too
+  struct {
+    std::string_view least;  // of a quantity, spelt as a value
+    std::string_view most;
+    std::string_view zero;  // a word for 0, which is then allowed too
+  } range;
   Scaling scaling = Scaling::none;
-  std::vector<std::string> choices;     // the words of an enumeration
   std::span<const DeviceKind> devices;  // the kinds that use it, also as members; empty: all
+  std::string_view help;
+  std::vector<std::string> choices;  // the words of an enumeration
 
   bool per_device() const;
   bool used_by(DeviceKind device) const;
@@ -56,6 +60,21 @@ const Declaration& declaration_of(std::string_view key);
 void assign(Settings& settings, const Assignment& change);
 void check(const Settings& settings);
 bool is_about_routes(const Assignment& change);
+
+// The next three make the order and the spelling of the keys in one request or one file irrelevant.
+
+// In lower case, with `device` for `device.kind`, `controller.mode` for `controller` and
+// `machine.ram` for `ram`.
+std::string canonical_key(std::string_view key);
+
+// A volume is sold with one figure for both directions. These are the keys that `device.iops` or
+// `device.throughput` stands for, behind whatever precedes it in `key`; none for any other key.
+std::vector<std::string> both_directions(std::string_view key);
+
+// The indices of `changes`, such that a change that sets other keys comes before those keys. Routes
+// keep the order in which they are first named. Of a key that is repeated letter for letter, only
+// the last is listed. Throws UsageError if two spellings of one key have different values.
+std::vector<std::size_t> applying_order(std::span<const Assignment> changes);
 
 // The manual's reference page, or the same for a terminal.
 std::string describe_settings(bool markdown);

@@ -1,9 +1,8 @@
 // The declarations as a reference page.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "base/text.h"
 #include "scheduler/settings/declarations.h"
-#include "scheduler/settings/memory.h"
+#include "scheduler/settings/profiles.h"
 
 namespace orderfs::scheduler {
 namespace {
@@ -58,11 +57,9 @@ std::string meaning_of(const Declaration& declaration) {
   if (declaration.used_by(DeviceKind::disk) && declaration.used_by(DeviceKind::ssd)) {
     return std::string(declaration.help);
   }
-  std::string kinds;
-  for (const DeviceKind kind : declaration.devices) {
-    kinds += fmt::format("{}{}", kinds.empty() ? "" : ", ", word_for(kind));
-  }
-  return fmt::format("{} For {}.", declaration.help, kinds);
+  std::vector<std::string_view> kinds;
+  for (const DeviceKind kind : declaration.devices) kinds.push_back(word_for(kind));
+  return fmt::format("{} For {}.", declaration.help, fmt::join(kinds, ", "));
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "scheduler/settings/declarations.h"
-#include "scheduler/settings/memory.h"
 #include "scheduler/settings/profiles.h"
 
 namespace orderfs::scheduler {

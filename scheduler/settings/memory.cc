@@ -1,8 +1,8 @@
-#include "scheduler/settings/memory.h"
-
+// What `machine.ram` means for the page cache.
 #include <fmt/format.h>
 
 #include "scheduler/settings/declarations.h"
+#include "scheduler/settings/profiles.h"
 
 namespace orderfs::scheduler {
 namespace {

@@ -1,11 +1,11 @@
-#include "scheduler/settings/ordering.h"
-
+// Makes the order and the spelling of the keys in one request or one file irrelevant.
 #include <algorithm>
 #include <map>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "scheduler/settings/memory.h"
+#include "scheduler/settings/declarations.h"
+#include "scheduler/settings/profiles.h"
 
 namespace orderfs::scheduler {
 namespace {

@@ -11,8 +11,6 @@
 #include "base/text.h"
 #include "base/toml_file.h"
 #include "scheduler/settings/declarations.h"
-#include "scheduler/settings/memory.h"
-#include "scheduler/settings/ordering.h"
 
 namespace orderfs::scheduler {
 

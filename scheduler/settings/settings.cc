@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "scheduler/settings/declarations.h"
-#include "scheduler/settings/ordering.h"
 #include "scheduler/settings/profiles.h"
 
 namespace orderfs::scheduler {

@@ -152,7 +152,7 @@ struct Settings : Storage {
   Durability durability = Durability::host;
   bool short_cut = true;
   std::uint32_t seed = 1;
-  Bytes ram = 0;  // a label only (memory.h); 0: not stated
+  Bytes ram = 0;  // a label only (profiles.h); 0: not stated
   struct Cache {
     Bytes size = 0;  // 0: unlimited, and reads never miss
     Bytes dirty_background = 128 * kMiB;

@@ -1,6 +1,6 @@
 #include "stats/analysis/catalog.h"
 
-#include "trace/process_text.h"
+#include "trace/event.h"
 
 namespace orderfs::stats {
 

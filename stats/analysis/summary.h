@@ -11,7 +11,6 @@
 #include "postgres/checkpoint_tracker.h"
 #include "stats/analysis/figures.h"
 #include "trace/event.h"
-#include "trace/header.h"
 
 namespace orderfs::stats {
 

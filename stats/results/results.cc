@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "scheduler/settings/ordering.h"
+#include "scheduler/settings/declarations.h"
 #include "stats/results/full_size.h"
 #include "stats/results/stored.h"
 

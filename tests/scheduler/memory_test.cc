@@ -1,6 +1,4 @@
 // machine.ram, and what is assumed without it.
-#include "scheduler/settings/memory.h"
-
 #include <catch2/catch.hpp>
 
 #include "scheduler/settings/profiles.h"
@@ -49,8 +47,9 @@ TEST_CASE("a RAM without effect is named once, and not by what follows from it")
 }
 
 TEST_CASE("a name that lacks a word is completed, and not taken for a misspelling") {
-  CHECK_THROWS_WITH(settings_of({"device.iops=3000"}),
-                    Catch::EndsWith("did you mean 'device.read_iops' or 'device.write_iops'?"));
+  CHECK_THROWS_WITH(
+      settings_of({"device.latency=1ms"}),
+      Catch::EndsWith("did you mean 'device.read_latency' or 'device.write_latency'?"));
   CHECK_THROWS_WITH(settings_of({"profile=gp3"}), Catch::EndsWith("did you mean 'cloud-gp3'?"));
 }
 

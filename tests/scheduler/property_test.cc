@@ -99,8 +99,8 @@ class Scenario {
   std::string any_inside(const Declaration& setting) {
     Settings low;
     Settings high;
-    setting.set(low, setting.least);
-    setting.set(high, setting.most);
+    setting.set(low, setting.range.least);
+    setting.set(high, setting.range.most);
     const auto draw = [&](double least, double most, double unit) {
       const double from = std::max(least, unit);
       return std::clamp(from * std::pow(most / from, random_.share()), from, most);
@@ -127,9 +127,10 @@ class Scenario {
     if (kTelling.contains(setting.key)) values = kTelling.at(setting.key);
     if (values.empty()) {
       const std::string usual = setting.get({});
-      values = {usual, usual, usual, std::string(setting.least), std::string(setting.most)};
+      values = {usual, usual, usual, std::string(setting.range.least),
+                std::string(setting.range.most)};
     }
-    if (!setting.least.empty() && one_in(2)) values = {any_inside(setting)};
+    if (!setting.range.least.empty() && one_in(2)) values = {any_inside(setting)};
     return {(setting.per_device() && one_in(5) ? "route.wal." : "") + setting.key, any_of(values)};
   }
 

@@ -7,7 +7,7 @@
 #include "stats/text/text.h"
 #include "tests/stats/scene.h"
 #include "tests/support/mount.h"
-#include "trace/process_text.h"
+#include "trace/event.h"
 
 using namespace orderfs;
 using namespace std::chrono_literals;

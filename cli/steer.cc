@@ -1,4 +1,4 @@
-#include <memory>
+// The commands that steer a running mount: set, fault, mark and sync.
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -9,6 +9,46 @@
 
 namespace orderfs::cli {
 namespace {
+
+struct SetArguments {
+  std::string mountpoint;
+  std::vector<std::string> settings;
+  std::string mark;
+};
+
+int run_set(const SetArguments& arguments) {
+  std::vector<scheduler::Assignment> changes;
+  changes.reserve(arguments.settings.size());
+  for (const std::string& text : arguments.settings)
+    changes.push_back(scheduler::parse_assignment(text));
+  control::SetRequest request{.assignments = scheduler::expand_profiles(changes)};
+  if (!arguments.mark.empty()) request.mark = arguments.mark;
+  const auto reply = control::Client(arguments.mountpoint)
+                         .command(ORDERFS_COMMAND_SET, control::encode_set(request));
+  for (const auto& change : reply.at("changes")) {
+    const auto field = [&](int i) {
+      const std::string text = change.at(i);
+      return text.empty() ? "(none)" : printable(text);
+    };
+    fmt::print("{}: {} -> {}\n", field(0), field(1), field(2));
+  }
+  if (reply.at("changes").empty()) fmt::print("nothing changed\n");
+  for (const auto& warning : reply.at("warnings")) {
+    fmt::print(stderr, "warning: {}\n", printable(warning.get<std::string>()));
+  }
+  return 0;
+}
+
+const Registration kSet([] {
+  const auto given = std::make_shared<SetArguments>();
+  return Command{"set",
+                 "Change the settings of a running mount, all or none",
+                 "orderfs set pgdata policy=elevator cache.dirty_background=200MB",
+                 {{"MOUNTPOINT", &given->mountpoint, "The mount", "", true},
+                  {"SETTING", &given->settings, "KEY=VALUE, or profile=NAME|FILE", "", true},
+                  {"--mark", &given->mark, "Name the phase that starts with this change", "TEXT"}},
+                 [given] { return run_set(*given); }};
+});
 
 struct FaultArguments {
   std::string mountpoint;
@@ -67,6 +107,36 @@ const Registration kFault([] {
        {"--times", &given->times, "Fire this often, then go away (default: always)", "N"},
        {"--clear", &given->clear, "Remove all faults first"}},
       [given] { return run_fault(*given); }};
+});
+
+struct MarkArguments {
+  std::string mountpoint;
+  std::string text;
+};
+
+const Registration kMark([] {
+  const auto given = std::make_shared<MarkArguments>();
+  return Command{"mark",
+                 "Put a note in the trace; statistics are split at marks",
+                 "orderfs mark pgdata 'warm-up done'",
+                 {{"MOUNTPOINT", &given->mountpoint, "The mount", "", true},
+                  {"TEXT", &given->text, "The note", "", true}},
+                 [given] {
+                   control::Client(given->mountpoint).mark(given->text);
+                   return 0;
+                 }};
+});
+
+const Registration kSync([] {
+  const auto mountpoint = std::make_shared<std::string>();
+  return Command{"sync",
+                 "Make all that has been written durable, as syncfs does",
+                 "orderfs sync pgdata",
+                 {{"MOUNTPOINT", mountpoint.get(), "The mount", "", true}},
+                 [mountpoint] {
+                   control::Client(*mountpoint).sync();
+                   return 0;
+                 }};
 });
 
 }  // namespace

@@ -1,10 +1,9 @@
-#include "fs/fuse/raw_request.h"
+#include "fs/fuse/request_loop.h"
 
 #include <linux/fuse.h>
 #include <unistd.h>
 
 #include "fs/fuse/libfuse.h"
-#include "fs/fuse/message_part.h"
 #include "fs/fuse/protocol_extensions.h"
 
 namespace orderfs::fs {
