@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
