@@ -17,6 +17,8 @@ constexpr int kRunsOfLeader = 3;
 // Beyond this factor, as a logarithm, a miss counts less and less. A latency can be a thousand
 // times its bound, and only its course near the bound is of use.
 constexpr double kNearMiss = 0.3;
+// Less noise than this needs no repeats, and less gain is not worth a run.
+constexpr double kLeastGain = 0.01;
 // A key that moves a figure by less than this, as a logarithm, does not matter.
 constexpr double kLeastEffect = 0.03;
 
@@ -126,6 +128,13 @@ double GoalSearch::chance_at(const Point& point) const {
   return chance;
 }
 
+std::vector<const Surrogate*> GoalSearch::models() const {
+  std::vector<const Surrogate*> all;
+  if (cost_) all.push_back(&*cost_);
+  for (const Constraint& constraint : constraints_) all.push_back(&constraint.slack);
+  return all;
+}
+
 Point GoalSearch::next() const {
   const auto is_change = [](const std::string& text) { return stats::Condition(text).relative; };
   if (std::ranges::any_of(question_.require, is_change) && runs_at({}) < kRunsOfStart) return {};
@@ -135,8 +144,10 @@ Point GoalSearch::next() const {
     return spread_point(axes_, made % spread, spread, seed_ + made / spread);
   // Its first run may have been its luck, and repeats are what shows the noise.
   const bool late = 4 * std::ssize(trials_) >= 3 * runs_;
-  if ((late || made % 6 == 5) && runs_at(leader_) < kRunsOfLeader) return leader_;
-  const double to_beat = cost_at(leader_).mean;
+  const bool noisy = std::ranges::any_of(
+      models(), [](const Surrogate* model) { return model->noise() > kLeastGain; });
+  if (noisy && (late || made % 6 == 5) && runs_at(leader_) < kRunsOfLeader) return leader_;
+  const double to_beat = cost_at(leader_).mean - (cost_ ? kLeastGain : 0);
   const auto promise = [&](const Point& point) {
     const double gain = leader_meets_ ? cost_at(point).expected_fall_from(to_beat) : 1;
     return gain * chance_at(point) / (1 + runs_at(point));
@@ -145,9 +156,6 @@ Point GoalSearch::next() const {
 }
 
 std::vector<std::string> GoalSearch::idle_keys() const {
-  std::vector<const Surrogate*> models;
-  if (cost_) models.push_back(&*cost_);
-  for (const Constraint& constraint : constraints_) models.push_back(&constraint.slack);
   std::vector<std::string> idle;
   for (std::size_t i = 0; i < axes_.size(); ++i) {
     const auto is_moved = [&](const Surrogate* model) {
@@ -157,7 +165,7 @@ std::vector<std::string> GoalSearch::idle_keys() const {
         means.push_back(model->at(point).mean);
       return std::ranges::max(means) - std::ranges::min(means) > kLeastEffect;
     };
-    if (axes_[i].key != question_.goal.name && std::ranges::none_of(models, is_moved))
+    if (axes_[i].key != question_.goal.name && std::ranges::none_of(models(), is_moved))
       idle.push_back(axes_[i].key);
   }
   return idle;

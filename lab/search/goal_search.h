@@ -33,6 +33,7 @@ class GoalSearch {
   void model_requirements();
   void choose_leader();
   bool sound(const stats::RunResult& run) const;
+  std::vector<const Surrogate*> models() const;
   int runs_at(const Point& point) const;
   Surrogate::Belief cost_at(const Point& point) const;
   double chance_at(const Point& point) const;

@@ -130,15 +130,15 @@ void Surrogate::fit() {
 void Surrogate::estimate_noise() {
   std::map<Point, std::vector<double>> by_point;
   for (const Sample& sample : samples_) by_point[sample.point].push_back(sample.value);
-  double squares = std::exp(2 * logs_[noise_size]) + std::exp(2 * logs_[repeat_size]);
   const auto degrees = static_cast<double>(samples_.size() - by_point.size());
-  if (degrees >= 2) {
-    squares = 0;
-    for (const auto& [point, values] : by_point) {
-      squares += std::pow(stats::deviation_of(values), 2) * static_cast<double>(values.size() - 1) /
-                 degrees;
-    }
+  double squares = 0;
+  for (const auto& [point, values] : by_point) {
+    squares += std::pow(stats::deviation_of(values), 2) * static_cast<double>(values.size() - 1) /
+               std::max(degrees, 1.0);
   }
+  // One pair says little, unless it agrees to the last digit.
+  if (degrees < (squares == 0 ? 1 : 2))
+    squares = std::exp(2 * logs_[noise_size]) + std::exp(2 * logs_[repeat_size]);
   noise_ = scale_ * std::sqrt(squares);
 }
 

@@ -41,11 +41,11 @@ def grid():
             rows = [row for row in csv.DictReader(file) if float(row[column]) < float(bound)]
         best = sign * max(sign * float(row[goal]) for row in rows)
         cells = []
-        for seed in range(1, 6):
+        for seed in range(1, 11):
             found = run(text, f"{name}-{seed}", f"seed={seed}")
             chosen = found["search"]["candidate"]
             same = [row for row in rows if all(row[key] == chosen[key] for key in chosen)]
-            cells.append(f"{sign * (1 - float(same[0][goal]) / best):.1%}" if same else "unmet")
+            cells.append(f"{abs(1 - float(same[0][goal]) / best):.0%}" if same else "unmet")
         runs = found["search"]["runs"] + 2 * found["repeats"]
         print(f"| {whole['title']} | {len(whole['points'])} | {runs} | {', '.join(cells)} |")
 
