@@ -23,8 +23,11 @@ def run(text, name, *sets):
     file = WORK / f"{name}.toml"
     file.write_text(text)
     words = [word for one in sets for word in ("--set", one)]
-    done = subprocess.run([ORDERFS, "run", file, "-o", WORK / name, *words], capture_output=True)
-    assert done.returncode in (0, 3), done.stderr.decode()[-2000:]
+    if not (WORK / f"{name}.done").exists():
+        command = [ORDERFS, "run", file, "-o", WORK / name, *words]
+        done = subprocess.run(command, capture_output=True)
+        assert done.returncode in (0, 3), done.stderr.decode()[-2000:]
+        (WORK / f"{name}.done").touch()
     return json.loads((WORK / name / "results.json").read_text())
 
 
