@@ -1,7 +1,5 @@
 #include "stats/analysis/checkpoints.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cassert>
 #include <utility>
@@ -27,9 +25,8 @@ Checkpoints::Server* Checkpoints::server_of(const trace::Event& event, postgres:
   if (!begins && role != postgres::Role::checkpointer) return nullptr;
 
   // The first is a free entry, or else that of the server whose last checkpoint is the oldest.
-  auto entry = std::min_element(servers_.begin(), servers_.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.in_use, a.number) < std::pair(b.in_use, b.number);
-  });
+  const auto claim = [](const Server& server) { return std::pair(server.in_use, server.number); };
+  auto entry = std::ranges::min_element(servers_, {}, claim);
   if (servers_.size() < kMostServers && (entry == servers_.end() || entry->in_use)) {
     entry = servers_.emplace(servers_.end());
   }
@@ -191,45 +188,31 @@ void Checkpoints::describe(Summary& summary) const {
     if (server.span) list(summary_at(server, summary.run.end));
   }
   summary.several_servers = data_directories_.size() > 1;
-  summary.checkpoint_doubts = doubts();
-}
 
-std::vector<std::string> Checkpoints::doubts() const {
-  std::vector<std::string> warnings;
-  if (opened_ > kMostCheckpoints) {
-    warnings.push_back(
-        fmt::format("Only the first {} checkpoints are listed, and {} more are not; choose a later "
-                    "part with --from.",
-                    kMostCheckpoints, opened_ - kMostCheckpoints));
-  }
-  if (data_directories_.size() > 1) {
-    warnings.emplace_back(
-        "The mount holds several servers. Each checkpoint's own writes and syncs are its server's, "
-        "but all other figures are of the servers together.");
-  }
-  if (begun_ == 0 && checkpointer_worked_ && !control_written_) {
-    warnings.emplace_back(
-        "Checkpoints cannot be found, because the server's data directory is not on this mount; "
-        "mount a directory that holds it too.");
-  }
-  if (begun_ == 0 && control_written_ && !catalog_.has_server()) {
-    warnings.emplace_back(
-        "Checkpoints and roles cannot be found: pg_control was written, but by no process with a "
-        "server's title. If a server ran, mount where its processes can be seen, in its own pid "
-        "namespace.");
-  }
-  if (begun_ != 0 && control_written_ && !catalog_.has_wal()) {
-    warnings.emplace_back(
-        "The WAL is not on this mount, so no figure includes it; mount a directory that holds it "
-        "too.");
-  }
-  if (unknown_blocks_ != 0) {
-    warnings.push_back(fmt::format(
-        "The checkpoints leave out {} blocks that the checkpointer wrote to files whose paths are "
-        "not those of relations; is base, global or pg_xact a link to another name?",
-        unknown_blocks_));
-  }
-  return warnings;
+  std::vector<std::string>& warnings = summary.checkpoint_doubts;
+  warn_if(opened_ > kMostCheckpoints, warnings,
+          "Only the first {} checkpoints are listed, and {} more are not; choose a later "
+          "part with --from.",
+          kMostCheckpoints, opened_ - kMostCheckpoints);
+  warn_if(
+      summary.several_servers, warnings,
+      "The mount holds several servers. Each checkpoint's own writes and syncs are its server's, "
+      "but all other figures are of the servers together.");
+  warn_if(begun_ == 0 && checkpointer_worked_ && !control_written_, warnings,
+          "Checkpoints cannot be found, because the server's data directory is not on this mount; "
+          "mount a directory that holds it too.");
+  warn_if(begun_ == 0 && control_written_ && !catalog_.has_server(), warnings,
+          "Checkpoints and roles cannot be found: pg_control was written, but by no process with a "
+          "server's title. If a server ran, mount where its processes can be seen, in its own pid "
+          "namespace.");
+  warn_if(begun_ != 0 && control_written_ && !catalog_.has_wal(), warnings,
+          "The WAL is not on this mount, so no figure includes it; mount a directory that holds it "
+          "too.");
+  warn_if(
+      unknown_blocks_ != 0, warnings,
+      "The checkpoints leave out {} blocks that the checkpointer wrote to files whose paths are "
+      "not those of relations; is base, global or pg_xact a link to another name?",
+      unknown_blocks_);
 }
 
 }  // namespace orderfs::stats

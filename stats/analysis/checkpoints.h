@@ -94,7 +94,6 @@ class Checkpoints {
   bool owns(const Server& server, const Catalog::File& file) const;
   static CheckpointSummary summary_of(const Server& server, const postgres::Checkpoint& seen);
   static CheckpointSummary summary_at(const Server& server, Time now);
-  std::vector<std::string> doubts() const;
 
   const Catalog& catalog_;
   Ledger& ledger_;

@@ -1,10 +1,7 @@
 #include "stats/analysis/difference.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cassert>
-#include <map>
 
 namespace orderfs::stats {
 namespace difference {
@@ -114,24 +111,12 @@ std::string both(const std::string& a, const std::string& b) {
 }  // namespace
 }  // namespace difference
 
-std::optional<double> Difference::Figure::difference() const {
-  return a && b ? std::optional(*b - *a) : std::nullopt;
-}
-
-std::optional<double> Difference::Figure::change() const {
-  if (!a || !b) return std::nullopt;
-  return *a == *b ? 0 : share(*b - *a, *a);
-}
-
-std::vector<Difference::Setting> Difference::settings() const {
+std::map<std::string, Difference::Setting> Difference::settings() const {
   std::map<std::string, Setting> all;
   for (const auto& [key, value] : a.summary.settings) all[key].a = value;
   for (const auto& [key, value] : b.summary.settings) all[key].b = value;
-  std::vector<Setting> differing;
-  for (const auto& [key, setting] : all) {
-    if (setting.a != setting.b) differing.push_back({key, setting.a, setting.b});
-  }
-  return differing;
+  std::erase_if(all, [](const auto& setting) { return setting.second.a == setting.second.b; });
+  return all;
 }
 
 std::vector<Difference::Group> Difference::groups() const {
@@ -158,10 +143,7 @@ std::vector<Difference::Group> Difference::roles() const {
   }
   std::vector<Group> groups;
   for (const Actor actor : kActors) {
-    const auto took_part = [actor](const Summary& summary) {
-      return summary.run.actors[actor].has_calls() || summary.run.actors[actor].has_requests();
-    };
-    if (!took_part(one) && !took_part(two)) continue;
+    if (!one.run.actors[actor].took_part() && !two.run.actors[actor].took_part()) continue;
     groups.push_back({std::string(one.actor_names.key(actor)),
                       std::string((two.postgres ? two : one).name_of(actor)), basis,
                       paired(role_of(one, actor), role_of(two, actor))});
@@ -174,14 +156,11 @@ std::vector<std::string> Difference::warnings() const {
   std::vector<std::string> warnings;
   const Duration one = a.summary.run.duration();
   const Duration two = b.summary.run.duration();
-  if (std::min(one, two) < kAlike * std::max(one, two)) {
-    warnings.push_back(
-        fmt::format("A covers {} and B {}, so their counts and totals are of unequal times.",
-                    human_duration(one), human_duration(two)));
-  }
-  if (a.summary.call_basis() != b.summary.call_basis()) {
-    warnings.emplace_back("The times of calls are measured on one side and modelled on the other.");
-  }
+  warn_if(std::min(one, two) < kAlike * std::max(one, two), warnings,
+          "A covers {} and B {}, so their counts and totals are of unequal times.",
+          human_duration(one), human_duration(two));
+  warn_if(a.summary.call_basis() != b.summary.call_basis(), warnings,
+          "The times of calls are measured on one side and modelled on the other.");
   return warnings;
 }
 

@@ -15,7 +15,6 @@ struct Difference {
     Summary summary;
   };
   struct Setting {
-    std::string key;
     std::optional<std::string> a;
     std::optional<std::string> b;
   };
@@ -27,8 +26,14 @@ struct Difference {
     std::optional<double> a;  // nothing where it does not exist, such as what was not modelled
     std::optional<double> b;
 
-    std::optional<double> difference() const;  // b - a
-    std::optional<double> change() const;      // the difference as a share of a
+    std::optional<double> difference() const {
+      return a && b ? std::optional(*b - *a) : std::nullopt;
+    }
+    // The difference as a share of a.
+    std::optional<double> change() const {
+      if (!a || !b) return std::nullopt;
+      return *a == *b ? 0 : share(*b - *a, *a);
+    }
   };
   struct Group {
     std::string key;
@@ -41,7 +46,7 @@ struct Difference {
   Side b;
 
   // Those that differ, at the start of the windows.
-  std::vector<Setting> settings() const;
+  std::map<std::string, Setting> settings() const;
   // The calls, their latency, the devices and the checkpoints, as far as either side has them.
   std::vector<Group> groups() const;
   // A group for each role that did something on either side.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -34,12 +36,24 @@ struct Order {
   std::array<std::uint64_t, kRunClasses> runs_by_length{};
   std::uint64_t longest_run = 0;
 
-  std::uint64_t runs() const;
+  std::uint64_t runs() const { return std::reduce(runs_by_length.begin(), runs_by_length.end()); }
   std::optional<double> ascending_share() const { return share(ascending, compared); }
   std::optional<double> adjacent_share() const { return share(adjacent, compared); }
   std::optional<double> mean_distance() const { return share(distance, compared); }
   std::optional<double> mean_run() const { return share(count, runs()); }
-  Order& operator+=(const Order& other);
+  Order& operator+=(const Order& other) {
+    assert(other.adjacent <= other.ascending && other.ascending <= other.compared);
+    assert(std::ranges::max(other.runs_by_length) <= other.count);  // no class has wrapped around
+    count += other.count;
+    bytes += other.bytes;
+    compared += other.compared;
+    ascending += other.ascending;
+    adjacent += other.adjacent;
+    distance += other.distance;
+    for (std::size_t i = 0; i < kRunClasses; ++i) runs_by_length[i] += other.runs_by_length[i];
+    longest_run = std::max(longest_run, other.longest_run);
+    return *this;
+  }
 };
 
 // Each percentile is a value that occurred, at most 1.6% above the true one.
@@ -52,7 +66,11 @@ struct Latency {
   Duration p999{};
   Duration max{};
 
-  static Latency of(const Histogram& durations);
+  static Latency of(const Histogram& durations) {
+    return {durations.count(),       durations.total(),       durations.permille(500),
+            durations.permille(900), durations.permille(990), durations.permille(999),
+            durations.max()};
+  }
 };
 
 // What one actor did, or all of them.
@@ -88,12 +106,17 @@ struct Activity {
     return written.count + allocations + reads + syncs + hints + failed_calls != 0;
   }
   bool has_requests() const { return issued.count + fetched.count + destaged.count + flushes != 0; }
+  bool took_part() const { return has_calls() || has_requests(); }
 };
 
 // An Activity for each actor. Thousands of stretches are kept, so an idle actor takes no room.
 class Activities {
  public:
-  const Activity& operator[](Actor actor) const;
+  const Activity& operator[](Actor actor) const {
+    static constexpr Activity kIdle;
+    const auto found = active_.find(actor);
+    return found == active_.end() ? kIdle : found->second;
+  }
   void add(Actor actor, const Activity& activity) { active_[actor] = activity; }
 
  private:

@@ -19,14 +19,13 @@ constexpr std::size_t kLongestSetting = 1024;  // a key or a value
 std::string what_if_in(std::string_view lines) {
   RecordedSettings settings;
   settings.apply(lines);
-  return settings.all().contains(kWhatIfKey) ? settings.all().at(kWhatIfKey) : "";
+  return std::string(settings.value(kWhatIfKey));
 }
 
 std::string what_if_warning(const std::string& what_if) {
   return fmt::format(
       "This is the what-if '{}': orderfs rewrote the checkpointer's writes, and no server made "
-      "them "
-      "that way.",
+      "them that way.",
       what_if);
 }
 

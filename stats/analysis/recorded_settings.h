@@ -36,6 +36,7 @@ class RecordedSettings {
   std::string apply(std::string_view lines);
 
   const std::map<std::string, std::string>& all() const { return values_; }
+  std::string_view value(const std::string& key) const;  // empty if it is not set
   std::string_view policy() const { return value("policy"); }
   bool modelled() const { return !policy().empty() && policy() != "passthrough"; }
   bool backing_cache() const { return value("durability") == "backing-cache"; }
@@ -43,8 +44,6 @@ class RecordedSettings {
   RecordedDevice device(std::uint8_t number) const;
 
  private:
-  std::string_view value(const std::string& key) const;
-
   std::map<std::string, std::string> values_;
   std::vector<bool> real_;  // by device
 };

@@ -31,14 +31,15 @@ class RulesReader {
   RulesReader(std::string_view toml, std::string where) : where_(std::move(where)) {
     const TomlFile file = parse_toml(toml, where_);
     for (const TomlFile::Key& key : file.keys) {
-      if (lower(key.name) == "version") check_version(key);
+      if (lower(key.name) != "version" || key.values == std::vector<std::string>{"1"}) continue;
+      refuse(key.line, "this orderfs reads version 1 of roles files; upgrade it for a newer one");
     }
     for (const TomlFile::Key& key : file.keys) {
       if (lower(key.name) != "version") add_patterns(key);
     }
     for (const TomlFile::Table& table : file.tables) {
       if (table.empty && lower(table.name) != "roles") {
-        refuse(table.line, fmt::format("[{}] has neither paths nor threads", table.name));
+        refuse(table.line, "[{}] has neither paths nor threads", table.name);
       }
     }
     if (rules.empty()) throw UsageError("{} has no role; {}", where_, kExample);
@@ -50,41 +51,38 @@ class RulesReader {
   static constexpr std::string_view kExample =
       "a role is a table such as [roles.log], with paths, threads or both";
 
-  [[noreturn]] void refuse(std::size_t line, const std::string& why) const {
-    throw UsageError("{}:{}: {}", where_, line, why);
-  }
-
-  void check_version(const TomlFile::Key& key) const {
-    if (key.values == std::vector<std::string>{"1"}) return;
-    refuse(key.line, "this orderfs reads version 1 of roles files; upgrade it for a newer one");
+  template <typename... Args>
+  [[noreturn]] void refuse(std::size_t line, fmt::format_string<Args...> why,
+                           Args&&... args) const {
+    throw UsageError("{}:{}: {}", where_, line, fmt::format(why, std::forward<Args>(args)...));
   }
 
   void add_patterns(const TomlFile::Key& key) {
     const std::string name = lower(key.name);
     const std::vector<std::string_view> parts = split(name, '.');
     if (parts.size() != 3 || parts[0] != "roles") {
-      refuse(key.line, fmt::format("unknown key '{}'; {}", key.name, kExample));
+      refuse(key.line, "unknown key '{}'; {}", key.name, kExample);
     }
     const std::string known[] = {"paths", "threads"};
     if (std::ranges::count(known, parts[2]) == 0) {
-      refuse(key.line, fmt::format("a role has paths and threads, and no '{}'{}", parts[2],
-                                   suggestion(parts[2], known)));
+      refuse(key.line, "a role has paths and threads, and no '{}'{}", parts[2],
+             suggestion(parts[2], known));
     }
     Rule& rule = rule_named(parts[1], key.line);
     const bool threads = parts[2] == "threads";
     std::vector<std::string>& patterns = threads ? rule.threads : rule.paths;
-    if (!patterns.empty()) refuse(key.line, fmt::format("'{}' is given twice", name));
+    if (!patterns.empty()) refuse(key.line, "'{}' is given twice", name);
     for (const std::string& value : key.values) {
       for (const std::string& pattern : split_list(value)) {
         patterns.push_back(threads ? thread_pattern(pattern, key) : path_pattern(pattern, key));
       }
     }
-    if (patterns.empty()) refuse(key.line, fmt::format("'{}' has no pattern", key.name));
+    if (patterns.empty()) refuse(key.line, "'{}' has no pattern", key.name);
   }
 
   std::string path_pattern(const std::string& pattern, const TomlFile::Key& key) const {
     if (pattern.starts_with('/')) {
-      refuse(key.line, fmt::format("'{}' must be relative to the mount", pattern));
+      refuse(key.line, "'{}' must be relative to the mount", pattern);
     }
     const std::string relative = pattern.starts_with("./") ? pattern.substr(2) : pattern;
     return pattern.ends_with('/') ? relative + "*" : relative;
@@ -92,8 +90,8 @@ class RulesReader {
 
   std::string thread_pattern(const std::string& pattern, const TomlFile::Key& key) const {
     if (std::min(pattern.find_first_of("*?[\\"), pattern.size()) > kLongestThreadName) {
-      refuse(key.line, fmt::format("Linux cuts a thread's name to {} bytes, so write '{}'",
-                                   kLongestThreadName, pattern.substr(0, kLongestThreadName)));
+      refuse(key.line, "Linux cuts a thread's name to {} bytes, so write '{}'", kLongestThreadName,
+             pattern.substr(0, kLongestThreadName));
     }
     return pattern;
   }
@@ -103,16 +101,16 @@ class RulesReader {
     if (found != rules.end()) return *found;
     if (name.size() > kLongestRoleName || name.find_first_of("abcdefghijklmnopqrstuvwxyz") != 0 ||
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_- ") != std::string::npos) {
-      refuse(line, fmt::format("'{}' cannot name a role: start with a letter, and use at most {} "
-                               "letters, digits, spaces, '_' and '-'",
-                               name, kLongestRoleName));
+      refuse(line,
+             "'{}' cannot name a role: start with a letter, and use at most {} "
+             "letters, digits, spaces, '_' and '-'",
+             name, kLongestRoleName);
     }
     if (name == "all" || name == "reads" || name == "filesystem") {
-      refuse(line,
-             fmt::format("the statistics use the name '{}' themselves; choose another", name));
+      refuse(line, "the statistics use the name '{}' themselves; choose another", name);
     }
     if (rules.size() == kMostNamedActors) {
-      refuse(line, fmt::format("a file may have {} roles at most", kMostNamedActors));
+      refuse(line, "a file may have {} roles at most", kMostNamedActors);
     }
     return rules.emplace_back(Rule{.name = std::string(name)});
   }

@@ -88,7 +88,7 @@ std::vector<const RunResult*> chosen_runs(const Results& results,
   std::vector<std::string> known;
   for (const RunResult& run : results.runs) {
     known.push_back(run.id);
-    if (ids.empty() || std::count(ids.begin(), ids.end(), run.id) > 0) runs.push_back(&run);
+    if (ids.empty() || std::ranges::count(ids, run.id) > 0) runs.push_back(&run);
   }
   for (const std::string& id : ids) {
     if (std::count(known.begin(), known.end(), id) > 0) continue;

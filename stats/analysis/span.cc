@@ -114,11 +114,6 @@ void Span::add_request(const Transfer& request) {
   figures_.devices[event.device] += DeviceWork::of(event);
 }
 
-void Span::add_sample(Bytes dirty, Bytes newly_absorbed) {
-  figures_.peak_dirty = std::max(figures_.peak_dirty, dirty);
-  figures_.absorbed += newly_absorbed;
-}
-
 // Compares a transfer with its predecessor. A run is counted from its first transfer and moves to
 // the next class as it grows, so the counts are right whenever the span ends.
 void Span::place(const Transfer& transfer, Order& order, Order* also) const {
@@ -185,7 +180,7 @@ Figures Span::figures(Time end) const {
   }
   Histograms all;
   for (const Actor actor : kActors) {
-    if (!activities_[actor].has_calls() && !activities_[actor].has_requests()) continue;
+    if (!activities_[actor].took_part()) continue;
     Activity activity = activities_[actor];
     const Histograms& own = actor == Actor::wal ? wal : histograms_[actor];
     own.describe(activity);

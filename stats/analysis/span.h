@@ -4,7 +4,6 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cmath>
-#include <vector>
 
 #include "base/histogram.h"
 #include "stats/analysis/figures.h"
@@ -37,6 +36,15 @@ struct Transfer {
   bool continues =
       adjacent && trail.actor == actor && trail.op == event.op && trail.relation == relation;
   double distance = std::abs(static_cast<double>(static_cast<std::int64_t>(start - trail.end)));
+
+  // Once every span has counted it, it becomes the predecessor.
+  void extend_trail(std::uint64_t serial) const {
+    trail.serial = serial;
+    trail.end = start + event.length;
+    trail.actor = actor;
+    trail.op = event.op;
+    trail.relation = relation;
+  }
 };
 
 class Span {
@@ -63,7 +71,10 @@ class Span {
   // An fallocate that made a relation longer, after add_call().
   void add_allocation(const trace::Event& event, Actor actor, Bytes growth);
   void add_request(const Transfer& request);
-  void add_sample(Bytes dirty, Bytes newly_absorbed);
+  void add_sample(Bytes dirty, Bytes newly_absorbed) {
+    figures_.peak_dirty = std::max(figures_.peak_dirty, dirty);
+    figures_.absorbed += newly_absorbed;
+  }
   void note_model() { figures_.modelled = true; }
 
   Figures figures(Time end) const;

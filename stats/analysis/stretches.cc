@@ -1,7 +1,5 @@
 #include "stats/analysis/stretches.h"
 
-#include <fmt/core.h>
-
 namespace orderfs::stats {
 namespace {
 
@@ -106,11 +104,9 @@ void Stretches::describe(Summary& summary) const {
   summary.run = run_->figures(end_);
   summary.segments = segments_;
   summary.segments.back().figures = segment_span().figures(end_);
-  if (segments_left_out_ != 0) {
-    summary.warnings.push_back(fmt::format(
-        "The last of the {} segments runs on through {} more marks and changes of settings.",
-        kMostSegments, segments_left_out_));
-  }
+  warn_if(segments_left_out_ != 0, summary.warnings,
+          "The last of the {} segments runs on through {} more marks and changes of settings.",
+          kMostSegments, segments_left_out_);
   checkpoints_.describe(summary);
 }
 

@@ -44,7 +44,6 @@ class Stretches {
   bool inside() const { return walk_.place() == Place::inside; }
   std::uint64_t serial() const { return serial_; }  // of the latest event
   Checkpoints& checkpoints() { return checkpoints_; }
-  const Checkpoints& checkpoints() const { return checkpoints_; }
   const RecordedSettings& settings() const { return settings_; }
 
   // Fills in the settings, the stretches, and the warnings about their limits. Throws Error if

@@ -13,6 +13,11 @@ namespace {
 
 constexpr std::size_t kListedFiles = 20;
 
+bool changes_file(trace::Op op) {
+  using trace::Op;
+  return op == Op::truncate || op == Op::fallocate || op == Op::unlink || op == Op::remove;
+}
+
 SummaryOptions with_names_beside(const std::filesystem::path& trace, SummaryOptions options) {
   if (!options.names) options.names = postgres::RelationNames::beside(trace);
   return options;
@@ -94,18 +99,17 @@ class Summarizer::Impl {
     summary.lateness = lateness_.latency();
     summary.late_share = lateness_.late_share();
     summary.shim_missing = server_synced_ && !server_used_shim_;
-    summary.slowest_syncs = stalls_.slowest(StallKind::sync, ledger_);
-    summary.slowest_wal_flushes = stalls_.slowest(StallKind::wal_flush, ledger_);
+    summary.slowest_syncs = stalls_.slowest(kOtherSync, ledger_);
+    summary.slowest_wal_flushes = stalls_.slowest(kWalFlush, ledger_);
     exposure_.list(catalog_, summary);
     summary.files = ledger_.busiest_files(kListedFiles);
     add_warnings(summary);
     return summary;
   }
 
-  const Catalog& catalog() const { return catalog_; }
-  const Checkpoints& checkpoints() const { return stretches_.checkpoints(); }
-
  private:
+  friend Summarizer;
+
   struct Call {
     const trace::Event& event;
     const Catalog::Process& process;
@@ -160,7 +164,7 @@ class Summarizer::Impl {
                          call.file.info.kind == postgres::FileKind::relation};
     const Bytes growth = end - std::min(end, account.size);
     stretches_.each_span([&](Span& span) { span.add_write(write, call.process.role, growth); });
-    extend_trail(write);
+    write.extend_trail(stretches_.serial());
     if (stretches_.inside()) {
       ++account.writes;
       account.bytes += event.length;
@@ -191,11 +195,11 @@ class Summarizer::Impl {
   void consider_stall(const Call& call) {
     const trace::Event& event = call.event;
     const bool one_file = event.op != trace::Op::syncfs;
-    const StallKind kind = catalog_.flushes_wal(event) ? StallKind::wal_flush : StallKind::sync;
+    const StallKind kind = catalog_.flushes_wal(event) ? kWalFlush : kOtherSync;
     if ((event.flags & trace::kUnfinished) != 0 || !stalls_.wants(kind, event.outcome.duration)) {
       return;
     }
-    const Checkpoints::Position position = checkpoints().position_of(event);
+    const Checkpoints::Position position = stretches_.checkpoints().position_of(event);
     Stall stall{.time = event.time,
                 .duration = event.outcome.duration,
                 .late = event.outcome.late,
@@ -224,27 +228,11 @@ class Summarizer::Impl {
     const Transfer request{event, actor, event.address,
                            event.op == trace::Op::destage ? trails.destaged : trails.issued};
     stretches_.each_span([&](Span& span) { span.add_request(request); });
-    if (event.op != trace::Op::device_flush) extend_trail(request);
+    if (event.op != trace::Op::device_flush) request.extend_trail(stretches_.serial());
     if (event.file != 0) ledger_.account(event.file).device = event.device;
     stalls_.add_request(event, actor);
-    if (stretches_.inside()) {
-      (stretches_.settings().is_real(event.device) ? facts_.real_device : facts_.modelled_device) =
-          true;
-    }
-  }
-
-  void extend_trail(const Transfer& transfer) const {
-    Trail& trail = transfer.trail;
-    trail.serial = stretches_.serial();
-    trail.end = transfer.start + transfer.event.length;
-    trail.actor = transfer.actor;
-    trail.op = transfer.event.op;
-    trail.relation = transfer.relation;
-  }
-
-  static bool changes_file(trace::Op op) {
-    return op == trace::Op::truncate || op == trace::Op::fallocate || op == trace::Op::unlink ||
-           op == trace::Op::remove;
+    const bool real = stretches_.settings().is_real(event.device);
+    if (stretches_.inside()) (real ? facts_.real_device : facts_.modelled_device) = true;
   }
 
   postgres::RelationNames names_;
@@ -265,8 +253,8 @@ Summarizer::Summarizer(const trace::Header& header, SummaryOptions options)
 Summarizer::~Summarizer() = default;
 
 void Summarizer::add(const trace::Event& event) { impl_->add(event); }
-const Catalog& Summarizer::catalog() const { return impl_->catalog(); }
-const Checkpoints& Summarizer::checkpoints() const { return impl_->checkpoints(); }
+const Catalog& Summarizer::catalog() const { return impl_->catalog_; }
+const Checkpoints& Summarizer::checkpoints() const { return impl_->stretches_.checkpoints(); }
 
 Summary Summarizer::summary(bool complete, std::uint64_t lost_events) const {
   return impl_->summary(complete, lost_events);

@@ -2,6 +2,8 @@
 // with the trace's; `warnings` says when one was reached.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <map>
 #include <optional>
 #include <set>
@@ -170,6 +172,13 @@ struct Summary {
   // For a heading above both the order of requests and their times.
   std::string requests_label() const;
 };
+
+// Adds a sentence to a list of warnings, if it is due.
+template <typename... Args>
+void warn_if(bool due, std::vector<std::string>& warnings, fmt::format_string<Args...> format,
+             Args&&... args) {
+  if (due) warnings.push_back(fmt::format(format, std::forward<Args>(args)...));
+}
 
 // Puts the reasons to doubt its figures in front of the warnings that the summary already has.
 void add_warnings(Summary& summary);

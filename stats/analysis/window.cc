@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "control/protocol.h"
 #include "stats/format/numbers.h"
 
 namespace orderfs::stats {
@@ -18,13 +17,6 @@ Error missing_mark(const std::string& text, const std::string& where, std::strin
 }
 
 }  // namespace
-
-bool is_user_mark(const trace::Event& event) {
-  return event.op == trace::Op::mark && event.detail == ORDERFS_MARK_USER;
-}
-
-WindowWalk::WindowWalk(Window window)
-    : window_(std::move(window)), place_(window_.starts_late() ? Place::before : Place::inside) {}
 
 void WindowWalk::look_for_edges(const trace::Event& event) {
   const auto is_mark = [&event](const std::optional<std::string>& text) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "control/protocol.h"
 #include "trace/event.h"
 
 namespace orderfs::stats {
@@ -17,17 +18,18 @@ struct Window {
   Time to = Time::max();
 
   bool starts_late() const { return from_mark || from != Time(); }
-  bool ends_early() const { return to_mark || to != Time::max(); }
 };
 
-bool is_user_mark(const trace::Event& event);
+inline bool is_user_mark(const trace::Event& event) {
+  return event.op == trace::Op::mark && event.detail == ORDERFS_MARK_USER;
+}
 
 // Follows a trace's events into the window and out of it.
 class WindowWalk {
  public:
   enum class Place : std::uint8_t { before, inside, after };
 
-  explicit WindowWalk(Window window);
+  explicit WindowWalk(Window window) : window_(std::move(window)) {}
 
   // Takes every event, and says where it lies. One step may pass over the whole window.
   Place step(const trace::Event& event) {
@@ -50,7 +52,7 @@ class WindowWalk {
   void look_for_edges(const trace::Event& event);
 
   Window window_;
-  Place place_;
+  Place place_ = window_.starts_late() ? Place::before : Place::inside;
   Time begin_;
   Time end_ = Time::max();
   Time latest_;  // of the events before the window

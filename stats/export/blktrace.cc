@@ -70,8 +70,7 @@ Duration longest_queue_wait(const Source& source) {
 
 class BlockRecords {
  public:
-  BlockRecords(Output& output, Duration started_unix)
-      : output_(output), started_unix_(started_unix) {}
+  BlockRecords(Output& output, const NamedReader& reader) : output_(output), reader_(reader) {}
 
   void add(const trace::Event& request, const Catalog::Process& process) {
     const std::string comm = comm_of(process);
@@ -99,15 +98,11 @@ class BlockRecords {
     }
   }
 
-  // Readers show it ahead of the first request.
-  void set_message(std::string text) { message_ = std::move(text); }
-
   void write_before(Time limit) {
     for (; !waiting_.empty() && Time(Duration(waiting_.top().record.time)) < limit;
          waiting_.pop()) {
       blk_io_trace record = waiting_.top().record;
-      if (sequence_ == 0) tell_time(record);
-      if (sequence_ == 0 && !message_.empty()) notify(record, BLK_TN_MESSAGE, message_);
+      if (sequence_ == 0) announce(record);
       introduce(record, waiting_.top().comm);
       // A trace that grows between the two passes may hold a longer wait than the first one found.
       record.time = latest_ = std::max<std::uint64_t>(record.time, latest_);
@@ -126,12 +121,13 @@ class BlockRecords {
     }
   };
 
-  // Readers take the time of day from this notice.
-  void tell_time(const blk_io_trace& record) {
-    const std::uint64_t now = started_unix_.count() + record.time;
+  // Readers take the time of day from the first notice, and show the second ahead of the requests.
+  void announce(const blk_io_trace& record) {
+    const std::uint64_t now = reader_.header().started_unix_ns + record.time;
     const std::uint32_t clock[] = {static_cast<std::uint32_t>(now / 1'000'000'000),
                                    static_cast<std::uint32_t>(now % 1'000'000'000)};
     notify(record, BLK_TN_TIMESTAMP, {reinterpret_cast<const char*>(clock), sizeof clock});
+    if (!reader_.what_if().empty()) notify(record, BLK_TN_MESSAGE, "what-if " + reader_.what_if());
   }
 
   // Readers show a pid under the name that this notice gives it.
@@ -156,8 +152,7 @@ class BlockRecords {
   }
 
   Output& output_;
-  Duration started_unix_;
-  std::string message_;
+  const NamedReader& reader_;
   std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;
   std::unordered_map<std::uint32_t, std::string> introduced_;
   std::uint64_t added_ = 0;
@@ -171,10 +166,8 @@ std::vector<std::string> export_blktrace(const Source& source, Output& output) {
   if (output.is_terminal()) throw UsageError("blktrace is a binary format; give -o FILE");
   const Duration reach = longest_queue_wait(source);
   NamedReader reader(source);
-  BlockRecords records(output, Duration(reader.header().started_unix_ns));
+  BlockRecords records(output, reader);
   while (const trace::Event* event = reader.next()) {
-    if (event->op == trace::Op::set && !reader.what_if().empty())
-      records.set_message("what-if " + reader.what_if());
     if (!passes_block_layer(event->op)) continue;
     records.add(*event, reader.process());
     records.write_before(event->time - reach);

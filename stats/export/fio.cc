@@ -18,39 +18,30 @@ constexpr std::size_t kFioLongestDirectory = 180;  // fio reads 256 characters o
 constexpr std::size_t kFioNameTail = 48;
 constexpr std::size_t kFioOpenFiles = 512;  // half the usual descriptor limit
 
-bool fio_can_read(const std::string& directory) {
-  return directory.size() <= kFioLongestDirectory &&
-         std::none_of(directory.begin(), directory.end(),
-                      [](unsigned char letter) { return letter <= ' '; });
-}
-
 class Iolog {
  public:
-  Iolog(std::filesystem::path directory, Output& output)
-      : directory_(std::move(directory)), output_(output) {
+  Iolog(std::filesystem::path directory, NamedReader& reader, Output& output)
+      : directory_(std::move(directory)), reader_(reader), output_(output) {
     output_.write("fio version 3 iolog\n");
   }
 
-  void add(const trace::Event& call, std::string_view path, Bytes recorded_size) {
+  void add(const trace::Event& call) {
     // fio would wait out the idle time before the first call.
     if (files_.empty()) start_ = call.time;
     now_ = std::chrono::duration_cast<std::chrono::microseconds>(call.time - start_).count();
-    File& file = open(call.file, path);
+    File& file = open(call.file, reader_.path());
     const Bytes end = call.offset + call.length;
     if (call.op == trace::Op::write) {
       file.size = std::max(file.size, end);
       line(file, fmt::format("write {} {}", call.offset, call.length));
       if ((call.flags & trace::kSynchronous) != 0) line(file, "datasync 0 0");
     } else if (call.op == trace::Op::read) {
-      if (end > file.size) extend(file, std::max(end, recorded_size));
+      if (end > file.size) extend(file, std::max(end, reader_.size_when_named()));
       line(file, fmt::format("read {} {}", call.offset, call.length));
     } else {
       line(file, call.op == trace::Op::fsync ? "sync 0 0" : "datasync 0 0");
     }
   }
-
-  // The format has no comments, so the scratch files' names say it.
-  void call_it_what_if() { prefix_ = "orderfs-what-if"; }
 
   void close_all() {
     while (!open_.empty()) close_oldest();
@@ -70,10 +61,11 @@ class Iolog {
     File& file = files_[id];
     if (file.name.empty()) {
       std::string tail(path.substr(path.size() - std::min(path.size(), kFioNameTail)));
-      std::replace_if(
-          tail.begin(), tail.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
-          '_');
-      file.name = directory_ / fmt::format("{}-{}-{}", prefix_, id, tail);
+      const auto unsafe = [](unsigned char letter) { return std::isalnum(letter) == 0; };
+      std::ranges::replace_if(tail, unsafe, '_');
+      // The format has no comments, so the scratch files' names tell of a what-if.
+      const char* prefix = reader_.what_if().empty() ? "orderfs" : "orderfs-what-if";
+      file.name = directory_ / fmt::format("{}-{}-{}", prefix, id, tail);
       line(file, "add");
     }
     if (!file.open) {
@@ -104,8 +96,8 @@ class Iolog {
   }
 
   std::filesystem::path directory_;
+  NamedReader& reader_;
   Output& output_;
-  std::string_view prefix_ = "orderfs";
   std::unordered_map<FileId, File> files_;
   std::deque<File*> open_;
   Time start_;
@@ -124,11 +116,13 @@ bool fio_replays(const trace::Event& event) {
 std::vector<std::string> export_fio(const Source& source, const std::filesystem::path& directory,
                                     Output& output) {
   NamedReader reader(source);
-  const bool absolute = fio_can_read(directory);
-  Iolog log(absolute ? directory : "", output);
+  const std::string& name = directory.native();
+  const bool absolute =
+      name.size() <= kFioLongestDirectory &&
+      std::ranges::none_of(name, [](unsigned char letter) { return letter <= ' '; });
+  Iolog log(absolute ? directory : "", reader, output);
   while (const trace::Event* event = reader.next()) {
-    if (!reader.what_if().empty()) log.call_it_what_if();
-    if (fio_replays(*event)) log.add(*event, reader.path(), reader.size_when_named());
+    if (fio_replays(*event)) log.add(*event);
   }
   if (log.empty()) throw Error("'{}' has no read, write or sync to replay", source.name);
   log.close_all();
@@ -139,8 +133,7 @@ std::vector<std::string> export_fio(const Source& source, const std::filesystem:
       "after the other");
   if (!absolute) {
     notes.push_back(fmt::format(
-        "fio cannot name '{}' (a space, or too long), so it will use its working directory",
-        directory.string()));
+        "fio cannot name '{}' (a space, or too long), so it will use its working directory", name));
   }
   if (log.extensions() > 0) {
     notes.push_back(fmt::format(

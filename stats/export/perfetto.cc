@@ -102,11 +102,8 @@ class PerfettoExport {
     if (event.outcome.stage != Stage::none) add("waited_for", trace::name(event.outcome.stage));
     const Catalog::Process& process = reader_.process();
     add("thread", process.thread);
-    if (process.pid == 0) {
-      add_slice(event, "app", kMachinePid, "orderfs", arguments);
-    } else {
-      add_slice(event, "app", process.pid, process.title, arguments);
-    }
+    if (process.pid == 0) return add_slice(event, "app", kMachinePid, "orderfs", arguments);
+    add_slice(event, "app", process.pid, process.title, arguments);
   }
 
   void add_request(const trace::Event& event) {

@@ -39,8 +39,8 @@ JsonObject& add_groups(JsonObject& object, const std::vector<Difference::Group>&
 
 std::string to_json(const Difference& difference) {
   JsonObject settings;
-  for (const Difference::Setting& setting : difference.settings()) {
-    settings.add(setting.key, JsonObject().add("a", setting.a).add("b", setting.b));
+  for (const auto& [key, setting] : difference.settings()) {
+    settings.add(key, JsonObject().add("a", setting.a).add("b", setting.b));
   }
   JsonObject object;
   object.add("version", 1)

@@ -86,7 +86,7 @@ JsonObject& add_figures(JsonObject& object, const Figures& figures, const ActorN
   JsonObject roles;
   for (const Actor actor : kActors) {
     const Activity& activity = figures.actors[actor];
-    if (!activity.has_calls() && !activity.has_requests()) continue;
+    if (!activity.took_part()) continue;
     JsonObject role;
     roles.add(names.key(actor), add_activity(role, activity, figures.modelled));
   }

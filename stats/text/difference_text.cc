@@ -35,33 +35,33 @@ std::string change_text(const Difference::Figure& figure) {
   return change ? fmt::format("{:+.1f}%", 100 * *change) : "from 0";
 }
 
-// Leaves out the figures that are missing or 0 on both sides.
-void add_figure_rows(std::vector<TextLayout::Row>& rows, const Difference::Group& group,
-                     const std::string& lead) {
-  for (const Difference::Figure& figure : group.figures) {
-    if (figure.a.value_or(0) == 0 && figure.b.value_or(0) == 0) continue;
-    rows.push_back({lead + std::string(figure.label), figure_text(figure.a, figure.unit),
-                    figure_text(figure.b, figure.unit), change_text(figure)});
+// Leaves out the figures that are missing or 0 on both sides. Several groups are told apart by
+// their titles.
+void add_figure_table(TextLayout& layout, std::string_view title,
+                      const std::vector<Difference::Group>& groups) {
+  std::vector<TextLayout::Row> rows{{"<", "A", "B", "change"}};
+  for (const Difference::Group& group : groups) {
+    const std::string lead = groups.size() > 1 ? group.title + ": " : "";
+    for (const Difference::Figure& figure : group.figures) {
+      if (figure.a.value_or(0) == 0 && figure.b.value_or(0) == 0) continue;
+      rows.push_back({lead + std::string(figure.label), figure_text(figure.a, figure.unit),
+                      figure_text(figure.b, figure.unit), change_text(figure)});
+    }
   }
-}
-
-void add_figure_table(TextLayout& layout, std::string_view title, std::string_view basis,
-                      std::vector<TextLayout::Row> rows) {
-  if (rows.empty()) return;
-  rows.insert(rows.begin(), {"<", "A", "B", "change"});
-  layout.heading(title, basis);
+  if (rows.size() == 1) return;
+  layout.heading(title, groups.front().basis);
   layout.table(std::move(rows));
 }
 
 void add_differing_settings(TextLayout& layout, const Difference& difference) {
-  const std::vector<Difference::Setting> settings = difference.settings();
+  const auto settings = difference.settings();
   if (settings.empty()) return layout.paragraph("the same at the start", "Settings  ");
   const auto shown = [](const std::optional<std::string>& value) {
     return value.value_or("").empty() ? "(none)" : *value;
   };
   layout.heading("Settings that differ at the start");
-  for (const Difference::Setting& setting : settings) {
-    layout.paragraph(fmt::format("{}: {} -> {}", setting.key, shown(setting.a), shown(setting.b)));
+  for (const auto& [key, setting] : settings) {
+    layout.paragraph(fmt::format("{}: {} -> {}", key, shown(setting.a), shown(setting.b)));
   }
 }
 
@@ -84,16 +84,9 @@ std::string to_text(const Difference& difference) {
   for (const std::string& warning : difference.warnings()) layout.paragraph(warning, "Warning   ");
   add_differing_settings(layout, difference);
 
-  for (const Difference::Group& group : difference.groups()) {
-    std::vector<TextLayout::Row> rows;
-    add_figure_rows(rows, group, "");
-    add_figure_table(layout, group.title, group.basis, std::move(rows));
-  }
-  if (const std::vector<Difference::Group> roles = difference.roles(); roles.size() > 1) {
-    std::vector<TextLayout::Row> rows;
-    for (const Difference::Group& role : roles) add_figure_rows(rows, role, role.title + ": ");
-    add_figure_table(layout, "By role", roles.front().basis, std::move(rows));
-  }
+  for (const auto& group : difference.groups()) add_figure_table(layout, group.title, {group});
+  const std::vector<Difference::Group> roles = difference.roles();
+  if (roles.size() > 1) add_figure_table(layout, "By role", roles);
   layout.blank_line();
   layout.paragraph(
       "Each side is one recording, so a change may be chance. An experiment repeats its runs, and "

@@ -14,9 +14,9 @@ void add_role_table(TextLayout& layout, const Summary& summary, Row titles, Show
   std::vector<Row> rows{std::move(titles)};
   for (const Actor actor : kActors) {
     if (!shown(summary.run.actors[actor])) continue;
-    rows.push_back(make_row(std::string(summary.name_of(actor)), summary.run.actors[actor]));
+    rows.push_back(Row{std::string(summary.name_of(actor))} + make_row(summary.run.actors[actor]));
   }
-  if (rows.size() != 2) rows.push_back(make_row("all", summary.run.all));
+  if (rows.size() != 2) rows.push_back(Row{"all"} + make_row(summary.run.all));
   layout.table(std::move(rows));
 }
 
@@ -56,6 +56,11 @@ void add_device_notes(TextLayout& layout, const Figures& run) {
 
 }  // namespace
 
+Row order_cells(const Order& order) {
+  return {percent(order.ascending_share()), percent(order.adjacent_share()),
+          decimal(order.mean_run())};
+}
+
 Row flush_cells(const Latency& flushes) {
   if (flushes.count == 0) return {"0", "-", "-", "-"};
   return {grouped(flushes.count), human_duration(flushes.p50), human_duration(flushes.p99),
@@ -73,17 +78,11 @@ void add_calls_section(TextLayout& layout, const Summary& summary) {
       [&](const Activity& activity) {
         return activity.written.count != 0 || (summary.header.reads_traced && activity.reads != 0);
       },
-      [&](std::string name, const Activity& activity) -> Row {
+      [&](const Activity& activity) {
         const Order& order = activity.written;
-        return {std::move(name),
-                grouped(order.count),
-                human_size(order.bytes),
-                percent(order.ascending_share()),
-                percent(order.adjacent_share()),
-                decimal(order.mean_run()),
-                grouped(order.longest_run),
-                mean_size(order.mean_distance()),
-                summary.header.reads_traced ? grouped(activity.reads) : "untraced"};
+        return Row{grouped(order.count), human_size(order.bytes)} + order_cells(order) +
+               Row{grouped(order.longest_run), mean_size(order.mean_distance()),
+                   summary.header.reads_traced ? grouped(activity.reads) : "untraced"};
       });
   if (summary.postgres && summary.run.all.relation_written.count != 0) {
     layout.blank_line();
@@ -120,16 +119,10 @@ void add_requests_section(TextLayout& layout, const Summary& summary) {
       layout, summary,
       {"<role", "writes", "bytes", "merged", "ascending", "adjacent", "mean run", "mean seek"},
       [](const Activity& activity) { return activity.issued.count != 0; },
-      [](std::string name, const Activity& activity) -> Row {
+      [](const Activity& activity) {
         const Order& order = activity.issued;
-        return {std::move(name),
-                grouped(order.count),
-                human_size(order.bytes),
-                decimal(activity.merge_ratio()),
-                percent(order.ascending_share()),
-                percent(order.adjacent_share()),
-                decimal(order.mean_run()),
-                mean_size(order.mean_distance())};
+        return Row{grouped(order.count), human_size(order.bytes), decimal(activity.merge_ratio())} +
+               order_cells(order) + Row{mean_size(order.mean_distance())};
       });
 
   layout.heading("Device time, by who dirtied or read the page",
@@ -137,12 +130,11 @@ void add_requests_section(TextLayout& layout, const Summary& summary) {
   add_role_table(
       layout, summary, {"<role", "writes", "reads", "flushes", "device time", "share", "<"},
       [](const Activity& activity) { return activity.has_requests(); },
-      [&](std::string name, const Activity& activity) -> Row {
+      [&](const Activity& activity) -> Row {
         constexpr double kLongestBar = 25;
         const auto part = share(activity.device_time.count(), run.all.device_time.count());
         const double bar = &activity == &run.all ? 0 : part.value_or(0) * kLongestBar + 0.5;
-        return {std::move(name),
-                grouped(activity.issued.count),
+        return {grouped(activity.issued.count),
                 grouped(activity.fetched.count),
                 grouped(activity.flushes),
                 human_duration(activity.device_time),

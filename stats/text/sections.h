@@ -14,6 +14,7 @@ inline Row operator+(Row row, const Row& more) {
 }
 
 // role_sections.cc
+Row order_cells(const Order& order);      // ascending, adjacent and mean run
 Row flush_cells(const Latency& flushes);  // count, median, p99 and longest
 void add_calls_section(TextLayout& layout, const Summary& summary);
 void add_requests_section(TextLayout& layout, const Summary& summary);
@@ -29,6 +30,7 @@ void add_segment_section(TextLayout& layout, const Summary& summary);
 void add_finding(TextLayout& layout, const Explanation& explanation);
 
 // stall_sections.cc
-void add_stall_sections(TextLayout& layout, const Summary& summary);
+void add_stalls(TextLayout& layout, std::string_view title, const std::vector<Stall>& stalls,
+                const Summary& summary);
 
 }  // namespace orderfs::stats

@@ -1,8 +1,9 @@
 // The slowest syncs, each explained in a few lines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "stats/format/numbers.h"
 #include "stats/text/sections.h"
 #include "trace/names.h"
@@ -12,10 +13,6 @@ namespace {
 
 constexpr std::size_t kStallsShown = 3;
 constexpr std::string_view kDetailIndent = "             ";
-
-void append_listed(std::string& list, std::string_view separator, const std::string& item) {
-  list.append(list.empty() ? "" : separator).append(item);
-}
 
 std::string_view stage_phrase(Stage stage) {
   switch (stage) {
@@ -47,50 +44,49 @@ std::string stall_headline(const Stall& stall) {
 std::string stall_circumstances(const Stall& stall, const Summary& summary) {
   std::string text;
   if (stall.checkpoint != 0) {
-    append_listed(text, " ",
-                  fmt::format("Checkpoint {} was in its {} phase.", stall.checkpoint,
-                              phase_name(stall.phase)));
+    text = fmt::format("Checkpoint {} was in its {} phase. ", stall.checkpoint,
+                       phase_name(stall.phase));
   }
   if (stall.late > stall.duration / 2) {
-    append_listed(
-        text, " ",
-        fmt::format("The host held it {} longer than the model did.", human_duration(stall.late)));
+    text +=
+        fmt::format("The host held it {} longer than the model did. ", human_duration(stall.late));
   } else if (stall.stage != Stage::none) {
-    append_listed(text, " ", fmt::format("It waited mostly {}.", stage_phrase(stall.stage)));
+    text += fmt::format("It waited mostly {}. ", stage_phrase(stall.stage));
   } else if (summary.run.modelled) {
-    append_listed(text, " ", "The model didn't delay it.");
+    text += "The model didn't delay it. ";
   }
-  std::string writes;
+  if (stall.op == trace::Op::syncfs) return std::string(trim(text));
+  std::vector<std::string> writes;
   for (const Actor actor : kActors) {
     const Stall::Share& part = stall.shares[actor];
     if (part.unsynced_writes == 0) continue;
     const bool anonymous = actor == Actor::wal || !(summary.postgres || summary.has_rules);
-    append_listed(writes, ", ",
-                  fmt::format("{}{} ({})", counted(part.unsynced_writes, "write"),
-                              anonymous ? "" : fmt::format(" by {}", summary.name_of(actor)),
-                              human_size(part.unsynced_bytes)));
+    writes.push_back(fmt::format("{}{} ({})", counted(part.unsynced_writes, "write"),
+                                 anonymous ? "" : fmt::format(" by {}", summary.name_of(actor)),
+                                 human_size(part.unsynced_bytes)));
   }
-  if (stall.op == trace::Op::syncfs) return text;
-  append_listed(text, " ", fmt::format("It covered {}.", writes.empty() ? "no new write" : writes));
-  return text;
+  if (writes.empty()) writes = {"no new write"};
+  return fmt::format("{}It covered {}.", text, fmt::join(writes, ", "));
 }
 
 std::string stall_device_work(const Stall& stall, const Summary& summary) {
-  std::string list;
+  std::vector<std::string> served;
   for (const Actor actor : largest_first(stall.device_seconds())) {
     const Stall::Share& part = stall.shares[actor];
-    std::string requests;
-    if (part.writes != 0) append_listed(requests, ", ", counted(part.writes, "write"));
-    if (part.destages != 0) append_listed(requests, ", ", counted(part.destages, "destage"));
-    if (part.reads != 0) append_listed(requests, ", ", counted(part.reads, "read"));
-    if (part.flushes != 0) append_listed(requests, ", ", counted(part.flushes, "flush"));
     if (part.busy == Duration::zero() && part.writes == 0) continue;
-    append_listed(
-        list, "; ",
-        fmt::format("{} {} ({})", summary.name_of(actor), human_duration(part.busy), requests));
+    std::vector<std::string> requests;
+    if (part.writes != 0) requests.push_back(counted(part.writes, "write"));
+    if (part.destages != 0) requests.push_back(counted(part.destages, "destage"));
+    if (part.reads != 0) requests.push_back(counted(part.reads, "read"));
+    if (part.flushes != 0) requests.push_back(counted(part.flushes, "flush"));
+    served.push_back(fmt::format("{} {} ({})", summary.name_of(actor), human_duration(part.busy),
+                                 fmt::join(requests, ", ")));
   }
-  return list.empty() ? list : "Meanwhile the device served: " + list + ".";
+  if (served.empty()) return "";
+  return fmt::format("Meanwhile the device served: {}.", fmt::join(served, "; "));
 }
+
+}  // namespace
 
 void add_stalls(TextLayout& layout, std::string_view title, const std::vector<Stall>& stalls,
                 const Summary& summary) {
@@ -105,13 +101,6 @@ void add_stalls(TextLayout& layout, std::string_view title, const std::vector<St
     layout.paragraph(stall_circumstances(stall, summary), kDetailIndent);
     layout.paragraph(stall_device_work(stall, summary), kDetailIndent);
   }
-}
-
-}  // namespace
-
-void add_stall_sections(TextLayout& layout, const Summary& summary) {
-  add_stalls(layout, "Slowest syncs", summary.slowest_syncs, summary);
-  add_stalls(layout, "Slowest WAL flushes", summary.slowest_wal_flushes, summary);
 }
 
 }  // namespace orderfs::stats

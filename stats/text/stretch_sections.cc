@@ -39,28 +39,24 @@ std::string data_device_use(const Figures& figures) {
 
 Row observed_row(const CheckpointSummary& checkpoint, bool own_pace) {
   const Order& order = checkpoint.order();
-  return {grouped(checkpoint.number),
-          moment(checkpoint.begin),
-          grouped(checkpoint.buffers_written),
-          grouped(checkpoint.files_synced),
-          own_pace ? human_duration(checkpoint.write_time()) : "-",
-          human_duration(checkpoint.sync_time()),
-          percent(order.ascending_share()),
-          percent(order.adjacent_share()),
-          decimal(order.mean_run()),
-          mean_size(order.mean_distance())};
+  return Row{grouped(checkpoint.number),
+             moment(checkpoint.begin),
+             grouped(checkpoint.buffers_written),
+             grouped(checkpoint.files_synced),
+             own_pace ? human_duration(checkpoint.write_time()) : "-",
+             human_duration(checkpoint.sync_time())} +
+         order_cells(order) + Row{mean_size(order.mean_distance())};
 }
 
 Row claimed_row(const CheckpointSummary& checkpoint) {
   const auto figure = [](std::optional<std::uint64_t> value) {
     return value ? grouped(*value) : "-";
   };
+  const char* order = !checkpoint.sorted ? "-" : *checkpoint.sorted ? "sorted" : "unsorted";
   return {grouped(checkpoint.number),
           checkpoint.kind,
           checkpoint.cause,
-          !checkpoint.sorted   ? "-"
-          : *checkpoint.sorted ? "sorted"
-                               : "unsorted",
+          order,
           figure(checkpoint.server_buffers_chosen),
           figure(checkpoint.server_buffers_written),
           figure(checkpoint.server_files_synced)};
@@ -132,6 +128,7 @@ std::string unsynced_remark(const UnsyncedFile& file) {
 
 void add_unsynced_table(TextLayout& layout, const Summary& summary,
                         const CheckpointSummary& checkpoint) {
+  if (checkpoint.unsynced_count == 0) return;
   layout.heading(
       fmt::format("Written before checkpoint {} began, and unsynced at its end", checkpoint.number),
       basis_name(summary.count_basis()));
@@ -190,17 +187,14 @@ void add_unsynced_section(TextLayout& layout, const Summary& summary) {
   const std::vector<CheckpointSummary>& list = summary.checkpoints;
   const auto worst = std::find_if(list.rbegin(), list.rend(),
                                   [](const auto& one) { return one.suspect_count != 0; });
-  if (worst != list.rend()) {
-    add_unsynced_table(layout, summary, *worst);
-  } else if (!list.empty() && list.back().unsynced_count != 0) {
-    add_unsynced_table(layout, summary, list.back());
-  }
+  if (!list.empty())
+    add_unsynced_table(layout, summary, worst != list.rend() ? *worst : list.back());
 }
 
 std::string unsynced_text(const Summary& summary) {
   TextLayout layout;
   for (const CheckpointSummary* last : summary.last_checkpoints()) {
-    if (last->unsynced_count != 0) add_unsynced_table(layout, summary, *last);
+    add_unsynced_table(layout, summary, *last);
   }
   return layout.text();
 }

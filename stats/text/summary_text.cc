@@ -86,7 +86,8 @@ std::string to_text(const Summary& summary, const Explanation& explanation) {
   add_paths(layout, "Names never made durable", summary.undurable_names);
   add_paths(layout, "Renames of unsynced bytes", summary.unsynced_renames);
   add_segment_section(layout, summary);
-  add_stall_sections(layout, summary);
+  add_stalls(layout, "Slowest syncs", summary.slowest_syncs, summary);
+  add_stalls(layout, "Slowest WAL flushes", summary.slowest_wal_flushes, summary);
   add_file_section(layout, summary);
   return layout.text();
 }
