@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cli/command.h"
-#include "lab/calibrate/scratch_file.h"
 #include "lab/host/process.h"
 
 namespace orderfs::cli {

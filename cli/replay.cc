@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/selection.h"
-#include "lab/replay/comparison.h"
-#include "lab/replay/variants.h"
 #include "postgres/relation_names.h"
 
 namespace orderfs::cli {

@@ -15,9 +15,9 @@ struct ServerArguments {
 };
 
 void list_servers() {
-  const std::vector<lab::BuiltServer> servers = lab::built_servers();
+  const lab::BuiltServers servers = lab::built_servers();
   std::size_t width = 0;
-  for (const lab::BuiltServer& server : servers) width = std::max(width, server.name.size());
+  for (const auto& server : servers) width = std::max(width, server.first.size());
   for (const auto& [name, bin] : servers) {
     fmt::print("{:<{}}  {}\n", printable(name), width, printable(bin.native()));
   }

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/fd.h"
 #include "scheduler/settings/settings.h"
 
 namespace orderfs::lab {
@@ -26,5 +27,17 @@ double simulate(const scheduler::Settings& settings, const IoJob& job);
 // The same, measured. It overwrites `files`, which exist at their full size: one, or with
 // `file_each` one for each caller. Throws Error.
 double run_fio(std::span<const std::filesystem::path> files, const IoJob& job);
+
+// A file of random bytes in a directory. It has no name there, so it goes however the program ends.
+class ScratchFile {
+ public:
+  // Throws Error.
+  ScratchFile(const std::filesystem::path& directory, Bytes size);
+  // By which child processes can open it.
+  std::filesystem::path path() const;
+
+ private:
+  Fd fd_;
+};
 
 }  // namespace orderfs::lab

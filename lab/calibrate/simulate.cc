@@ -21,11 +21,7 @@ class Simulation final : private scheduler::Listener {
     }
     const Time end(job_.warm_up + job_.length);
     while (now_ <= end) {
-      while (!ready_.empty()) {
-        const scheduler::Ticket caller = ready_.front();
-        ready_.pop_front();
-        call(caller);
-      }
+      for (; !ready_.empty(); ready_.pop_front()) call(ready_.front());
       now_ = machine_.next_event().value_or(Time::max());
       if (now_ <= end) machine_.advance(now_);
     }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lab/experiment/plan.h"
-#include "lab/host/core_lease.h"
+#include "lab/host/clock.h"
 #include "lab/spec/read_spec.h"
 #include "stats/format/numbers.h"
 

@@ -23,13 +23,11 @@ class WallClock final : public Clock {
 
   // Of the CPUs that this process may use, with anyone's work.
   CpuLoad cpu_load() const override {
-    cpu_set_t allowed;
-    ::sched_getaffinity(0, sizeof allowed, &allowed);
+    const std::vector<int> cores = usable_cores();
     CpuLoad ticks;
     std::ifstream file("/proc/stat");
     for (std::string name; file >> name && name.starts_with("cpu"); file.ignore(1000, '\n')) {
-      const std::optional<int> cpu = number_in<int>(name.substr(3));
-      if (!cpu || !CPU_ISSET(*cpu, &allowed)) continue;
+      if (std::ranges::count(cores, number_in<int>(name.substr(3)).value_or(-1)) == 0) continue;
       // Time that a hypervisor has stolen counts as busy.
       for (const std::string_view state :
            {"user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal"}) {
@@ -50,6 +48,19 @@ class WallClock final : public Clock {
 };
 
 }  // namespace
+
+std::vector<int> usable_cores() {
+  const int first = std::max(0, ::sched_getcpu());
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  ::sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> cores{first};
+  for (int step = 1; step < CPU_SETSIZE; ++step) {
+    const int core = (first + step) % CPU_SETSIZE;
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
 
 void catch_interrupts() {
   sigset_t none;

@@ -9,9 +9,7 @@
 #include <sys/types.h>
 
 #include <functional>
-#include <map>
-#include <optional>
-#include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -36,6 +34,9 @@ class TimedOut : public Error {
 // The limit for what a program answers at once on an idle host.
 inline constexpr Duration kQuickAnswer = std::chrono::seconds(60);
 inline constexpr Duration kPollPeriod = std::chrono::milliseconds(10);
+
+// The CPU numbers that this process may use, starting with the one that it is on.
+std::vector<int> usable_cores();
 
 struct Launch;
 

@@ -136,10 +136,6 @@ bool Isolation::join() const {
          ::setns(network_.get(), CLONE_NEWNET) == 0;
 }
 
-Isolation::Entry Isolation::for_client() const {
-  return [this] { return join(); };
-}
-
 Isolation::Entry Isolation::for_command(std::filesystem::path socket) const {
   return [this, socket = std::move(socket)] {
     const auto cover = [](const std::filesystem::path& theirs, const std::filesystem::path& ours) {

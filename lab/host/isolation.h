@@ -31,7 +31,7 @@ class Isolation {
   // Throws Error.
   Isolation();
 
-  Entry for_client() const;
+  Entry for_client() const { return std::bind_front(&Isolation::join, this); }
   // For a user's program, which may look for a server in the usual places: it finds `socket` there.
   Entry for_command(std::filesystem::path socket) const;
   // All paths are absolute.

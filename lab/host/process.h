@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "base/fd.h"
 #include "base/units.h"
 #include "lab/host/child_output.h"
 #include "lab/host/clock.h"
@@ -52,8 +51,6 @@ class Process {
  public:
   // Throws Error.
   explicit Process(Launch launch);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   ~Process();
 
   pid_t pid() const { return pid_; }

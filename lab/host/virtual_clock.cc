@@ -1,5 +1,10 @@
 #include "lab/host/virtual_clock.h"
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cassert>
+
 #include "lab/host/process.h"
 
 namespace orderfs::lab {
@@ -11,6 +16,23 @@ ClockHost::Options open_to_server(ClockHost::Options options) {
 }
 
 }  // namespace
+
+CoreLease::CoreLease(std::span<const int> cores)
+    : socket_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  assert(!cores.empty());
+  if (!socket_) throw Error("cannot reserve a core: {}", errno_text(errno));
+  for (int tenant = 0;; ++tenant) {
+    for (const int core : cores) {
+      sockaddr_un address{.sun_family = AF_UNIX};
+      fmt::format_to(&address.sun_path[1], "orderfs core {} tenant {}", core, tenant);
+      if (::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
+        core_ = core;
+        return;
+      }
+      if (errno != EADDRINUSE) throw Error("cannot reserve a core: {}", errno_text(errno));
+    }
+  }
+}
 
 // Neither setting needs a privilege, and a refusal costs only speed. Under SCHED_BATCH a process
 // that is handed the baton does not preempt the one that is about to sleep.

@@ -4,12 +4,27 @@
 #include <sched.h>
 
 #include <filesystem>
+#include <span>
 
+#include "base/fd.h"
 #include "clock/host.h"
 #include "lab/host/clock.h"
-#include "lab/host/core_lease.h"
 
 namespace orderfs::lab {
+
+// Spreads runs over the host's cores, even if separate commands start them.
+// A lease is a name among Linux's abstract sockets, so it ends with its process, however that ends.
+class CoreLease {
+ public:
+  // Takes the first of `cores` among those that have the fewest leases. Throws Error.
+  explicit CoreLease(std::span<const int> cores);
+
+  int core() const { return core_; }
+
+ private:
+  Fd socket_;
+  int core_ = 0;
+};
 
 class VirtualClock final : public Clock {
  public:

@@ -52,8 +52,7 @@ void end_orphans(pid_t spared) {
 }
 
 bool is_mounted(const std::filesystem::path& mountpoint) {
-  const std::vector<std::filesystem::path> all = control::mountpoints();
-  return std::find(all.begin(), all.end(), mountpoint) != all.end();
+  return std::ranges::count(control::mountpoints(), mountpoint) != 0;
 }
 
 void sync_tree(const std::filesystem::path& directory) {

@@ -16,8 +16,6 @@ class Workspace {
  public:
   // Makes a directory in `parent`, where the server's user can reach it. Throws Error.
   explicit Workspace(const std::filesystem::path& parent);
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
 
   const std::filesystem::path& path() const { return path_; }

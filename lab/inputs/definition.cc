@@ -6,13 +6,11 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/text.h"
 #include "base/toml_file.h"
 #include "scheduler/settings/declarations.h"
 
 namespace orderfs::lab {
-
 namespace {
 
 // The length of "arms.NAME." or "cases.NAME.".
@@ -61,9 +59,7 @@ void Definition::set(std::string_view assignment) {
     return (is_varied(varied) && varied.substr(varied.find('.') + 1) == same) ||
            (varied.starts_with("cases.") && varied.substr(after_table(varied)) == same);
   });
-  const auto old = std::find_if(keys.begin(), keys.end(), [&](const DefinedKey& other) {
-    return canonical_key(other.key) == same;
-  });
+  const auto old = std::ranges::find(keys, same, [](auto& one) { return canonical_key(one.key); });
   if (old == keys.end()) {
     keys.push_back(std::move(key));
   } else {

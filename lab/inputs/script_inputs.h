@@ -17,4 +17,12 @@ void mention_quoted_paths(std::string_view sql, NamedFiles& files);
 // Whether a file can only be a program, and so no run writes it.
 bool is_program(const std::filesystem::path& path);
 
+// `script`, made to run in `folder`, which is relative to the experiment. Its lines keep their
+// numbers. The files that it reads by \copy, \i and \ir are mentioned to `files`.
+std::string script_in(const std::filesystem::path& folder, const std::string& script,
+                      NamedFiles& files);
+
+// What script_in() was given.
+std::string_view as_written(std::string_view script);
+
 }  // namespace orderfs::lab

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "lab/replay/virtual_mount.h"
 #include "stats/analysis/recorded_settings.h"
-#include "trace/limits.h"
+#include "stats/analysis/summary.h"
 
 namespace orderfs::lab {
 namespace {
@@ -73,7 +73,7 @@ class Replayer {
   }
 
   std::vector<std::string> idle_settings() const {
-    return scheduler::idle_settings(mount_->settings());
+    return scheduler::idle_settings(mount_->driver.settings());
   }
 
   ReplayResult run() {
@@ -85,21 +85,27 @@ class Replayer {
     if (!modelled_) refuse_real_device();
     if (walk_.place() == Place::before) throw Error("the power was cut before the span begins");
 
+    const bool crashed = event != nullptr && event->op == trace::Op::crash;
     if (walk_.place() == Place::after || (event == nullptr && live_)) {
       // The recording's figures leave out what was still dirty here, so these do too.
       if (event != nullptr) mount_->wait_for_turn({.time = walk_.end()});
-      result_.replayed = mount_->tally();
+      result_.replayed = mount_->tally.work;
       mount_->unmount();
+    } else if (crashed) {
+      mount_->wait_for_turn(*event);
+      mount_->perform(*event);
+      result_.replayed = mount_->tally.work;
     } else {
-      finish_recording(event);
-      result_.replayed = mount_->tally();
+      mount_->unmount();
+      result_.replayed = mount_->tally.work;
     }
-    if (event == nullptr || event->op != trace::Op::crash) warn_of_gaps(event == nullptr);
-    if (writer_) close_output();
-    result_.name = variant_.name;
-    for (std::string& line : idle_settings()) {
-      result_.warnings.push_back(std::move(line));
+    result_.recorded = recorded_.work;
+    if (!crashed) warn_of_gaps(event == nullptr);
+    if (writer_) writer_->close();
+    if (writer_ && !writer_->totals().problem.empty()) {
+      throw Error("cannot write the replayed trace: {}", writer_->totals().problem);
     }
+    std::ranges::move(idle_settings(), std::back_inserter(result_.warnings));
     return std::move(result_);
   }
 
@@ -112,18 +118,11 @@ class Replayer {
     const Place was = walk_.place();
     if (walk_.step(event) != was && was == Place::before) {
       mount_->wait_for_turn({.time = walk_.begin()});
-      mount_->tally().restart();
-      result_.recorded.restart();
+      mount_->tally.work = {};
+      recorded_.work = {};
       result_.most_behind = {};
     }
     return walk_.place() == Place::after || event.op == trace::Op::crash;
-  }
-
-  // `crash` is null unless the recording ends with a power cut.
-  void finish_recording(const trace::Event* crash) {
-    if (crash == nullptr) return mount_->unmount();
-    mount_->wait_for_turn(*crash);
-    mount_->perform(*crash);
   }
 
   void mount(std::string_view recorded_settings) {
@@ -155,28 +154,23 @@ class Replayer {
   }
 
   void take(const trace::Event& event) {
-    result_.recorded.add(event);
+    recorded_.add(event);
     if (event.op == trace::Op::sample || trace::is_request(event.op)) return;
     result_.most_behind = std::max(result_.most_behind, mount_->wait_for_turn(event) - event.time);
     if (event.op == trace::Op::set) {
-      change_settings(event.text);
+      const scheduler::Settings settings = follow(event.text);
+      const std::string changes =
+          scheduler::setting_lines(settings, scheduler::list(mount_->driver.settings()));
+      if (!changes.empty()) mount_->driver.apply(settings, changes);
     } else if (file_is_usable(event)) {
       mount_->perform(event);
     }
-  }
-
-  void change_settings(std::string_view recorded_changes) {
-    const scheduler::Settings settings = follow(recorded_changes);
-    const std::string changes =
-        scheduler::setting_lines(settings, scheduler::list(mount_->settings()));
-    if (!changes.empty()) mount_->apply(settings, changes);
   }
 
   // The model takes only files that it knows, and a trace with gaps may name others.
   bool file_is_usable(const trace::Event& event) {
     using trace::Op;
     if (event.file == 0) return !needs_file(event.op);
-    if (event.file >= files_.size()) files_.resize(event.file + 1);
     FileState& state = files_[event.file];
     if (state == FileState::removed) return false;
     if (state == FileState::unnamed && event.op != Op::file) {
@@ -187,37 +181,22 @@ class Replayer {
   }
 
   void warn_of_gaps(bool read_to_the_end) {
+    using stats::warn_if;
     const trace::Reader& reader = events_.original();
     std::vector<std::string>& warnings = result_.warnings;
-    if (read_to_the_end && !reader.complete() && !live_) {
-      warnings.emplace_back(
-          "the trace is still being written or was cut short; the replay wrote out what was held "
-          "at the cut, which the recording does not show");
-    }
-    if (reader.header().program_version != kProgramVersion &&
-        result_.recorded.figures().requests() > 0) {
-      warnings.push_back(
-          fmt::format("orderfs {} made the recording, and its model may differ from this one's",
-                      reader.header().program_version));
-    }
-    if (reader.lost_events() > 0) {
-      warnings.push_back(fmt::format("the recording lost {} events, so their work is missing",
-                                     reader.lost_events()));
-    }
-    if (cache_limited_ && !reader.header().reads_traced) {
-      warnings.emplace_back(
-          "cache.size is limited, but the recording lacks the reads that the kernel served; "
-          "record with --reads traced");
-    }
-    if (variant_.what_if.any() && events_.checkpoints_rewritten() == 0) {
-      warnings.emplace_back("no PostgreSQL checkpointer wrote, so the what-if changed nothing");
-    }
-  }
-
-  void close_output() {
-    writer_->close();
-    const std::string problem = writer_->totals().problem;
-    if (!problem.empty()) throw Error("cannot write the replayed trace: {}", problem);
+    warn_if(read_to_the_end && !reader.complete() && !live_, warnings,
+            "the trace is still being written or was cut short; the replay wrote out what was held "
+            "at the cut, which the recording does not show");
+    warn_if(reader.header().program_version != kProgramVersion && recorded_.work.requests() > 0,
+            warnings, "orderfs {} made the recording, and its model may differ from this one's",
+            reader.header().program_version);
+    warn_if(reader.lost_events() > 0, warnings,
+            "the recording lost {} events, so their work is missing", reader.lost_events());
+    warn_if(cache_limited_ && !reader.header().reads_traced, warnings,
+            "cache.size is limited, but the recording lacks the reads that the kernel served; "
+            "record with --reads traced");
+    warn_if(variant_.what_if.any() && !events_.changed(), warnings,
+            "no PostgreSQL checkpointer wrote, so the what-if changed nothing");
   }
 
   const ReplayVariant& variant_;
@@ -227,10 +206,11 @@ class Replayer {
   std::optional<trace::Writer> writer_;
   std::optional<VirtualMount> mount_;
   scheduler::Settings recorded_settings_;
-  std::vector<FileState> files_;
+  stats::IdTable<FileState> files_;
   bool modelled_ = false;
   bool cache_limited_ = false;
-  ReplayResult result_;
+  Tally recorded_;
+  ReplayResult result_{.name = variant_.name};
 };
 
 }  // namespace

@@ -31,11 +31,22 @@ struct ReplayResult {
   std::string name;
   std::string what_if;  // its own, together with that of its source; or empty
   std::string source;   // a name for the row of `recorded`
-  Tally recorded;
-  Tally replayed;
+  ReplayWork recorded;
+  ReplayWork replayed;
   Duration most_behind{};  // the most that a call started after its recorded time
   std::vector<std::string> warnings;
 };
+
+// From `orderfs replay`'s options, whose values may be lists, to the replays that they ask for.
+// Every combination, the last list varying fastest. Each is named after the values that vary.
+// Throws UsageError.
+std::vector<ReplayVariant> replay_variants(const std::string& profiles,
+                                           const std::vector<std::string>& assignments,
+                                           const std::string& what_ifs);
+
+// "out.trace" and the variant "policy=noop" give "out-policy=noop.trace".
+std::filesystem::path variant_path(const std::filesystem::path& output,
+                                   const ReplayVariant& variant);
 
 // Throws, without replaying, if the variant does not fit the trace's first settings.
 // Returns a sentence for each setting that has no effect when the replay starts.
@@ -44,5 +55,9 @@ std::vector<std::string> check_variant(const stats::Source& source, const Replay
 // Writes the new trace to `output`, if that is open. Throws Error, and UsageError if the settings
 // leave no modelled device.
 ReplayResult replay(const stats::Source& source, const ReplayVariant& variant, Fd output);
+
+// Replays of one trace, side by side. `results` is not empty.
+std::string replay_table(std::span<const ReplayResult> results);
+std::string replay_json(std::span<const ReplayResult> results);
 
 }  // namespace orderfs::lab

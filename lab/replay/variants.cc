@@ -1,59 +1,51 @@
-#include "lab/replay/variants.h"
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "lab/replay/replay.h"
 
 namespace orderfs::lab {
 namespace {
 
 constexpr std::size_t kMostVariants = 256;
 
-// The values of one option.
-struct Dimension {
-  std::string key;
-  std::vector<std::string> values;
-};
-
 // The routes and a route's paths are lists themselves, and a profile's file name may hold a comma.
-Dimension dimension_of(const scheduler::Assignment& option) {
+std::vector<std::string> listed_values(const scheduler::Assignment& option) {
   std::error_code ignored;
   const std::string key = lower(option.key);
   if (key == "routes" || key.ends_with(".paths") ||
       (key.ends_with("profile") && std::filesystem::exists(option.value, ignored))) {
-    return {option.key, {option.value}};
+    return {option.value};
   }
-  Dimension dimension{option.key};
-  for (const std::string_view value : split(option.value, ',')) {
-    dimension.values.emplace_back(trim(value));
-    if (dimension.values.back().empty()) {
-      throw UsageError("{}={} has an empty value", option.key, option.value);
-    }
+  std::vector<std::string> values = split_list(option.value);
+  if (values.size() != split(option.value, ',').size()) {
+    throw UsageError("{}={} has an empty value", option.key, option.value);
   }
-  for (const std::string& value : dimension.values) {
+  for (const std::string& value : values) {
     if (value.size() > 1 && value[0] == '0' && value[1] >= '0' && value[1] <= '9' &&
-        !key.ends_with("profile") && dimension.values.size() > 1) {
+        !key.ends_with("profile") && values.size() > 1) {
       throw UsageError("{}={} is read as a list; write a number with no comma", option.key,
                        option.value);
     }
   }
-  return dimension;
+  return values;
 }
 
 template <typename Choose>
-void multiply(std::vector<ReplayVariant>& variants, const Dimension& dimension, Choose choose) {
-  if (variants.size() * dimension.values.size() > kMostVariants) {
+void multiply(std::vector<ReplayVariant>& variants, const scheduler::Assignment& option,
+              Choose choose) {
+  const std::vector<std::string> values = listed_values(option);
+  if (variants.size() * values.size() > kMostVariants) {
     throw UsageError("the lists ask for more than {} replays; shorten them", kMostVariants);
   }
   std::vector<ReplayVariant> product;
   for (const ReplayVariant& variant : variants) {
-    for (const std::string& value : dimension.values) {
+    for (const std::string& value : values) {
       ReplayVariant& chosen = product.emplace_back(variant);
       choose(chosen, value);
-      if (dimension.values.size() == 1) continue;
+      if (values.size() == 1) continue;
       chosen.name +=
-          fmt::format("{}{}={}", chosen.name.empty() ? "" : " ", lower(dimension.key), value);
+          fmt::format("{}{}={}", chosen.name.empty() ? "" : " ", lower(option.key), value);
     }
   }
   variants = std::move(product);
@@ -70,15 +62,14 @@ std::vector<ReplayVariant> replay_variants(const std::string& profiles,
 
   std::vector<ReplayVariant> variants(1);
   for (const scheduler::Assignment& option : options) {
-    multiply(variants, dimension_of(option), [&](ReplayVariant& variant, const std::string& value) {
+    multiply(variants, option, [&](ReplayVariant& variant, const std::string& value) {
       variant.pinned.push_back({option.key, value});
     });
   }
   if (!what_ifs.empty()) {
-    multiply(variants, dimension_of({"what-if", what_ifs}),
-             [](ReplayVariant& variant, const std::string& value) {
-               variant.what_if = parse_what_if(value);
-             });
+    multiply(variants, {"what-if", what_ifs}, [](ReplayVariant& variant, const auto& value) {
+      variant.what_if = parse_what_if(value);
+    });
   }
   for (ReplayVariant& variant : variants)
     variant.pinned = scheduler::expand_profiles(variant.pinned);

@@ -4,15 +4,8 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "postgres/roles.h"
-#include "trace/event.h"
 
 namespace orderfs::lab {
-namespace {
-
-constexpr Bytes kCombineLimit = 128 * kKiB;  // the default of PostgreSQL's io_combine_limit
-
-}  // namespace
 
 WhatIf parse_what_if(std::string_view text) {
   if (text == "none") return {};
@@ -26,29 +19,18 @@ WhatIf parse_what_if(std::string_view text) {
 const trace::Event* RewrittenTrace::Cursor::next() {
   const trace::Event* event = reader.next();
   if (event == nullptr) return nullptr;
-  if (event->op == trace::Op::process) {
-    if (postgres::role_of(trace::title_of(*event)) == postgres::Role::checkpointer) {
-      checkpointers.insert(event->process);
-    } else {
-      checkpointers.erase(event->process);
-    }
-  } else if (event->op == trace::Op::file) {
-    const postgres::PathInfo name = postgres::classify(event->text);
-    if (name.kind == postgres::FileKind::relation) {
-      relations[event->file] = {name, std::string(event->text), event->length};
-    }
-    kinds[event->file] = name.kind;
+  catalog.add(*event);
+  const stats::Catalog::File& file = catalog.file(event->file);
+  if (event->op == trace::Op::file && file.info.kind == postgres::FileKind::relation) {
+    relations[event->file] = {file.info, file.path, event->length};
   }
   return event;
 }
 
 bool RewrittenTrace::Cursor::is_checkpoint_io(const trace::Event& event, trace::Op op) const {
-  return event.op == op && event.outcome.error == 0 && checkpointers.contains(event.process) &&
-         relations.contains(event.file);
+  return event.op == op && event.outcome.error == 0 && relations.contains(event.file) &&
+         catalog.process(event.process).role == postgres::Role::checkpointer;
 }
-
-RewrittenTrace::RewrittenTrace(const std::filesystem::path& path, WhatIf what_if)
-    : path_(path), what_if_(what_if), main_(path) {}
 
 const trace::Event* RewrittenTrace::next() {
   if (!what_if_.any()) return main_.reader.next();
@@ -89,7 +71,7 @@ void RewrittenTrace::plan_checkpoint(Checkpointer& own, ProcessId process) {
       shrunk.insert(event->file);
     }
     if (event->process != process) continue;
-    const FileKind kind = own.scout.kinds[event->file];
+    const FileKind kind = own.scout.catalog.file(event->file).info.kind;
     const bool begins = event->op == trace::Op::opendir && kind == FileKind::snapshots_directory;
     own.shows_beginnings = own.shows_beginnings || begins;
     const bool ends =
@@ -100,7 +82,7 @@ void RewrittenTrace::plan_checkpoint(Checkpointer& own, ProcessId process) {
       own.plan.push_back({event->file, {event->offset, event->length}});
     }
   }
-  ++checkpoints_;
+  changed_ = true;
   own.unhinted.clear();
   if (what_if_.sorted) sort_plan(own, shrunk);
   if (what_if_.combined) combine_plan(own, shrunk);
@@ -116,8 +98,7 @@ void RewrittenTrace::sort_plan(Checkpointer& own, const std::unordered_set<FileI
     return std::tuple(name.relation.tablespace, name.relation.filenode, name.fork, name.segment,
                       pages.file, pages.range.offset, pages.range.length);
   };
-  std::sort(sorted.begin(), sorted.end(),
-            [&key](const Pages& a, const Pages& b) { return key(a) < key(b); });
+  std::ranges::sort(sorted, {}, key);
   auto next = sorted.begin();
   for (Pages& pages : own.plan) {
     if (movable(pages)) pages = *next++;
@@ -125,6 +106,7 @@ void RewrittenTrace::sort_plan(Checkpointer& own, const std::unordered_set<FileI
 }
 
 void RewrittenTrace::combine_plan(Checkpointer& own, const std::unordered_set<FileId>& shrunk) {
+  constexpr Bytes kCombineLimit = 128 * kKiB;  // the default of PostgreSQL's io_combine_limit
   for (std::size_t i = 1; i < own.plan.size(); ++i) {
     Range& earlier = own.plan[i - 1].range;
     Range& later = own.plan[i].range;
@@ -161,9 +143,8 @@ void RewrittenTrace::rewrite_write(Checkpointer& own, trace::Event event) {
 
 // As the server does: a burst of hints names the pages written since the last, sorted and merged.
 void RewrittenTrace::rewrite_hint(Checkpointer& own, const trace::Event& event) {
-  std::sort(own.unhinted.begin(), own.unhinted.end(), [](const Pages& a, const Pages& b) {
-    return std::tie(a.file, a.range.offset, a.range.length) <
-           std::tie(b.file, b.range.offset, b.range.length);
+  std::ranges::sort(own.unhinted, {}, [](const Pages& pages) {
+    return std::tuple(pages.file, pages.range.offset, pages.range.length);
   });
   for (const Pages& pages : own.unhinted) {
     if (!own.hints.empty() && own.hints.back().file == pages.file &&

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "postgres/paths.h"
+#include "stats/analysis/catalog.h"
 #include "trace/reader.h"
 
 namespace orderfs::lab {
@@ -28,13 +28,14 @@ WhatIf parse_what_if(std::string_view text);
 
 class RewrittenTrace {
  public:
-  RewrittenTrace(const std::filesystem::path& path, WhatIf what_if);
+  RewrittenTrace(const std::filesystem::path& path, WhatIf what_if)
+      : path_(path), what_if_(what_if), main_(path) {}
 
   // As trace::Reader's.
   const trace::Event* next();
 
   const trace::Reader& original() const { return main_.reader; }
-  std::uint64_t checkpoints_rewritten() const { return checkpoints_; }
+  bool changed() const { return changed_; }
 
  private:
   struct Pages {
@@ -52,8 +53,7 @@ class RewrittenTrace {
     bool is_checkpoint_io(const trace::Event& event, trace::Op op) const;
 
     trace::Reader reader;
-    std::unordered_set<ProcessId> checkpointers;
-    std::unordered_map<FileId, postgres::FileKind> kinds;
+    stats::Catalog catalog;
     std::unordered_map<FileId, Relation> relations;
   };
   // A mount may hold several servers, whose checkpoints overlap.
@@ -81,7 +81,7 @@ class RewrittenTrace {
   std::unordered_map<ProcessId, Checkpointer> checkpointers_;
   std::deque<trace::Event> ready_;
   trace::Event current_;
-  std::uint64_t checkpoints_ = 0;
+  bool changed_ = false;
 };
 
 }  // namespace orderfs::lab

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "base/processes.h"
-#include "lab/host/core_lease.h"
+#include "lab/host/clock.h"
 #include "lab/spec/server_settings.h"
 
 namespace orderfs::lab {

@@ -9,7 +9,7 @@
 #include "lab/run/shrink_check.h"
 #include "lab/server/source_copy.h"
 #include "lab/server/task.h"
-#include "lab/stack/real_filesystem.h"
+#include "lab/stack/real_stack.h"
 #include "lab/workload/load.h"
 
 namespace orderfs::lab {

@@ -6,7 +6,6 @@
 #include <cctype>
 #include <cstdlib>
 #include <functional>
-#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -77,8 +76,6 @@ void check_major_version(const std::string& version, std::string_view advice) {
 
 }  // namespace
 
-std::string patched_name(int version) { return fmt::format("patched-{}", version); }
-
 std::vector<std::string> build_command(const BuildRequest& request) {
   if (request.version.empty() == request.source.empty()) {
     throw UsageError("give either a VERSION, as in orderfs server build 18, or --source DIR");
@@ -91,11 +88,8 @@ std::vector<std::string> build_command(const BuildRequest& request) {
   const auto add = [&](const char* option, const std::string& value) {
     words.insert(words.end(), {option, value});
   };
-  if (request.source.empty()) {
-    add("--version", request.version);
-  } else {
-    add("--source", request.source);
-  }
+  if (!request.version.empty()) add("--version", request.version);
+  if (!request.source.empty()) add("--source", request.source);
   for (const std::string& patch : request.patches) add("--patch", patch);
   for (const std::string& option : request.configure_options) add("--configure", option);
   if (request.stock) words.emplace_back("--stock");
@@ -108,8 +102,8 @@ std::vector<std::string> print_patch_command(const std::string& version) {
   return {build_script(), "--print-patch", "--version", version};
 }
 
-std::vector<BuiltServer> built_servers() {
-  std::map<std::string, std::filesystem::path> named;
+BuiltServers built_servers() {
+  BuiltServers named;
   std::error_code ignored;
   for (const std::filesystem::path& cache : server_caches()) {
     for (const auto& link : std::filesystem::directory_iterator(cache / "names", ignored)) {
@@ -117,23 +111,7 @@ std::vector<BuiltServer> built_servers() {
         named.emplace(link.path().filename(), std::filesystem::canonical(link.path()) / "bin");
     }
   }
-  std::vector<BuiltServer> servers;
-  servers.reserve(named.size());
-  for (const auto& [name, bin] : named) servers.push_back({name, bin});
-  return servers;
-}
-
-std::filesystem::path built_server(const std::string& name) {
-  const std::vector<BuiltServer> servers = built_servers();
-  const auto found = std::ranges::find(servers, name, &BuiltServer::name);
-  return found == servers.end() ? std::filesystem::path() : found->bin;
-}
-
-std::filesystem::path default_patched_server() {
-  for (const int version : kPatchedVersions) {
-    if (auto bin = built_server(patched_name(version)); !bin.empty()) return bin;
-  }
-  return {};
+  return named;
 }
 
 }  // namespace orderfs::lab

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,9 +10,6 @@ namespace orderfs::lab {
 
 // The major versions that postgres/patch/ has a patch for. A run prefers the first that is built.
 inline constexpr int kPatchedVersions[] = {15, 18};
-
-// What `orderfs server build VERSION` calls its server.
-std::string patched_name(int version);
 
 struct BuildRequest {
   std::string version;  // a release of this major version,
@@ -30,16 +28,8 @@ std::vector<std::string> build_command(const BuildRequest& request);
 // The same for printing the whole orderfs patch of a major version.
 std::vector<std::string> print_patch_command(const std::string& version);
 
-struct BuiltServer {
-  std::string name;
-  std::filesystem::path bin;
-};
-
-// In the order of their names. The user's own hide root's of the same name.
-std::vector<BuiltServer> built_servers();
-
-// These return a bin directory, or an empty path.
-std::filesystem::path built_server(const std::string& name);
-std::filesystem::path default_patched_server();
+// Their bin directories, by name. The user's own hide root's of the same name.
+using BuiltServers = std::map<std::string, std::filesystem::path>;
+BuiltServers built_servers();
 
 }  // namespace orderfs::lab

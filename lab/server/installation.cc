@@ -3,18 +3,19 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 
 #include "base/text.h"
-#include "lab/host/process.h"
 #include "lab/server/builds.h"
 #include "lab/spec/server_settings.h"
 #include "postgres/config_file.h"
 
 namespace orderfs::lab {
 namespace {
+
+// What `orderfs server build VERSION` calls its server.
+std::string patched_name(int version) { return fmt::format("patched-{}", version); }
 
 bool holds_server(const std::filesystem::path& bin) {
   std::error_code ignored;
@@ -40,14 +41,14 @@ std::filesystem::path stock_server() {
 }
 
 std::filesystem::path named_server(const std::string& name) {
-  std::filesystem::path bin = built_server(name);
-  if (!bin.empty()) return bin;
+  const BuiltServers built = built_servers();
+  if (built.contains(name)) return built.at(name);
   for (const int version : kPatchedVersions) {
     if (name != patched_name(version)) continue;
     throw Error("{} is not built yet; run `orderfs server build {}`", name, version);
   }
   std::vector<std::string> names{"stock", "patched"};
-  for (const BuiltServer& server : built_servers()) names.push_back(server.name);
+  for (const auto& server : built) names.push_back(server.first);
   const std::string hint = suggestion(name, names);
   throw UsageError("no built server is called '{0}', and there is no {0}/postgres{1}", name,
                    hint.empty() ? "; give the bin directory of a PostgreSQL installation, or a "
@@ -64,7 +65,7 @@ std::string how_to_get_the_patch(int version) {
     advice = fmt::format("the patch is for {} only, so ", fmt::join(kPatchedVersions, " and "));
     version = kNewestPatched;
   }
-  if (built_server(patched_name(version)).empty()) {
+  if (!built_servers().contains(patched_name(version))) {
     advice += fmt::format("run `orderfs server build {}` and ", version);
   }
   return advice + "use --pg-bin " + patched_name(version);
@@ -79,8 +80,10 @@ std::filesystem::path Installation::locate(const std::string& choice,
   const std::string remedy =
       fmt::format("run `orderfs server build {}`, or give --pg-bin", kNewestPatched);
   if (choice != "stock") {
-    std::filesystem::path bin = default_patched_server();
-    if (!bin.empty()) return bin;
+    const BuiltServers built = built_servers();
+    for (const int version : kPatchedVersions) {
+      if (built.contains(patched_name(version))) return built.at(patched_name(version));
+    }
     const std::string need = choice == "patched" ? "pg_bin = patched" : patch_dependency(settings);
     if (!need.empty()) throw Error("{} needs the patched server; {}", need, remedy);
   }
@@ -120,10 +123,6 @@ int Installation::major_version() const { return number_after<int>(")", version_
 
 std::string Installation::description() const {
   return fmt::format("PostgreSQL {} in {}", major_version(), bin_.string());
-}
-
-bool Installation::knows(const std::string& setting) const {
-  return std::count(setting_names_.begin(), setting_names_.end(), setting) != 0;
 }
 
 std::vector<std::filesystem::path> Installation::search_path(const ServerSettings& settings,
@@ -173,13 +172,11 @@ std::set<std::filesystem::path> Installation::directories(const ServerSettings& 
   return places;
 }
 
-std::vector<std::string> Installation::arguments(const ServerSettings& settings) const {
-  std::vector<std::string> words;
+void Installation::add_arguments(Launch& launch, const ServerSettings& settings) const {
   for (const auto& [name, value] : settings) {
     if (name == kNapSetting && !knows(name)) continue;
-    words.insert(words.end(), {"-c", fmt::format("{}={}", name, value)});
+    launch.argv.insert(launch.argv.end(), {"-c", fmt::format("{}={}", name, value)});
   }
-  return words;
 }
 
 void Installation::check(const RunSpec& spec) const {
@@ -189,7 +186,7 @@ void Installation::check(const RunSpec& spec) const {
                       how_to_get_the_patch(major_version()), more);
   };
   const std::string need = patched() ? "" : patch_dependency(settings);
-  // The server itself would not object, since arguments() leaves it out.
+  // The server itself would not object, since add_arguments() leaves it out.
   if (need.starts_with(kNapSetting) && !knows(kNapSetting)) {
     throw unpatched(need,
                     ". Shrinking divides the nap by shrink.time; to accept a stock server's 100ms, "
@@ -201,7 +198,7 @@ void Installation::check(const RunSpec& spec) const {
   for (const auto& [name, value] : spec.data.hidden) {
     launch.input += postgres::config_line(name, value);
   }
-  for (std::string& word : arguments(settings)) launch.argv.push_back(std::move(word));
+  add_arguments(launch, settings);
   Process server(launch);
   if (server.wait(kQuickAnswer) == 0) return;
 

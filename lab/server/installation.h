@@ -1,11 +1,13 @@
 // A PostgreSQL build: where it is, and which settings it takes.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "lab/host/process.h"
 #include "lab/spec/spec.h"
 
 namespace orderfs::lab {
@@ -27,7 +29,9 @@ class Installation {
   int major_version() const;
   bool patched() const { return knows("checkpoint_sort"); }
 
-  bool knows(const std::string& setting) const;
+  bool knows(const std::string& name) const {
+    return std::ranges::count(setting_names_, name) != 0;
+  }
 
   // The files whose content shapes a run: the server, its modules, and pgbench.
   const std::set<std::filesystem::path>& programs() const { return programs_; }
@@ -36,8 +40,8 @@ class Installation {
   // Where a server with these settings finds its programs, libraries and their data.
   std::set<std::filesystem::path> directories(const ServerSettings& settings) const;
 
-  // The settings as a command line.
-  std::vector<std::string> arguments(const ServerSettings& settings) const;
+  // Puts the settings on the command line.
+  void add_arguments(Launch& launch, const ServerSettings& settings) const;
   // Has the server itself judge the settings, without a cluster. Throws UsageError.
   void check(const RunSpec& spec) const;
 

@@ -1,7 +1,13 @@
 #include "lab/server/server.h"
 
-#include <algorithm>
+#include <sys/shm.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "base/processes.h"
 #include "base/text.h"
 #include "lab/spec/server_settings.h"
 
@@ -49,12 +55,32 @@ Server::Server(const Installation& installation, const DataSpec& data, const Opt
     return log_.ready();
   };
   if (!clock_.wait_until(ready, limit_)) throw TimedOut("the server's start", limit_);
-  shared_memory_.note(process_.pid(), isolation_.has_value());
+  note_shared_memory();
 }
 
 Server::~Server() {
   process_.stop();
-  if (process_.killed()) shared_memory_.remove();
+  if (!process_.killed()) return;
+  for (const int id : system_v_ids_) ::shmctl(id, IPC_RMID, nullptr);
+  for (const std::string& file : shared_files_) ::unlink(file.c_str());
+}
+
+// What the postmaster and its children have mapped, as far as /proc lets us see it. An isolated
+// server's files are not the host's, and go by themselves.
+void Server::note_shared_memory() {
+  for (const ListedProcess& process : list_processes()) {
+    if (process.pid != process_.pid() && process.parent != process_.pid()) continue;
+    std::ifstream maps(fmt::format("/proc/{}/maps", process.pid));
+    // "RANGE MODE OFFSET DEVICE INODE PATH". A System V segment's inode is its id.
+    for (std::string line; std::getline(maps, line);) {
+      std::string skipped;
+      std::string inode;
+      std::string path;
+      std::istringstream(line) >> skipped >> skipped >> skipped >> skipped >> inode >> path;
+      if (path.starts_with("/SYSV")) system_v_ids_.insert(number_in<int>(inode).value_or(-1));
+      if (!isolation_ && path.starts_with("/dev/shm/PostgreSQL.")) shared_files_.insert(path);
+    }
+  }
 }
 
 Launch Server::server_launch(const Options& options) const {
@@ -78,8 +104,7 @@ Launch Server::server_launch(const Options& options) const {
     settings["listen_addresses"] = "127.0.0.1,::1";
     launch.enter = isolation_->for_server({options.data, socket_directory_}, *options.reach);
   }
-  for (std::string& word : installation_.arguments(settings))
-    launch.argv.push_back(std::move(word));
+  installation_.add_arguments(launch, settings);
   return launch;
 }
 

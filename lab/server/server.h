@@ -13,7 +13,6 @@
 #include "lab/host/process.h"
 #include "lab/server/installation.h"
 #include "lab/server/server_log.h"
-#include "lab/server/shared_memory.h"
 
 namespace orderfs::lab {
 
@@ -64,6 +63,7 @@ class Server {
 
  private:
   Launch server_launch(const Options& options) const;
+  void note_shared_memory();
   std::string psql(const std::string& script, const std::vector<std::string>& variables,
                    const char* more_options) const;
 
@@ -75,7 +75,9 @@ class Server {
   std::optional<Isolation> isolation_;
   Process process_;
   ServerLog log_;
-  SharedMemory shared_memory_;
+  // Its shared memory, which stays until the next boot if the postmaster is killed.
+  std::set<int> system_v_ids_;
+  std::set<std::string> shared_files_;
 };
 
 // A client program that looks for a server in `socket_directory`.

@@ -131,7 +131,7 @@ ALTER ROLE postgres SUPERUSER LOGIN CONNECTION LIMIT -1
 )",
                 .secrets = secrets_of(data)};
   if (data.database == "postgres") launch.input += "CREATE DATABASE postgres TEMPLATE template0\n";
-  for (std::string& word : installation.arguments(data.libraries)) launch.argv.push_back(word);
+  installation.add_arguments(launch, data.libraries);
   launch.argv.emplace_back("template0");
   std::optional<Isolation> isolation;
   if (place.reach) launch.enter = isolation.emplace().for_server({place.data}, *place.reach);

@@ -7,7 +7,6 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "base/toml_file.h"
-#include "lab/inputs/psql_script.h"
 #include "lab/inputs/script_inputs.h"
 #include "lab/spec/figure_pattern.h"
 #include "lab/spec/readers.h"

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <map>
 
 #include "base/text.h"
@@ -17,28 +16,14 @@ using scheduler::PolicyKind;
 
 constexpr std::uint32_t kLoopDepth = 128;  // the driver's, which only a boot parameter changes
 
-template <typename Unit>
-std::string count_of(Duration time) {
-  return std::to_string(std::chrono::duration_cast<Unit>(time).count());
-}
-
 Duration vm_period(const std::string& name) {
   return std::chrono::milliseconds(10) * number_after<long>("", read_file("/proc/sys/vm/" + name));
 }
 
-// The whole host's thresholds, of which a device gets a part.
-struct HostThresholds {
-  HostThresholds() {
-    std::ifstream figures("/proc/vmstat");
-    std::string name;
-    for (Bytes pages = 0; figures >> name >> pages;) {
-      if (name == "nr_dirty_threshold") limit = pages * kPageSize;
-      if (name == "nr_dirty_background_threshold") background = pages * kPageSize;
-    }
-  }
-  Bytes limit = 0;
-  Bytes background = 0;
-};
+// One of the whole host's thresholds, of which a device gets a part.
+Bytes host_threshold(const std::string& name) {
+  return kPageSize * number_after<Bytes>(name, read_file("/proc/vmstat"));
+}
 
 // Linux has had a limit for one device since 6.2. Every host has some device to ask.
 bool can_limit_a_device() {
@@ -73,16 +58,14 @@ scheduler::Settings machine_beneath(const scheduler::Settings& machine) {
 
 void configure_disk(const LoopDisk& disk, const scheduler::Settings& machine,
                     const scheduler::Storage& storage) {
-  using std::chrono::microseconds;
-  using std::chrono::milliseconds;
+  using namespace std::chrono_literals;
   const scheduler::QueueSettings& queue = storage.queue;
   const scheduler::DeviceSettings& device = storage.device;
   disk.set("queue/rotational", device.medium() == scheduler::DeviceKind::disk ? "1" : "0");
   disk.set("queue/scheduler", machine.policy == PolicyKind::noop ? "none" : "mq-deadline");
   if (machine.policy != PolicyKind::noop) {
-    disk.set("queue/iosched/read_expire", count_of<milliseconds>(device.timer(queue.read_expire)));
-    disk.set("queue/iosched/write_expire",
-             count_of<milliseconds>(device.timer(queue.write_expire)));
+    disk.set("queue/iosched/read_expire", std::to_string(device.timer(queue.read_expire) / 1ms));
+    disk.set("queue/iosched/write_expire", std::to_string(device.timer(queue.write_expire) / 1ms));
     disk.set("queue/iosched/fifo_batch", std::to_string(queue.batch));
     disk.set("queue/iosched/writes_starved", std::to_string(queue.writes_starved));
   }
@@ -95,7 +78,7 @@ void configure_disk(const LoopDisk& disk, const scheduler::Settings& machine,
   disk.set("queue/nomerges", machine.coalesce ? "0" : "2");
   disk.set("queue/write_cache", storage.needs_flushes() ? "write back" : "write through");
   // unhonoured_settings() knows when these fail.
-  disk.try_set("queue/wbt_lat_usec", count_of<microseconds>(device.timer(queue.wbt)));
+  disk.try_set("queue/wbt_lat_usec", std::to_string(device.timer(queue.wbt) / 1us));
   if (disk.try_set("bdi/max_bytes", std::to_string(machine.cache.limit())))
     disk.set("bdi/strict_limit", "1");
 }
@@ -123,11 +106,12 @@ std::vector<std::string> unhonoured_settings(const RunSpec& spec) {
   };
 
   unless(cache.size == 0, "cache.size", "all of the host's memory caches");
-  const HostThresholds host;
-  const Bytes limit = can_limit_a_device() ? std::min(cache.limit(), host.limit) : host.limit;
+  const Bytes host_limit = host_threshold("nr_dirty_threshold");
+  const double proportion =
+      static_cast<double>(host_threshold("nr_dirty_background_threshold")) / host_limit;
+  const Bytes limit = can_limit_a_device() ? std::min(cache.limit(), host_limit) : host_limit;
   unless(limit == cache.limit(), "cache.dirty_limit", "it is the host's " + human_size(limit));
-  const double background = static_cast<double>(limit) * static_cast<double>(host.background) /
-                            static_cast<double>(host.limit);
+  const double background = proportion * limit;
   unless(!differs(static_cast<double>(cache.background()), background), "cache.dirty_background",
          "it keeps the host's proportion to the limit, and is " +
              human_size(std::llround(background)));

@@ -13,8 +13,6 @@ class LoopDisk {
  public:
   // Requests go to the image with direct I/O. Throws Error.
   explicit LoopDisk(const std::filesystem::path& image);
-  LoopDisk(const LoopDisk&) = delete;
-  LoopDisk& operator=(const LoopDisk&) = delete;
   // Its filesystem must be unmounted. Otherwise the kernel frees the image once that has happened,
   // and some later run removes the device.
   ~LoopDisk();

@@ -1,6 +1,9 @@
 #include "lab/stack/real_stack.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -11,6 +14,30 @@
 namespace orderfs::lab {
 namespace {
 
+// EXT4_IOC_SHUTDOWN and XFS_IOC_GOINGDOWN, with their flag for writing nothing more.
+constexpr unsigned long kShutDownFilesystem = _IOR('X', 125, std::uint32_t);
+constexpr std::uint32_t kWriteNothing = 2;
+
+std::string mkfs_for(Stack stack) { return fmt::format("/sbin/mkfs.{}", word_for(stack)); }
+
+// Makes a sparse file that holds an empty filesystem.
+void make_image(const RunSpec& spec, const std::filesystem::path& image) {
+  const Bytes size = 3 * (spec.data.approximate_size + max_wal_size(spec.server)) + kGiB;
+  std::filesystem::create_directories(image.parent_path());
+  write_file(image, "");
+  std::filesystem::resize_file(image, size / kMiB * kMiB);
+  Launch mkfs{{mkfs_for(spec.stack), "-q"}};
+  if (spec.stack == Stack::xfs) {
+    mkfs.argv.insert(mkfs.argv.end(), {"-s", "size=4096"});
+  } else {
+    // Otherwise the kernel would fill in the tables during the run.
+    mkfs.argv.insert(mkfs.argv.end(),
+                     {"-b", "4096", "-m", "0", "-J", "size=64", "-E", "lazy_itable_init=0"});
+  }
+  mkfs.argv.push_back(image);
+  capture(mkfs, spec.measure.step_limit);
+}
+
 // A route's image lies in the directory that the route holds, and so on its device.
 std::filesystem::path directory_of(const scheduler::Route& route) {
   return split_list(route.paths).front();
@@ -20,11 +47,9 @@ constexpr const char* kImageName = "image";
 
 // Returns the directory that holds them.
 std::filesystem::path make_images(const RunSpec& spec, const RunDirectory& directory) {
-  const Bytes size = 3 * (spec.data.approximate_size + max_wal_size(spec.server)) + kGiB;
-  make_image(spec.stack, directory.data() / kImageName, size, spec.measure.step_limit);
+  make_image(spec, directory.data() / kImageName);
   for (const scheduler::Route& route : spec.machine.routes) {
-    make_image(spec.stack, directory.data() / directory_of(route) / kImageName, size,
-               spec.measure.step_limit);
+    make_image(spec, directory.data() / directory_of(route) / kImageName);
   }
   return directory.data();
 }
@@ -48,6 +73,45 @@ void for_each_file(const std::filesystem::path& top, const std::function<int(int
 
 }  // namespace
 
+void check_real_filesystem(Stack stack) {
+  const char* name = word_for(stack);
+  if (::geteuid() != 0)
+    throw Error("stack = {} needs root, to make a loop device and mount it", name);
+  if (::access("/dev/loop-control", W_OK) != 0) {
+    throw Error("stack = {} needs loop devices, and /dev/loop-control gives: {}", name,
+                errno_text(errno));
+  }
+  if (::access(mkfs_for(stack).c_str(), X_OK) != 0) {
+    throw Error("stack = {} needs {}; install {}", name, mkfs_for(stack),
+                stack == Stack::xfs ? "xfsprogs" : "e2fsprogs");
+  }
+}
+
+RealFilesystem::RealFilesystem(const RunSpec& spec, const scheduler::Storage& storage,
+                               const std::filesystem::path& image, std::filesystem::path mountpoint)
+    : disk_(image), mountpoint_(std::move(mountpoint)) {
+  configure_disk(disk_, spec.machine, storage);
+  std::filesystem::create_directories(mountpoint_);
+  if (::mount(disk_.path().c_str(), mountpoint_.c_str(), word_for(spec.stack),
+              MS_NOATIME | MS_NODEV | MS_NOSUID, mount_options(spec).c_str()) != 0) {
+    throw Error("cannot mount {} on {}: {}", word_for(spec.stack), disk_.path().string(),
+                errno_text(errno));
+  }
+  ::rmdir((mountpoint_ / "lost+found").c_str());
+}
+
+RealFilesystem::~RealFilesystem() {
+  // The mountpoint's own filesystem is the host's, which must never get this request.
+  struct stat disk {};
+  struct stat mounted {};
+  if (const Fd top(::open(mountpoint_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+      top && ::stat(disk_.path().c_str(), &disk) == 0 && ::fstat(top.get(), &mounted) == 0 &&
+      mounted.st_dev == disk.st_rdev) {
+    ::ioctl(top.get(), kShutDownFilesystem, &kWriteNothing);
+  }
+  ::umount2(mountpoint_.c_str(), MNT_DETACH | UMOUNT_NOFOLLOW);
+}
+
 RealStack::RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
                      const RunDirectory& directory, const std::filesystem::path& folder)
     : limit_(spec.measure.step_limit),
@@ -68,7 +132,10 @@ RealStack::RealStack(const RunSpec& spec, const std::filesystem::path& cluster,
 
 void RealStack::settle() {
   mount_.set_policy(scheduler::PolicyKind::passthrough, limit_);
-  for (const RealFilesystem& filesystem : filesystems_) filesystem.sync(limit_);
+  // In a process of its own, which can be given a limit.
+  for (const RealFilesystem& filesystem : filesystems_) {
+    capture({{"sync", "--file-system", filesystem.mountpoint()}}, limit_);
+  }
   for_each_file(data(), [](int file) { return ::posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED); });
 }
 

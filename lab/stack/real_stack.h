@@ -10,9 +10,28 @@
 
 #include "lab/host/workspace.h"
 #include "lab/server/mount.h"
-#include "lab/stack/real_filesystem.h"
+#include "lab/stack/loop_disk.h"
 
 namespace orderfs::lab {
+
+// Throws Error if this user or this host cannot make one.
+void check_real_filesystem(Stack stack);
+
+// A new ext4 or xfs on a loop device, mounted.
+class RealFilesystem {
+ public:
+  // Throws Error.
+  RealFilesystem(const RunSpec& spec, const scheduler::Storage& storage,
+                 const std::filesystem::path& image, std::filesystem::path mountpoint);
+  // Drops whatever is dirty, and so does not wait for the modelled device to take it.
+  ~RealFilesystem();
+
+  const std::filesystem::path& mountpoint() const { return mountpoint_; }
+
+ private:
+  LoopDisk disk_;
+  std::filesystem::path mountpoint_;
+};
 
 // Methods throw Error and Interrupted.
 class RealStack {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "lab/experiment/plan.h"
-#include "lab/host/core_lease.h"
 #include "lab/host/process.h"
+#include "lab/host/virtual_clock.h"
 #include "lab/runner/host_share.h"
 #include "stats/results/results.h"
 #include "tests/lab/laboratory.h"

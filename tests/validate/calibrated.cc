@@ -1,6 +1,5 @@
 // A profile fitted to this machine's disk, on a job that it was not fitted on.
 #include "lab/calibrate/calibrate.h"
-#include "lab/calibrate/scratch_file.h"
 #include "tests/validate/validate.h"
 
 namespace orderfs::validate {
