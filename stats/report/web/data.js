@@ -50,7 +50,8 @@ function unpack(text, unit = 1) {
     if (digit >= 32) continue;
     value += step % 2 === 0 ? step / 2 : -(step + 1) / 2;
     values[count++] = value * unit;
-    [step, weight] = [0, 1];
+    step = 0;
+    weight = 1;
   }
   return values.slice(0, count);
 }

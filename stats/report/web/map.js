@@ -79,14 +79,14 @@ class MapFigure {
     const axis = () => index.axes[view.axisOf(picture)];
     const shown = () => this.points[column].filter(({cloud}) => !view.hidden.has(cloud.actor));
     /**
-     * Names the visible transfer that is least far. Of two, it is the one that is drawn on top.
-     * @type {(reach: number, distance: (points: Points, i: number) => number) => void}
+     * Names the span's visible transfer that is least far. Of two, it is the one on top.
+     * @type {(span: Span, reach: number, distance: (points: Points, i: number) => number) => void}
      */
-    const choose = (reach, distance) => {
+    const choose = (span, reach, distance) => {
       const {frame, area} = plot.chart;
       let nearest = null;
       for (const points of shown()) {
-        for (const i of points.inView(frame)) {
+        for (const i of points.inView(new Frame(span, frame.ys))) {
           if (distance(points, i) <= reach) [nearest, reach] = [{points, i}, distance(points, i)];
         }
       }
@@ -128,17 +128,18 @@ class MapFigure {
             notes.map(({time, text}) => ({value: time, label: brief(text)})), -5);
         return [];
       },
-      read: ([x, y], reach) => choose(
-          reach,
-          ({times, lows, highs}, i) => {
-            const {frame} = plot.chart;
-            const off = Math.max(frame.y(highs[i]) - y, y - frame.y(lows[i]), 0);
-            return Math.hypot(frame.x(times[i]) - x, off);
-          }),
-      step: (time, direction) => choose(
-          Infinity,
+      read: ([x, y], reach) => {
+        const {frame} = plot.chart;
+        const [[from], [to]] = [x - reach, x + reach].map((edge) => frame.valuesAt([edge, y]));
+        choose(fitted([from, to], frame.xs, 0), reach, ({times, lows, highs}, i) => {
+          const off = Math.max(frame.y(highs[i]) - y, y - frame.y(lows[i]), 0);
+          return Math.hypot(frame.x(times[i]) - x, off);
+        });
+      },
+      step: (time, way) => choose(
+          view.spans.time, Infinity,
           ({times}, i) => {
-            return (times[i] - time) * direction > 0 ? Math.abs(times[i] - time) : NaN;
+            return (times[i] - time) * way > 0 ? Math.abs(times[i] - time) : NaN;
           }),
     });
     plot.chart.shapes.after(canvas);

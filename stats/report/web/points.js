@@ -9,12 +9,12 @@ class Points {
    * @param {'files' | 'devices'} by
    */
   constructor(cloud, by) {
-    const [positions, pages] = [unpack(cloud[by]), unpack(cloud.pages)];
+    const [axis, positions, pages] = [index.axes[by], unpack(cloud[by]), unpack(cloud.pages)];
     this.cloud = cloud;
     this.times = unpack(cloud.times, cloud.tick);
     // Where each starts and ends, as a height from 0 to 1.
-    this.lows = positions.map((position) => heightOn(index.axes[by], position));
-    this.highs = positions.map((position, i) => heightOn(index.axes[by], position, pages[i]));
+    this.lows = positions.map((position) => heightOn(axis, position));
+    this.highs = positions.map((position, i) => heightOn(axis, position, pages[i]));
   }
 
   /** @param {Frame} frame Returns the positions of those that it shows. */

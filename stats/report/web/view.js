@@ -63,8 +63,7 @@ class View {
     }
     this.hidden = new Set(place.getAll('hide'));
     this.at = place.get('at') || '';
-    /** Whether a key is being held, whose changes then share one entry of the history. */
-    this.held = false;
+    this.held = false;  // the changes of a held key share one entry of the history
     /** The time that the reader points at, or NaN. */
     this.pointed = NaN;
     /** @type {Record<'change' | 'point', (() => void)[]>} */
