@@ -15,6 +15,7 @@
 #include "lab/experiment/read_metrics.h"
 #include "lab/experiment/rerun.h"
 #include "lab/spec/read_spec.h"
+#include "scheduler/settings/declarations.h"
 
 namespace orderfs::lab {
 namespace {
@@ -109,6 +110,13 @@ void add_axes(const KeyLayers& layers, Plan& plan) {
     const stats::Assumption range = read_assumption(key, kSearchPrefix);
     for (const std::string& value : range.values) plan.probes.push_back(spec_with(key.key, value));
     plan.axes.push_back(axis_of(range, accepts_if_planned(spec_with)));
+    // A mount lists a volume's figure for each direction, and that is where the search starts.
+    for (const auto& [name, value] : scheduler::list(plan.specs[0][0].machine)) {
+      if (std::ranges::count(scheduler::both_directions(key.key), "machine." + name) != 0 &&
+          plan.specs[0][0].shrink.none()) {
+        plan.outline.implied[key.key] = value;
+      }
+    }
     if (key.key == plan.outline.goal.name && !plan.axes.back().ordered)
       throw UsageError("{}: the goal is {}, whose values are not numbers", key.origin, key.key);
     plan.outline.implied[std::string(kSearchPrefix) + key.key] =

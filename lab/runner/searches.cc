@@ -65,6 +65,23 @@ void match_machines(const Plan& plan, stats::Results& outline, Runners& runners,
   outline.match.runs = static_cast<int>(runs.trials().size());
 }
 
+// What an assumption does to the answer is then told for the range that is left, and not beyond.
+void narrow_ranges(std::vector<stats::Assumption>& assumptions,
+                   std::vector<stats::Guesses>& machines) {
+  for (stats::Assumption& assumption : assumptions) {
+    if (!assumption.range) continue;
+    const auto place = [&](const stats::Guesses& machine) {
+      return machine.at(assumption.key).place;
+    };
+    const stats::Guess low = std::ranges::min(machines, {}, place).at(assumption.key);
+    const stats::Guess high = std::ranges::max(machines, {}, place).at(assumption.key);
+    assumption.values = {low.value, high.value};
+    for (stats::Guesses& machine : machines)
+      machine[assumption.key].place =
+          (place(machine) - low.place) / std::max(high.place - low.place, 1e-9);
+  }
+}
+
 }  // namespace
 
 bool find_machines(Plan& plan, Runners& runners, const ResultsFolder& folder) {
@@ -73,15 +90,18 @@ bool find_machines(Plan& plan, Runners& runners, const ResultsFolder& folder) {
     match_machines(plan, outline, runners, folder);
     folder.amend([&](stats::Results& manifest) { manifest = outline; });
   }
-  const std::vector<stats::Guesses>& found = outline.match.machines;
+  std::vector<stats::Guesses> found = outline.match.machines;
+  if (found.empty()) return false;
+  narrow_ranges(outline.assumptions, found);
+  folder.amend([&](stats::Results& manifest) { manifest.assumptions = outline.assumptions; });
   const std::size_t points = outline.points.size();
-  for (std::size_t row = 0; row < plan.specs.size() && !found.empty(); ++row) {
+  for (std::size_t row = 0; row < plan.specs.size(); ++row) {
     const stats::Guesses& machine = plan.machines[row / points] =
         found[row / points % found.size()];
     for (int arm = 0; arm < std::ssize(outline.arms); ++arm)
       plan.specs[row][arm] = plan.spec_with(machine, static_cast<int>(row % points), arm, {});
   }
-  return !found.empty();
+  return true;
 }
 
 void find_best_arm(Plan& plan, Runners& runners, const ResultsFolder& folder) {

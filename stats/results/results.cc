@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "scheduler/settings/declarations.h"
 #include "stats/results/full_size.h"
 #include "stats/results/stored.h"
 
@@ -90,8 +89,7 @@ std::optional<std::string> Results::setting(const std::string& arm, const std::s
   }
   const auto run =
       std::ranges::find_if(runs, [&](auto& one) { return one.ok() && one.arm == arm; });
-  const std::vector<std::string> both = scheduler::both_directions(key);
-  const std::string own = (both.empty() ? key : both.back()).substr(key.find('.') + 1);
+  const std::string own = key.substr(key.find('.') + 1);
   if (run == runs.end()) return std::nullopt;
   if (key.starts_with("server.") && run->server_rest.contains(own)) return run->server_rest.at(own);
   const TextMap& had = key.starts_with("server.") ? run->server : run->machine;

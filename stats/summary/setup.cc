@@ -61,7 +61,7 @@ Statements keys_about(const TextMap& keys, const std::vector<std::string>& topic
       if (key != topic && !key.starts_with(topic + ".")) continue;
       statements.push_back(fmt::format("{} {}",
                                        topic == topics.front() ? key.substr(topic.size() + 1) : key,
-                                       clipped_value(value)));
+                                       value.empty() ? "''" : clipped_value(value)));
     }
   }
   return statements;
@@ -163,7 +163,7 @@ void show_setup(const Results& results, TextLayout& page) {
   if (fact_of(keys, "pg_bin") != "none")
     state("Server", keys_about(keys, {"server", "pg_bin"}), page);
   state("Cases", keys_about(keys, {"cases"}), page);
-  state("Assumed", keys_about(keys, {"assume"}), page);
+  state(results.match.machines.empty() ? "Assumed" : "Matched", keys_about(keys, {"assume"}), page);
   state("Searched", keys_about(keys, {"search"}), page);
   state("Measured", of_runs(results, what_was_measured), page);
   state("Modelled", of_runs(results, what_was_modelled), page);

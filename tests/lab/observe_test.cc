@@ -110,7 +110,8 @@ constexpr const char* kSyncedWrites = R"toml(
 TEST_CASE("the repeats run on machines that show what was observed, found by the first arm alone") {
   const Laboratory lab(kSyncedWrites);
   CHECK_THAT(test::output_of(lab.run()), Catch::StartsWith("The repeats are spread over") &&
-                                             Contains("other against today: faster"));
+                                             Contains("other against today: faster") &&
+                                             Contains("Matched:") && !Contains("50ms"));
   for (const stats::RunResult& run : stats::read_results(lab.folder()).runs) {
     CHECK(to_seconds(parse_duration(run.machine.at("device.write_latency"))) ==
           Approx(0.003).epsilon(0.25));
