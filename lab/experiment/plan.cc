@@ -252,7 +252,11 @@ Plan make_plan(const Definition& definition) {
   plan.spec_with = [source, metrics](const stats::Guesses& machine, int point, int arm,
                                      const stats::TextMap& more) {
     std::vector<DefinedKey> keys = source->layers.by_arm.at(arm);
-    for (const auto& [key, value] : more) keys.push_back({key, {value}, "[search]"});
+    for (const auto& [key, value] : more) {
+      const std::vector<DefinedKey>& searched = source->layers.searched;
+      const auto given = std::ranges::find(searched, key, &DefinedKey::key);
+      keys.push_back({key, {value}, given == searched.end() ? "[assume]" : given->origin});
+    }
     RunSpec spec = source->spec_at(machine, point, keys);
     spec.measure.metrics = metrics;
     return spec;

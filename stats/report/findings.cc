@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "stats/format/numbers.h"
 #include "stats/report/provenance.h"
-#include "stats/summary/parts.h"
+#include "stats/summary/render.h"
 
 namespace orderfs::stats::report {
 namespace {
@@ -47,13 +47,7 @@ std::string finding_text(const Subject& subject) {
 }
 
 std::vector<std::string> caveats_of(const Results& results, const std::vector<Subject>& subjects) {
-  constexpr std::string_view kBullet = "  - ";
-  TextLayout page(kUnwrapped);
-  show_caveats(results, page);
-  std::vector<std::string> caveats;
-  for (const std::string_view line : split(page.text(), '\n')) {
-    if (line.starts_with(kBullet)) caveats.emplace_back(line.substr(kBullet.size()));
-  }
+  std::vector<std::string> caveats = stats::caveats_of(results);
   std::map<std::string, std::vector<std::string>> names;
   for (const Subject& subject : subjects) {
     if (subject.run == nullptr || !subject.run->ok()) continue;

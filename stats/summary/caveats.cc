@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "stats/summary/parts.h"
+#include "stats/summary/render.h"
 
 namespace orderfs::stats {
 namespace {
@@ -83,7 +83,7 @@ bool has_short_bins(const RunResult& run) {
 
 }  // namespace
 
-void show_caveats(const Results& results, TextLayout& page) {
+std::vector<std::string> caveats_of(const Results& results) {
   CaveatLines lines;
   const std::size_t planned = results.points.size() * results.arms.size() * results.repeats;
   if (results.runs.size() < planned && !results.trials) {
@@ -110,9 +110,7 @@ void show_caveats(const Results& results, TextLayout& page) {
         "TPS bins are shorter than a mean transaction, so an empty one need not be a stall; raise "
         "measure.bin");
   }
-  page.blank_line();
-  page.line(lines.empty() ? "Caveats: None; no run failed or was flagged." : "Caveats:");
-  for (const std::string& line : lines) page.paragraph(line, "  - ");
+  return lines;
 }
 
 }  // namespace orderfs::stats

@@ -20,8 +20,6 @@ void show_verdicts(const Results& results, TextLayout& page);
 void show_sweep(const Results& results, TextLayout& page);
 // What the user wrote, what was modelled, the versions and the command.
 void show_setup(const Results& results, TextLayout& page);
-// Each once, however many runs it concerns.
-void show_caveats(const Results& results, TextLayout& page);
 // The keys in which the arms differ, and without a sweep their figures.
 void show_tables(const Results& results, TextLayout& page);
 

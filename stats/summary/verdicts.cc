@@ -84,7 +84,10 @@ std::string summary_text(const Results& results) {
   show_requirements(results, page);
   page.blank_line();
   show_setup(results, page);
-  show_caveats(results, page);
+  const std::vector<std::string> caveats = caveats_of(results);
+  page.blank_line();
+  page.line(caveats.empty() ? "Caveats: None; no run failed or was flagged." : "Caveats:");
+  for (const std::string& caveat : caveats) page.paragraph(caveat, "  - ");
   show_tables(results, page);
   return page.text();
 }
