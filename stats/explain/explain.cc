@@ -82,7 +82,7 @@ Episode episode_of(const Finding& finding, const std::vector<TimeRange>& stalls,
   const std::size_t slow = std::min<std::size_t>(doublings, Waits().at_least.size()) - 1;
   double all = 0;
   double inside = 0;
-  for (const Slice& slice : timeline.slices().all()) {
+  for (const Slice& slice : timeline.slices().during(timeline.window())) {
     const auto stall = std::ranges::lower_bound(stalls, slice.from, {}, &TimeRange::to);
     all += slice.waits[kind].at_least[slow];
     if (stall != stalls.end() && stall->from < slice.to) inside += slice.waits[kind].at_least[slow];
@@ -174,6 +174,7 @@ Explanation Explainer::finish(const Summarizer& summarizer, const Summary& summa
         notes.emplace_back("Slow calls as the load started are left out.");
       continue;
     }
+    finding.from = std::max(finding.from, summary.run.begin);
     stalls[finding.cause].push_back(finding);
     if (finding.worst.length() > worst[finding.cause].worst.length())
       worst[finding.cause] = finding;

@@ -237,6 +237,7 @@ class CauseFinder {
     found_.cause = StallCause(main - blames_.begin());
     found_.share = to_seconds(main->busy) / all;
     found_.bytes = main->bytes;
+    found_.checkpoint_follows &= found_.cause == bulk_wal;
     if (found_.cause != bulk_wal) found_.process = main->main_process(2);
     found_.by_backend = catalog_.process(main->main_process(16)).role == Role::backend;
     if (main->file.lead >= main->bytes / 4) found_.file = main->file.id;

@@ -62,8 +62,9 @@ void find_slower_calls(const Timeline& timeline, Period& period) {
 // `slow` are one slice's waits of one kind each, by the start of their worst.
 Period period_of(const Timeline& timeline, TimeRange range, std::span<const Waits* const> slow) {
   Period period{range, slow.front()->worst};
-  const auto rank = [](const Wait& wait) {
-    return std::pair(wait.kind == WaitKind::transaction, wait.length());
+  const auto rank = [&](const Wait& wait) {
+    return std::tuple(wait.to > timeline.window().from, wait.kind == WaitKind::transaction,
+                      wait.length());
   };
   double by_host = 0;  // less the others
   for (const Waits* waits : slow) {
@@ -92,7 +93,7 @@ Period period_of(const Timeline& timeline, TimeRange range, std::span<const Wait
 
 bool held_up_clients(const Timeline& timeline, const Period& period) {
   const Wait& worst = period.worst;
-  bool clients = period.to + kLongestLull >= timeline.window_end();
+  bool clients = period.to + kLongestLull >= timeline.window().to;
   Waits transactions;
   Waits own;
   for (const Slice& slice : timeline.slices().during({period.from, period.to + kLongestLull})) {
@@ -149,7 +150,8 @@ std::vector<Period> find_periods(const Timeline& timeline) {
       range.to = std::max(range.to, (*last)->worst.to);
     }
     const Period period = period_of(timeline, range, {first, last});
-    if (held_up_clients(timeline, period)) periods.push_back(period);
+    if (range.to > timeline.window().from && held_up_clients(timeline, period))
+      periods.push_back(period);
   }
   return periods;
 }

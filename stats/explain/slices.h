@@ -104,7 +104,7 @@ struct CheckpointSeen {
 };
 
 struct Slice : TimeRange {
-  ByKind<Waits> waits{};  // inside the window only; a transaction's is where it ended
+  ByKind<Waits> waits{};  // a call's is where it began, and a transaction's where it ended
   bool has_clients = false;
   bool delayed_by_fault = false;
   std::vector<Work> work;

@@ -124,9 +124,10 @@ void Timeline::add_transactions(Time until) {
 void Timeline::add_wait(const Wait& wait, Time time) {
   Usual& usual = usual_[wait.kind];
   if (++seen_[wait.kind] == kFirstWaits) usual.under_way = time;
+  // A stall may reach into the window from before it.
+  if (time + 10s >= walk_.window().from) slices_.add(wait, time);
   if (walk_.place() == WindowWalk::Place::before || time < walk_.begin()) return;
   usual.each.add(wait.length());
-  slices_.add(wait, time);
   second_[wait.kind].add(wait);
 }
 
@@ -225,8 +226,11 @@ void Timeline::note_wait(const trace::Event& event, const Catalog& catalog, bool
   add_wait(wait, event.time);
   slices_.latest().has_clients |= client;
   if (client && process.flushes > steadiest_->flushes) steadiest_ = &process;
-  if (wait.kind != WaitKind::commit || !client || !process.regular()) return;
-  if (last_commit_) {
+  if (wait.kind != WaitKind::commit || !client) return;
+  const Time previous = std::exchange(processes_[event.process].last_commit, event.time);
+  if (!process.regular()) return;
+  // Only a client that was there before a silence can have been held up by it.
+  if (last_commit_ && previous <= *last_commit_) {
     add_wait({{std::min(*last_commit_, event.time), event.time}, WaitKind::silence}, event.time);
   }
   last_commit_ = wait.to;

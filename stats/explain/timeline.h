@@ -25,6 +25,7 @@ class Timeline {
     std::uint64_t flushes = 0;
     std::uint64_t scattered_reads = 0;
     std::array<std::pair<FileId, Bytes>, 2> ends{};  // of its latest read, and write but on the WAL
+    Time last_commit;
     bool vacuums = false;
 
     bool regular() const { return flushes >= 5 || scattered_reads >= 50; }
@@ -45,7 +46,7 @@ class Timeline {
   std::uint8_t device_of(FileId id) const { return files_.find(id) ? files_.find(id)->device : 0; }
   const Process& steadiest() const { return *steadiest_; }  // it has the most commits
   bool virtual_time() const { return virtual_time_; }
-  Time window_end() const { return walk_.end(); }
+  TimeRange window() const { return {walk_.begin(), walk_.end()}; }
 
  private:
   struct File {

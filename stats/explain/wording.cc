@@ -21,7 +21,7 @@ constexpr ByCause<CauseWords> kCauseWords{{{
     {"vacuum", "several vacuums", "that of {0}"},
     {"temp-files", "several backends", "the temporary files of {0}"},
     {"read-misses", "many processes", "reads that missed the caches, by {0}"},
-    {"wal-segments", "whoever needed the next", "new WAL segments, filled with zeros by {0}"},
+    {"wal-segments", "several backends", "WAL in new segments, which {0} first zeroed"},
     {"writeback", "many processes", "the kernel's writeback of what {0} had written"},
     {"device", "the device", "The device was slow under its usual load"},
     {"not-io", "unknown", "No call on the mount waited long enough to account for it"},
@@ -97,10 +97,9 @@ std::string checkpoint_remark(const Finding& finding) {
     return why.empty() ? "" : "was asked for";
   }
   if (finding.checkpoint.number == 0 || finding.checkpoint.seen < finding.from) return "";
-  if (finding.cause == StallCause::bulk_wal && finding.checkpoint_follows) {
-    return fmt::format(
-        "began meanwhile, {}because of that WAL. It is an effect, and {:.0f}% of the work",
-        why.empty() ? "probably " : "", 100 * finding.checkpoint_share);
+  if (finding.checkpoint_follows) {
+    return fmt::format("began meanwhile, {}because of that WAL. It is an effect, and added {:.0f}%",
+                       why.empty() ? "probably " : "", 100 * finding.checkpoint_share);
   }
   if (finding.checkpoint_share < 0.2) return "was under way, but is not the cause";
   return fmt::format("added to it, with {:.0f}% of the work", 100 * finding.checkpoint_share);
@@ -137,12 +136,13 @@ void describe(const Finding& finding, const Catalog& catalog, const postgres::Re
   std::vector<std::string>& sentences = episode.sentences;
   std::string text = fmt::format(fmt::runtime(words.text), who, finding.checkpoint.number);
   if (!file.empty())
-    text += (finding.cause == bulk_wal ? ", which was also writing " : ", mostly in ") + file;
+    text += (finding.cause == bulk_wal ? ", with its writes to " : ", mostly in ") + file;
   if (finding.cause >= device) {
     sentences.push_back(fmt::format("{}. {}", text, remark(finding)));
   } else if (finding.device.modelled) {
-    sentences.push_back(
-        fmt::format("{:.0f}% of the work in the way was {}.", 100 * finding.share, text));
+    sentences.push_back(fmt::format(
+        "{:.0f}% of the work in the way was {}.",
+        100 * (finding.share - (finding.checkpoint_follows ? finding.checkpoint_share : 0)), text));
   } else {
     const char* seen = finding.unforced ? "was dirty" : "was synced, hinted or read";
     sentences.push_back(fmt::format("Most of what {} meanwhile was {}.", seen, text));

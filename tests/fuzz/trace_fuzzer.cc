@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "stats/analysis/summarize.h"
+#include "stats/explain/explain.h"
 #include "stats/json/json.h"
 #include "stats/text/text.h"
 #include "trace/encoder.h"
@@ -105,9 +105,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Fd file(::memfd_create("trace", MFD_CLOEXEC));
   if (write_all(file.get(), bytes) != 0) std::abort();
   try {
-    const stats::Summary summary = stats::summarize(fmt::format("/proc/self/fd/{}", file.get()));
-    stats::to_text(summary);
-    stats::to_json(summary);
+    const auto [summary, explanation] =
+        stats::explain_source({.trace = fmt::format("/proc/self/fd/{}", file.get())});
+    stats::to_text(summary, explanation);
+    stats::to_json(summary, explanation);
   } catch (const Error&) {
     if (depth == kEvents) throw;
   }

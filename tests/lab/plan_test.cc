@@ -39,6 +39,18 @@ TEST_CASE("arms keep the file's order, swap it each repeat, and share a repeat's
   }
 }
 
+TEST_CASE("an arm's or a --set's throughput overrides the common rate of one direction") {
+  const std::string toml = R"(
+      machine = { profile = "cloud-gp3", device.write_rate = "20MB/s" }
+      [arms.a]
+      [arms.b]
+      machine.device.throughput = "500MB/s")";
+  CHECK(plan_of(toml).specs[0][0].machine.device.write_rate == 20 * kMiB);
+  CHECK(plan_of(toml).specs[0][1].machine.device.write_rate == 500 * kMiB);
+  const Plan changed = plan_of(toml, {"machine.device.throughput=80MB/s"});
+  CHECK(changed.specs[0][0].machine.device.write_rate == 80 * kMiB);
+}
+
 TEST_CASE("a sweep has every combination, and an arm overrides what is common") {
   const std::string toml = R"(
       repeats = 2

@@ -44,6 +44,19 @@ TEST_CASE("a profile replaces every setting but durability") {
   CHECK((after == scheduler::builtin_settings("nvme")));
 }
 
+TEST_CASE("a volume's IOPS and throughput set both directions, but for one given beside them") {
+  const auto settings = settings_of({"device.read_iops=7", "Device.IOPS=500", "profile=cloud-gp3",
+                                     "device.throughput=40MB/s", "route.wal.paths=pg_wal",
+                                     "route.wal.device.iops=9"});
+  CHECK(settings.device.read_iops == 7);
+  CHECK(settings.device.write_iops == 500);
+  CHECK(settings.device.read_rate == 40 * kMiB);
+  CHECK(settings.device.write_rate == 40 * kMiB);
+  CHECK(settings.routes.at(0).storage.device.read_iops == 9);
+  CHECK(from_file("[device]\nwrite_iops = 8\niops = 60\n").device.write_iops == 8);
+  CHECK_THROWS_WITH(settings_of({"device.iops=0"}), Contains("device.iops: '0' is out of range"));
+}
+
 TEST_CASE("a bad setting is refused with its name and the cause") {
   const auto [text, cause] = GENERATE(table<const char*, const char*>({
       {"polcy=fifo", "did you mean 'policy'?"},
