@@ -66,7 +66,9 @@ std::vector<std::string> advise(const Finding& finding, const Summary& summary, 
                     finding.by_backend ? "server.vacuum_cost_delay=10ms"
                                        : "server.autovacuum_vacuum_cost_delay=20ms",
                     faster};
-  advice[temp_files] = {"server.work_mem=" + room_for(4 * finding.bytes), room, faster};
+  // A temporary table is extended on disk, however much memory it has.
+  advice[temp_files] = {when(finding.of_sorts, "server.work_mem=" + room_for(4 * finding.bytes)),
+                        room, faster};
   advice[read_misses] = {modelled ? "machine.cache.size=" + room_for(2 * data)
                                   : "server.shared_buffers=" + room_for(data),
                          faster};

@@ -240,6 +240,7 @@ class CauseFinder {
     found_.checkpoint_follows &= found_.cause == bulk_wal;
     if (found_.cause != bulk_wal) found_.process = main->main_process(2);
     found_.by_backend = catalog_.process(main->main_process(16)).role == Role::backend;
+    found_.of_sorts = catalog_.file(main->file.id).path.find("pgsql_tmp") != std::string::npos;
     if (main->file.lead >= main->bytes / 4) found_.file = main->file.id;
     if (found_.cause == bulk_wal)
       found_.file = wal_owner_.file.lead >= kMiB ? wal_owner_.file.id : 0;

@@ -57,6 +57,7 @@ struct Finding : Period {
   double checkpoint_share = 0;
   bool checkpoint_follows = false;  // from the cause, whose work then includes the checkpoint's
   Bytes bytes = 0;
+  bool of_sorts = false;    // temporary files, and not temporary tables
   bool by_backend = false;  // and not by the server's own processes
   ProcessId process = 0;    // if most of the cause's was one's
   FileId file = 0;          // the same; for WAL, the table that the process wrote

@@ -78,12 +78,20 @@ void Slices::add(const Wait& wait, Time time) {
   slice->waits[wait.kind].add(wait);
 }
 
-void Slices::close() {
-  std::vector<Work> all = std::move(latest().work);
-  for (const auto& [key, work] : open_work_) all.push_back(work);
-  latest().work = with_few_processes(std::move(all));
-  open_work_.clear();
+// A key that loses its place gets a second entry, and close() joins the two.
+void Slices::add(const Work& work) {
+  std::vector<Work>& open = latest().work;
+  std::uint16_t& place = places_[work.key() * 0x9E3779B97F4A7C15 >> 52];
+  if (place < open.size() && open[place].key() == work.key()) {
+    open[place] += work;
+    return;
+  }
+  if (open.size() >= places_.size()) close();
+  place = open.size();
+  open.push_back(work);
 }
+
+void Slices::close() { latest().work = with_few_processes(std::move(latest().work)); }
 
 std::span<const Slice> Slices::during(TimeRange range) const {
   const auto first = std::ranges::upper_bound(slices_, range.from, {}, &Slice::to);

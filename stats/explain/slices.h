@@ -4,7 +4,6 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 
 #include "stats/analysis/recorded_settings.h"
 #include "stats/explain/explain.h"
@@ -122,10 +121,7 @@ class Slices {
   // Makes the slice of `time` the latest, unless a later one is. It inherits what lasts.
   void reach(Time time);
   Slice& latest() { return slices_.back(); }
-  void add(const Work& work) {
-    open_work_.try_emplace(work.key(), Work{work.task, work.device, work.process}).first->second +=
-        work;
-  }
+  void add(const Work& work);
   // To the slice of `time`, or the last one before it.
   void add(const Wait& wait, Time time);
   // Before anything is read.
@@ -138,7 +134,7 @@ class Slices {
   void compact();
 
   std::vector<Slice> slices_;
-  std::unordered_map<std::uint64_t, Work> open_work_;  // of the latest
+  std::array<std::uint16_t, 4096> places_{};  // by a hash of a key: where it may be in the latest
 };
 
 }  // namespace orderfs::stats::explain

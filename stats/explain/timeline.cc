@@ -184,8 +184,9 @@ void Timeline::add_call(const trace::Event& event, const Summarizer& summarizer)
   const Catalog& catalog = summarizer.catalog();
   Process& process = processes_[event.process];
   Work work = work_of(event, summarizer);
+  const bool of_wal = catalog.actor(event) == Actor::wal;
   bool scattered = false;
-  if (event.op == Op::read || (event.op == Op::write && catalog.actor(event) != Actor::wal)) {
+  if (event.op == Op::read || (event.op == Op::write && !of_wal)) {
     const std::pair end(event.file, event.offset + event.length);
     scattered = std::exchange(process.ends[event.op == Op::write], end) !=
                 std::pair(event.file, event.offset);
@@ -193,21 +194,22 @@ void Timeline::add_call(const trace::Event& event, const Summarizer& summarizer)
   if (event.op == Op::read) data_size_ += std::exchange(files_[event.file].unread, 0);
   if (scattered && event.op == Op::read) ++process.scattered_reads;
   if (event.op == Op::write) process.written += work.written = event.length;
-  if (catalog.flushes_wal(event)) process.flushes += work.flushes = 1;
+  if (of_wal && catalog.flushes_wal(event)) process.flushes += work.flushes = 1;
   if (work.written + work.flushes != 0) slices_.add(work);
   if (!modelled_) presume_work(event, work, scattered);
-  note_wait(event, catalog, scattered);
+  note_wait(event, catalog, of_wal, scattered);
 }
 
-void Timeline::note_wait(const trace::Event& event, const Catalog& catalog, bool scattered) {
+void Timeline::note_wait(const trace::Event& event, const Catalog& catalog, bool of_wal,
+                         bool scattered) {
   const Role role = catalog.process(event.process).role;
   const Process& process = processes_[event.process];
   const File& file = files_[event.file];
   const bool client = role == Role::backend || role == Role::logical_worker ||
                       role == Role::io_worker || !catalog.has_server();
   // Whoever writes the WAL holds up every commit, but the checkpointer makes its segments aside.
-  const bool on_wal = catalog.actor(event) == Actor::wal && role != Role::startup &&
-                      !(file.new_segment && role == Role::checkpointer);
+  const bool on_wal =
+      of_wal && role != Role::startup && !(file.new_segment && role == Role::checkpointer);
   // A scan or a bulk load is expected to wait for the device.
   const bool waits =
       on_wal || (client && !process.vacuums && !file.temporary && (scattered || process.regular()));

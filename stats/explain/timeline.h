@@ -63,7 +63,7 @@ class Timeline {
   Work work_of(const trace::Event& event, const Summarizer& summarizer);
   void add_request(const trace::Event& event, const Summarizer& summarizer);
   void add_call(const trace::Event& event, const Summarizer& summarizer);
-  void note_wait(const trace::Event& event, const Catalog& catalog, bool scattered);
+  void note_wait(const trace::Event& event, const Catalog& catalog, bool of_wal, bool scattered);
   void presume_work(const trace::Event& event, Work work, bool scattered);
   const RecordedSettings& settings() { return *slices_.latest().settings; }
 

@@ -98,8 +98,11 @@ std::string checkpoint_remark(const Finding& finding) {
   }
   if (finding.checkpoint.number == 0 || finding.checkpoint.seen < finding.from) return "";
   if (finding.checkpoint_follows) {
-    return fmt::format("began meanwhile, {}because of that WAL. It is an effect, and added {:.0f}%",
-                       why.empty() ? "probably " : "", 100 * finding.checkpoint_share);
+    return fmt::format("began meanwhile, {}because of that WAL. It is an effect{}",
+                       why.empty() ? "probably " : "",
+                       finding.checkpoint_share < 0.05
+                           ? ""
+                           : fmt::format(", and added {:.0f}%", 100 * finding.checkpoint_share));
   }
   if (finding.checkpoint_share < 0.2) return "was under way, but is not the cause";
   return fmt::format("added to it, with {:.0f}% of the work", 100 * finding.checkpoint_share);
