@@ -33,6 +33,9 @@ class LogLines {
     if (line_.find('\0') != std::string::npos) {
       throw refusal("this is not plain text; unpack the file, or save it as UTF-8");
     }
+    if (number_ == 1 && line_.find('\r') != std::string::npos) {
+      throw refusal("its lines end in a carriage return alone; save it with line feeds");
+    }
     return true;
   }
 

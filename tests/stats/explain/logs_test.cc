@@ -87,6 +87,7 @@ TEST_CASE("a log that cannot be read is refused with its line") {
        "log:1001: this is not a line of pgbench"},
       {false, "1767225600 5 10 20 1 3\n", "log:1: this sums up an interval"},
       {false, std::string("0\0 \0", 4), "log:1: this is not plain text"},
+      {false, pgbench_log(1, "\r"), "log:1: its lines end in a carriage return alone"},
       {true, "\n" + pgbench_log(1), "log:2: this is not a server's log"},
       {true, "hello\n[7] LOG:  checkpoint starting: time\n", "log:2: the line has no time"},
       {true, "2026-01-01 00:00:05 XYZ LOG:  hello\n", "log:1: the time zone is not known"},
