@@ -55,20 +55,30 @@ def grid():
 
 def nothing():
     text = (HERE / "nothing-matters.toml").read_text()
-    verdicts = [run(text, f"nothing-{seed}", f"seed={seed}")["verdicts"][0]["change"]["verdict"]
-                for seed in range(1, 11)]
+    verdicts = [
+        run(text, f"nothing-{seed}", f"seed={seed}")["verdicts"][0]["change"]["verdict"]
+        for seed in range(1, 11)
+    ]
     print(f"A gain was claimed for {verdicts.count('faster')} of {len(verdicts)} seeds.")
 
 
 def changes(results):
-    return [(one["change"]["value"] / one["change"]["baseline"] - 1, one["spread"])
-            for one in results["verdicts"] if one["metric"] == "tps"]
+    return [
+        (one["change"]["value"] / one["change"]["baseline"] - 1, one["spread"])
+        for one in results["verdicts"]
+        if one["metric"] == "tps"
+    ]
 
 
 def twins():
     text = (HERE / "twin.toml").read_text()
-    figures = ("tps", "commit_mean_ms", "device_reads_per_transaction", "device_read_wait_ms",
-               "cpu_busy_share")
+    figures = (
+        "tps",
+        "commit_mean_ms",
+        "device_reads_per_transaction",
+        "device_read_wait_ms",
+        "cpu_busy_share",
+    )
     blind = changes(run(text, "unobserved"))
     ranges = re.findall(r'(\S+) = \["([\d.]+)(\w+)", "([\d.]+)(\w+)"\]', text)
     draw = random.Random(1)
@@ -77,23 +87,39 @@ def twins():
         sets = []
         for key, low, unit, high, high_unit in ranges:
             top = float(high) * (1 if unit == high_unit else 1000)
-            sets.append(f"{key}={math.exp(draw.uniform(math.log(float(low)), math.log(top))):.3f}{unit}")
-        truth = run(text, f"truth-{twin}", "repeats=2", "seed=500", "measure.metrics=" + ",".join(figures), *sets)
-        shown = [f"observed.{one['metric']}={one['mean']:f}" for one in truth["figures"]
-                 if one["arm"] == "today" and one["metric"] in figures]
+            sets.append(
+                f"{key}={math.exp(draw.uniform(math.log(float(low)), math.log(top))):.3f}{unit}"
+            )
+        truth = run(
+            text,
+            f"truth-{twin}",
+            "repeats=2",
+            "seed=500",
+            "measure.metrics=" + ",".join(figures),
+            *sets,
+        )
+        shown = [
+            f"observed.{one['metric']}={one['mean']:f}"
+            for one in truth["figures"]
+            if one["arm"] == "today" and one["metric"] in figures
+        ]
         began = time.monotonic()
         found = changes(run(text, f"twin-{twin}", f"seed={twin}", *shown))
         times.append(time.monotonic() - began)
         for arm, (true, _) in enumerate(changes(truth)):
-            mean, spread = found[arm] if arm < len(found) else (math.inf, {"lowest": 1, "highest": 0})
+            mean, spread = (
+                found[arm] if arm < len(found) else (math.inf, {"lowest": 1, "highest": 0})
+            )
             inside.append(spread["lowest"] <= true <= spread["highest"])
             errors.append(abs(mean - true))
             blind_errors.append(abs(blind[arm][0] - true))
             print(f"{twin} {arm}: true {true:+.1%}, predicted {mean:+.1%}", file=sys.stderr)
-    print(f"In range: {sum(inside)} of {len(inside)}. Median error: "
-          f"{100 * statistics.median(errors):.1f} points, and "
-          f"{100 * statistics.median(blind_errors):.1f} without `observed`. "
-          f"The longest took {max(times):.0f} s.")
+    print(
+        f"In range: {sum(inside)} of {len(inside)}. Median error: "
+        f"{100 * statistics.median(errors):.1f} points, and "
+        f"{100 * statistics.median(blind_errors):.1f} without `observed`. "
+        f"The longest took {max(times):.0f} s."
+    )
 
 
 {"grid": grid, "nothing": nothing, "twins": twins}[sys.argv[3]]()

@@ -21,7 +21,9 @@ os.environ.update(PGHOST=str(WORK), PGUSER="postgres", PGDATABASE="postgres")
 
 def call(*words, server=False):
     owner = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] if server else []
-    done = subprocess.run([*owner, *map(str, words)], capture_output=True, text=True, cwd=WORK, timeout=3600)
+    done = subprocess.run(
+        [*owner, *map(str, words)], capture_output=True, text=True, cwd=WORK, timeout=3600
+    )
     assert done.returncode in (0, 3), f"{words}: {done.stderr[-2000:]}"
     return done.stdout
 
@@ -29,7 +31,17 @@ def call(*words, server=False):
 def make_cluster(data, settings, scale):
     data.mkdir(mode=0o700)
     shutil.chown(data, "nobody")
-    call(BIN / "initdb", "-NA", "trust", "-U", "postgres", "--no-locale", "--wal-segsize=1", data, server=True)
+    call(
+        BIN / "initdb",
+        "-NA",
+        "trust",
+        "-U",
+        "postgres",
+        "--no-locale",
+        "--wal-segsize=1",
+        data,
+        server=True,
+    )
     with open(data / "postgresql.conf", "a") as file:
         file.write(f"listen_addresses = ''\nunix_socket_directories = '{WORK}'\n{settings}")
     with running(data, "-c fsync=off"):
@@ -38,21 +50,37 @@ def make_cluster(data, settings, scale):
 
 @contextlib.contextmanager
 def running(data, options="", wrapper=(), mode="fast"):
-    call(*wrapper, BIN / "pg_ctl", "start", "-D", data, "-l", WORK / "log", "-o", options or "-c port=5432", server=True)
+    call(
+        *wrapper,
+        BIN / "pg_ctl",
+        "start",
+        "-D",
+        data,
+        "-l",
+        WORK / "log",
+        "-o",
+        options or "-c port=5432",
+        server=True,
+    )
     postmaster = int((data / "postmaster.pid").read_text().split()[0])
     try:
         yield
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.kill(postmaster, 2 if mode == "fast" else 3)
-        while Path(f"/proc/{postmaster}/cwd").is_symlink() and os.path.exists(f"/proc/{postmaster}/exe"):
+        while Path(f"/proc/{postmaster}/cwd").is_symlink() and os.path.exists(
+            f"/proc/{postmaster}/exe"
+        ):
             time.sleep(0.1)
 
 
 @contextlib.contextmanager
 def load(*words):
-    with subprocess.Popen([BIN / "pgbench", "-nN", "-M", "prepared", "-T", "3600", *words],
-                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as pgbench:
+    with subprocess.Popen(
+        [BIN / "pgbench", "-nN", "-M", "prepared", "-T", "3600", *words],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as pgbench:
         yield
         pgbench.kill()
 
@@ -63,19 +91,31 @@ def recovery():
     print("| Machine | `recovery_s` | `orderfs crash` and a restart | Off by |\n|---|--:|--:|--:|")
     for profile in "hdd-15k", "cloud-gp3":
         file = WORK / f"{profile}.toml"
-        file.write_text(f"""clock = "virtual"\ncpu.statement = "50us"\npg_bin = "{BIN}"
+        file.write_text(
+            f"""clock = "virtual"\ncpu.statement = "50us"\npg_bin = "{BIN}"
             machine.profile = "{profile}"\ndata = {{ scale = 5, wal_segment_size = "1MB" }}
             workload = {{ script = "simple-update", rate = 150 }}
             measure = {{ checkpoints = 1, recovery = true, metrics = ["recovery_s"] }}\n[arms.a]\n"""
-                        + "".join(f'server.{name} = "{value}"\n' for name, value in settings.items()))
+            + "".join(f'server.{name} = "{value}"\n' for name, value in settings.items())
+        )
         call(ORDERFS, "run", file, "-o", WORK / profile)
         figures = json.loads((WORK / profile / "results.json").read_text())["figures"]
         modelled = next(one["mean"] for one in figures if one["metric"] == "recovery_s")
         times = []
         for _ in range(2):
             data = WORK / "data"
-            make_cluster(data, "".join(f"{name} = {value}\n" for name, value in settings.items()), 5)
-            mount = (ORDERFS, "mount", data, "--profile", profile, "--set", "durability=backing-cache")
+            make_cluster(
+                data, "".join(f"{name} = {value}\n" for name, value in settings.items()), 5
+            )
+            mount = (
+                ORDERFS,
+                "mount",
+                data,
+                "--profile",
+                profile,
+                "--set",
+                "durability=backing-cache",
+            )
             preload = ("env", f"LD_PRELOAD={shim}")
             call(*mount)
             with running(data, wrapper=preload, mode="immediate"), load("-c", "8", "-R", "150"):
@@ -88,15 +128,19 @@ def recovery():
             call(ORDERFS, "unmount", data)
             shutil.rmtree(data)
         real = statistics.mean(times)
-        print(f"| `{profile}` | {modelled:.2f} s | {times[0]:.2f} and {times[1]:.2f} s | {modelled / real - 1:+.0%} |")
+        print(
+            f"| `{profile}` | {modelled:.2f} s | {times[0]:.2f} and {times[1]:.2f} s | {modelled / real - 1:+.0%} |"
+        )
 
 
 # Each has its clients, and its settings.
-WHAT_IFS = {"today": (2, {}),
-            "one-client": (1, {}),
-            "six-clients": (6, {}),
-            "commit-delay": (2, {"commit_delay": 2000, "commit_siblings": 0}),
-            "no-full-pages": (2, {"full_page_writes": "off"})}
+WHAT_IFS = {
+    "today": (2, {}),
+    "one-client": (1, {}),
+    "six-clients": (6, {}),
+    "commit-delay": (2, {"commit_delay": 2000, "commit_siblings": 0}),
+    "no-full-pages": (2, {"full_page_writes": "off"}),
+}
 
 
 def predict(data):
@@ -125,7 +169,11 @@ def measure(data):
 
 def system(top):
     data = top / "data"
-    make_cluster(data, "max_wal_size = 24MB\nmin_wal_size = 24MB\ntrack_wal_io_timing = on\nautovacuum = off\n", 2)
+    make_cluster(
+        data,
+        "max_wal_size = 24MB\nmin_wal_size = 24MB\ntrack_wal_io_timing = on\nautovacuum = off\n",
+        2,
+    )
     predict(data)
     print(call(ORDERFS, "run", WORK / "observed.toml", "-o", WORK / "predicted"), flush=True)
     predicted = json.loads((WORK / "predicted/results.json").read_text())["verdicts"]
@@ -133,9 +181,11 @@ def system(top):
     print("| What if | Predicted | Its range | Real | Real runs |\n|---|--:|--:|--:|--:|")
     for one in predicted:
         real = sorted(ours / theirs - 1 for ours, theirs in zip(rates[one["arm"]], rates["today"]))
-        print(f"| {one['arm']} | {one['change']['value'] / one['change']['baseline'] - 1:+.0%} | "
-              f"{one['spread']['lowest']:+.0%} to {one['spread']['highest']:+.0%} | "
-              f"{statistics.mean(real):+.0%} | {real[0]:+.0%} to {real[-1]:+.0%} |")
+        print(
+            f"| {one['arm']} | {one['change']['value'] / one['change']['baseline'] - 1:+.0%} | "
+            f"{one['spread']['lowest']:+.0%} to {one['spread']['highest']:+.0%} | "
+            f"{statistics.mean(real):+.0%} | {real[0]:+.0%} to {real[-1]:+.0%} |"
+        )
 
 
 def loop():
@@ -144,8 +194,18 @@ def loop():
     call("truncate", "-s", "1G", WORK / "images/disk")
     call("mkfs.ext4", "-qE", "lazy_itable_init=0,lazy_journal_init=0", WORK / "images/disk")
     with contextlib.ExitStack() as undo:
-        call(ORDERFS, "mount", WORK / "images", WORK / "device", "--profile", "sata-ssd",
-             "--set", "device.slowdown=12", "--set", "durability=backing-cache")
+        call(
+            ORDERFS,
+            "mount",
+            WORK / "images",
+            WORK / "device",
+            "--profile",
+            "sata-ssd",
+            "--set",
+            "device.slowdown=12",
+            "--set",
+            "durability=backing-cache",
+        )
         undo.callback(call, ORDERFS, "unmount", WORK / "device")
         device = call("losetup", "--find", "--show", "--direct-io=on", WORK / "device/disk").strip()
         undo.callback(call, "losetup", "-d", device)
