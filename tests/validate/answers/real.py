@@ -95,7 +95,8 @@ def recovery():
             f"""clock = "virtual"\ncpu.statement = "50us"\npg_bin = "{BIN}"
             machine.profile = "{profile}"\ndata = {{ scale = 5, wal_segment_size = "1MB" }}
             workload = {{ script = "simple-update", rate = 150 }}
-            measure = {{ checkpoints = 1, recovery = true, metrics = ["recovery_s"] }}\n[arms.a]\n"""
+            measure = {{ checkpoints = 1, recovery = true, metrics = ["recovery_s"] }}
+            [arms.a]\n"""
             + "".join(f'server.{name} = "{value}"\n' for name, value in settings.items())
         )
         call(ORDERFS, "run", file, "-o", WORK / profile)
@@ -129,7 +130,8 @@ def recovery():
             shutil.rmtree(data)
         real = statistics.mean(times)
         print(
-            f"| `{profile}` | {modelled:.2f} s | {times[0]:.2f} and {times[1]:.2f} s | {modelled / real - 1:+.0%} |"
+            f"| `{profile}` | {modelled:.2f} s | {times[0]:.2f} and {times[1]:.2f} s | "
+            f"{modelled / real - 1:+.0%} |"
         )
 
 
