@@ -132,6 +132,7 @@ struct Splitter {
     File& file = files_[step.node];
     if (step.kind == Kind::write) return take_write(step, file);
     const Bytes size = step.range.offset;
+    if (step.kind == Kind::allocate && size <= file.size) return;
     if (step.kind == Kind::truncate && size < file.size) {
       // The rest of the last block is zeroed in the cache, and may be written first.
       if (size < block_end(size)) add_bytes(file, {size, block_end(size) - size}, nullptr);
@@ -144,8 +145,7 @@ struct Splitter {
     const Bytes from = block_end(std::min(size, file.size));
     file.remade.erase(file.remade.lower_bound(from), file.remade.end());
     file.resize = file.remade[from] = unit;
-    if (step.kind == Kind::truncate || (step.kind == Kind::allocate && size > file.size))
-      file.size = size;
+    if (step.kind != Kind::erase) file.size = size;
     if (moment_ < history_.start) file.old_size = size;  // the log leaves out its blocks of zeros
   }
 
@@ -171,42 +171,44 @@ struct Splitter {
     return id;
   }
 
-  void add_bytes(File& file, Range range, const char* data) {
+  // Returns whether it is the first write into a hole.
+  bool add_bytes(File& file, Range range, const char* data) {
     const Bytes block = range.offset - range.offset % history_.block;
     const auto [last, first_write] = file.blocks.try_emplace(block, kNone);
     const bool hole = last->second == kNone && block >= file.old_size;
-    if (hole && (data == nullptr || is_zeros({data, range.length}))) return;
+    if (hole && (data == nullptr || is_zeros({data, range.length}))) return first_write;
     last->second = add({.part = Unit::Part::bytes,
                         .allocates = hole && first_write,
                         .earlier = last->second,
                         .resize = std::prev(file.remade.upper_bound(block))->second,
                         .range = range,
                         .data = data});
+    return hole && first_write;
   }
 
-  void grow(File& file, Bytes size) {
-    if (size <= file.size) return;
-    file.growth = add({.part = Unit::Part::growth,
-                       .allocates = true,
-                       .earlier = file.growth,
-                       .resize = file.resize,
-                       .range = {file.size, size - file.size}});
-    file.size = size;
+  // A size that the file has reached already stands outside the order of sizes.
+  void grow(File& file, Range range) {
+    const bool is_new = range.end() > file.size;
+    const UnitId unit =
+        add({Unit::Part::growth, true, 0, 0, is_new ? file.growth : kNone, file.resize, range});
+    if (is_new) std::tie(file.growth, file.size) = std::pair(unit, range.end());
   }
 
   void take_write(const Step& step, File& file) {
     if (moment_ < history_.start) {
       add({.part = Unit::Part::bytes, .range = step.range, .data = step.data.data()});
-      return grow(file, file.old_size = step.range.end());
+      return grow(file, {file.old_size = step.range.end(), 0});
     }
-    // The writeback of the old last page records a size too.
-    if (const Bytes page_end = round_up(file.size, kPageSize); page_end <= step.range.offset) {
-      grow(file, page_end);
-    }
+    // The writeback of any page may record its end as the size: the old last one, or one in a hole.
+    const Bytes old_end = round_up(file.size, kPageSize);
+    if (file.size < old_end && old_end <= step.range.offset) grow(file, {old_end, 0});
     for (Bytes at = step.range.offset, end = 0; at < step.range.end(); at = end) {
       end = std::min(block_end(at + 1), step.range.end());
-      add_bytes(file, {at, end - at}, step.data.data() + (at - step.range.offset));
-      if (end % kPageSize == 0 || end == step.range.end()) grow(file, end);
+      const bool fills = add_bytes(file, {at, end - at}, &step.data[at - step.range.offset]);
+      if (end % kPageSize != 0 && end != step.range.end()) continue;
+      const Bytes page = at - at % kPageSize;
+      const Bytes reach = std::min(page + kPageSize, std::max(end, file.size));
+      if (end > file.size || (fills && file.growth != kNone)) grow(file, {page, reach - page});
     }
   }
 

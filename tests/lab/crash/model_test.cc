@@ -90,6 +90,22 @@ TEST_CASE("a synchronous write covers its own range, and syncfs covers all") {
   CHECK(allowed(history_of_shell("", syncfs), Filesystem::posix) == Listings{"d/ f=1n"});
 }
 
+TEST_CASE("a file may end with a page that was written into a hole") {
+  const auto history = history_of_shell("touch f", "put f a 1 8192; put f b 1 0 dsync");
+  CHECK(allowed(history) == Listings{"f=1b4095.", "f=1b8192.", "f=1b8191.1a"});
+}
+
+TEST_CASE("a fallocate that does not grow a file does not keep its size") {
+  const auto history = history_of([](const auto& top) { write_file(top / "f", ""); },
+                                  [](const std::filesystem::path& top) {
+                                    write_file(top / "f", "a");
+                                    must(::fallocate(open_file(top / "f").get(), 0, 0, 1));
+                                    std::filesystem::create_directory(top / "d");
+                                    must(::fsync(open_file(top, O_RDONLY).get()));
+                                  });
+  CHECK(allowed(history, Filesystem::journal).contains("d/ f="));
+}
+
 TEST_CASE("holes, exchanges and files that had no name are recorded") {
   const auto history =
       history_of([](const auto& top) { write_file(top / "a", std::string(8192, 'a')); },

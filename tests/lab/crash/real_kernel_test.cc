@@ -1,6 +1,7 @@
 // Seeded calls on real ext4 and xfs, which are then shut down without their logs being flushed.
 // Between the calls, single pages are written back and the journal is committed at random, as the
 // kernel may do at any time. ORDERFS_CRASH_SEEDS makes the test longer.
+#include <sched.h>
 #include <sys/mount.h>
 
 #include "lab/stack/loop_disk.h"
@@ -13,6 +14,9 @@ namespace {
 class RealDisk {
  public:
   explicit RealDisk(std::string type) : type_(std::move(type)) {
+    // A namespace that another test has copied would keep the dead filesystem from its recovery.
+    must(::unshare(CLONE_NEWNS));
+    must(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr));
     write_file(scratch_ / "image", "");
     std::filesystem::resize_file(scratch_ / "image", 320 * kMiB);
     std::filesystem::create_directory(top());
