@@ -57,9 +57,9 @@ echo "DO \$\$ DECLARE d record; BEGIN FOR d IN SELECT * FROM pg_database WHERE d
   in_database template0 >"$scratch/databases" || { cat "$scratch/databases"; exit 1; }
 while read -r oid name; do
   # One that neither the program nor the recovery has changed is the same in every state.
-  [ "$2" = old ] && [ "$name" != postgres ] && [ -d "base/$oid" ] &&
-    [ -z "$(find base pg_tblspc -path "*/$oid/*" ! -name pg_internal.init -newer PG_VERSION)" ] ||
-    checks "$name" | in_database "$name"
+  [ "$2" = new ] || [ "$name" = postgres ] || [ ! -d "base/$oid" ] ||
+    [ -n "$(find base pg_tblspc -path "*/$oid/*" ! -name pg_internal.init -newer PG_VERSION)" ] || continue
+  checks "$name" | in_database "$name"
 done <"$scratch/databases"
 ! printf '%s\n' "$lines" | grep -E '^(unlogged )?table: ' | grep -vxFf "$scratch/found" |
   sed 's/^/error: no longer true of the /' | grep .
