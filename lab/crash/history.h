@@ -37,7 +37,7 @@ struct Place {
   std::string_view name;
 
   explicit operator bool() const { return directory != kNone; }
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // An inode.

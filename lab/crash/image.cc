@@ -91,7 +91,8 @@ void Image::add(std::string path, NodeId node, const std::vector<bool>& kept) {
     const Bytes offset = unit.range.offset;
     if (unit.part != Unit::Part::bytes) {
       const Kind kind = history_.steps[unit.step].kind;
-      if (kind == Kind::truncate) limit = std::min(limit, offset);
+      // Another unit zeroes the rest of the last block.
+      if (kind == Kind::truncate) limit = std::min(limit, offset + -offset % history_.block);
       if (kind != Kind::erase) continue;
     } else if (unit.range.length <= history_.block) {
       if (overwritten.contains(offset / history_.block)) continue;

@@ -23,7 +23,7 @@ struct Series {
   Moment to_end = 0;  // from its cut. A later cut can lose more
   std::uint64_t pace = 0;
 
-  auto operator<=>(const Series&) const = default;
+  auto operator<=>(const Series&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Each item's turn among those that are like it: the last, the first, and then ever finer halves.

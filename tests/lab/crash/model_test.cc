@@ -95,6 +95,11 @@ TEST_CASE("a file may end with a page that was written into a hole") {
   CHECK(allowed(history) == Listings{"f=1b4095.", "f=1b8192.", "f=1b8191.1a"});
 }
 
+TEST_CASE("old bytes may outlive a truncation in its last block") {
+  const auto history = history_of_shell("put f o 9", "truncate -s 1 f; put f n 1 8192 dsync");
+  CHECK(allowed(history) == Listings{"f=1o8191.1n", "f=9o8183.1n"});
+}
+
 TEST_CASE("a fallocate that does not grow a file does not keep its size") {
   const auto history = history_of([](const auto& top) { write_file(top / "f", ""); },
                                   [](const std::filesystem::path& top) {
