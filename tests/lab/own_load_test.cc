@@ -1,4 +1,6 @@
 // A user's own cluster, commands and actions, on real servers and mounts.
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
 
 #include "base/fd.h"
