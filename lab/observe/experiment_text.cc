@@ -168,8 +168,7 @@ std::string experiment_of(const Observation& seen) {
         "# With track_wal_io_timing and track_io_timing on, the server would show its waits too.\n";
   for (const auto& [column, value] : seen.rates.figures) {
     std::string figure = fmt::format("{:.{}f}", value, value < 1 ? 4 : value < 100 ? 2 : 0);
-    if (seen.rates.least.contains(column))
-      figure = fmt::format("[{:.0f}, {}]", seen.rates.least.at(column), figure);
+    if (seen.rates.at_most.contains(column)) figure = fmt::format("[0, {}]", figure);
     text += fmt::format("{} = {} # {}\n", column, figure, stats::metric_named(column).label);
   }
   return text +

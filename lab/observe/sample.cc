@@ -131,13 +131,18 @@ Rates rates_of(const std::vector<Sample>& samples) {
     rates.figures.erase("device_read_bytes_per_transaction");
     rates.figures.erase("device_read_wait_ms");
   }
-  if (count == 0 ||
-      !std::ranges::all_of(used, [](auto& one) { return one.counters.contains("dirty_bytes"); }))
-    return rates;
-  const auto dirty = [](const Sample& one) { return one.counters.at("dirty_bytes"); };
-  rates.figures["dirty_bytes"] = mean_level(used, "dirty_bytes");
-  rates.least["dirty_bytes"] =
-      rates.figures["dirty_bytes"] - dirty(std::ranges::min(used, {}, dirty));
+  // So few reads may be those of a pool that is still filling.
+  constexpr double kFewReads = 0.2;  // for each transaction
+  if (rise["reads"] < kFewReads * rise["commits"]) {
+    rates.at_most.insert(
+        {"server_read_bytes_per_transaction", "device_read_bytes_per_transaction"});
+    rates.figures.erase("server_read_mean_ms");
+    rates.figures.erase("device_read_wait_ms");
+  }
+  const auto has_dirty = [](const Sample& one) { return one.counters.contains("dirty_bytes"); };
+  if (count > 0 && std::ranges::all_of(used, has_dirty))
+    rates.figures["dirty_bytes"] = mean_level(used, "dirty_bytes");
+  rates.at_most.insert("dirty_bytes");
   return rates;
 }
 

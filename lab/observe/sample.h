@@ -7,6 +7,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,8 @@ struct Sample {
 
 // What the samples showed.
 struct Rates {
-  Counters figures;  // by the columns of runs.csv
-  Counters least;    // of those that other programs may have raised
+  Counters figures;               // by the columns of runs.csv
+  std::set<std::string> at_most;  // those of them that are only upper bounds
   Counters per_second;
   int clients = 0;
   std::vector<std::string> notes;  // on what was left out, and why

@@ -35,10 +35,16 @@ Matching::Matching(Axes axes, const stats::Results& question, int runs, std::uin
     target.tolerance = std::log1p(question.match.allowance) +
                        (target.model ? std::min(2 * target.model->noise(), kMostForNoise) : 0);
   }
+  // A figure that no machine reaches does not drown the others.
+  const auto misses = [&](const Point& point) {
+    double sum = 0;
+    for (const Target& target : targets_) sum += std::log1p(miss(target, point));
+    return std::pair(worst_miss(point) > 1, sum);
+  };
   std::set<Point> found;
   for (const auto& [point, repeat, run] : trials) {
     if (!run || !run->ok()) continue;
-    if (!nearest_ || worst_miss(point) < worst_miss(*nearest_)) nearest_ = point;
+    if (!nearest_ || misses(point) < misses(*nearest_)) nearest_ = point;
     if (worst_miss(point) <= 1) found.insert(point);
   }
   order_matches({found.begin(), found.end()});

@@ -123,7 +123,7 @@ const std::vector<Metric>& metric_table() {
       {"device_write_wait_ms", "mean device write", "ms", time, kDevice, unknown, "Or flush.",
        if_measured},
       {"dirty_bytes", "dirty memory", "bytes", amount, kDevice, by_size, "The mean.", if_measured},
-      {"server_read_bytes", "bytes read by the server", "bytes", amount, kAny, by_size,
+      {"server_read_bytes", "server's reads", "bytes", amount, kAny, by_size,
        "Of tables and indexes, cached or not.", if_measured},
       {"server_read_mean_ms", "mean read by the server", "ms", time, kAny, unknown,
        "For each 8 kB of those.", if_measured},

@@ -41,13 +41,14 @@ std::string span_text(const std::string& column, std::span<const double> values)
   return low == high ? low : low + "–" + high;
 }
 
+bool out_of_reach(const Observed& one) {
+  return one.reach.empty() || one.reach[1] * (1 + one.tolerance) < one.low ||
+         one.reach[0] > one.high * (1 + one.tolerance);
+}
+
 std::string why_missed(const Observed& observed) {
   if (observed.reach.empty()) return "no run gives " + observed.column;
   const bool below = observed.reach[1] < observed.low;
-  if (!below && observed.reach[0] <= observed.high) {
-    return observed.column +
-           " was within reach, but on no machine that shows the other figures too";
-  }
   const Hint& hint = *std::ranges::find_if(
       kHints, [&](const Hint& one) { return observed.column.find(one.part) != std::string::npos; });
   return fmt::format("{} is out of reach, as the machines gave {}; perhaps {}", observed.column,
@@ -77,9 +78,12 @@ void show_observed(const Results& results, TextLayout& page) {
   }
   page.whole_table(rows);
   for (const Observed& one : results.observed) {
-    const bool beyond = !one.reach.empty() && (one.reach[1] * (1 + one.tolerance) < one.low ||
-                                               one.reach[0] > one.high * (1 + one.tolerance));
-    if (used == 0 && (!one.matches || beyond)) page.paragraph(why_missed(one), "  - ");
+    if (used == 0 && out_of_reach(one)) page.paragraph(why_missed(one), "  - ");
+  }
+  if (used == 0 && std::ranges::none_of(results.observed, out_of_reach)) {
+    page.paragraph(
+        "Each figure was within reach, but not all on one machine. Look at those that miss, or "
+        "raise match.runs.");
   }
   if (used > 0 && std::cmp_less(used, results.repeats) && !results.assumptions.empty()) {
     page.paragraph("So few machines may understate the range; raise match.runs.");

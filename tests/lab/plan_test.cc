@@ -1,5 +1,7 @@
 #include "lab/experiment/plan.h"
 
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
 
 #include "base/error.h"

@@ -15,8 +15,8 @@ class SteppedClock final : public Clock {
   double unix_now() const override { return to_seconds(now_); }
   // Its one CPU is idle until 1,100 s.
   CpuLoad cpu_load() const override {
-    const auto seconds = static_cast<std::uint64_t>(unix_now());
-    return {.busy = std::max<std::uint64_t>(seconds, 1100), .all = seconds};
+    const auto passed = static_cast<std::uint64_t>(unix_now());
+    return {.busy = std::max<std::uint64_t>(passed, 1100), .all = passed};
   }
 
  private:

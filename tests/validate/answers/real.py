@@ -148,10 +148,10 @@ WHAT_IFS = {
 def predict(data):
     file = WORK / "observed.toml"
     with running(data):
-        call(BIN / "pg_basebackup", "-D", WORK / "backup", "--checkpoint=fast")
         with load("-c", "2"):
-            time.sleep(5)
-            call(ORDERFS, "observe", "-o", file, "--duration", "45s")
+            time.sleep(40)  # until the table is past its first update of each page
+            call(ORDERFS, "observe", "-o", file, "--duration", "40s")
+        call(BIN / "pg_basebackup", "-D", WORK / "backup", "--checkpoint=fast")
     text = re.sub(r"\nrate = .*", "", file.read_text()).replace("load.pgbench", "simple-update")
     for arm, (clients, settings) in list(WHAT_IFS.items())[1:]:
         text += f"[arms.{arm}]\nworkload.clients = {clients}\n"
@@ -164,7 +164,7 @@ def measure(data):
     for _ in range(3):
         for arm, (clients, settings) in WHAT_IFS.items():
             with running(data, " ".join(f"-c {name}={value}" for name, value in settings.items())):
-                said = call(BIN / "pgbench", "-nN", "-M", "prepared", "-T", 10, "-c", clients)
+                said = call(BIN / "pgbench", "-nN", "-M", "prepared", "-T", 8, "-c", clients)
             rates[arm].append(float(re.search(r"tps = (\S+)", said)[1]))
     return rates
 
