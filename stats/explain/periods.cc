@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kLongestLull = 1s;   // within one stall
 constexpr Duration kPlainStall = 50ms;  // a busy host alone holds a call for tens of milliseconds
+constexpr Duration kFeltWait = 100ms;   // a person notices it
 constexpr Duration kShortestSilence = 500ms;
 // A flush holds up all the clients. Any other wait holds up one, so a stall takes this much of it.
 constexpr Duration kLeastWaiting = 250ms;
@@ -18,6 +19,11 @@ bool is_flush(WaitKind kind) { return kind == WaitKind::commit || kind == WaitKi
 
 Duration overlap(const TimeRange& one, const TimeRange& other) {
   return std::max(Duration(), std::min(one.to, other.to) - std::max(one.from, other.from));
+}
+
+// A short wait must be `factor` times the usual one to matter. A wait that is felt needs only five.
+Duration far_beyond(Duration usual, int factor) {
+  return std::clamp(kFeltWait, 5 * usual, factor * usual);
 }
 
 // The seconds that `waits`, of one kind and in so much `time`, would usually have taken.
@@ -124,11 +130,11 @@ Duration stall_threshold(const Timeline& timeline, WaitKind kind) {
   }
   // A program that has a WAL does not wait for its other syncs in order to commit.
   if (kind == WaitKind::sync && timeline.usual(WaitKind::commit).under_way) return Duration::max();
-  if (kind != WaitKind::transaction) return std::max({least, 12 * median, 4 * tail});
+  if (kind != WaitKind::transaction) return std::max({least, far_beyond(median, 12), 4 * tail});
   // It is several waits, so it varies less than one does. Its script may sleep, which is no wait.
   const Duration commit = timeline.usual(WaitKind::commit).each.permille(500);
   const Duration waiting = std::clamp(median - usual.each.permille(0) + commit, Duration(), median);
-  return std::max({least, 10 * waiting, 4 * tail});
+  return std::max({least, far_beyond(waiting, 10), 4 * tail});
 }
 
 std::vector<Period> find_periods(const Timeline& timeline) {

@@ -73,6 +73,19 @@ TEST_CASE("a slow sync is blamed only if it had enough to write") {
   CHECK(episode.thin == (pages == 5));
 }
 
+TEST_CASE("a long wait is a stall at five times the usual one, if it is beyond the load's tail") {
+  const auto [usual, tail, worst, stalls] = GENERATE(table<int, int, int, std::size_t>(
+      {{17, 25, 150, 1}, {17, 17, 95, 0}, {17, 50, 150, 0}, {40, 40, 180, 0}, {40, 40, 220, 1}}));
+  CAPTURE(usual, tail, worst);
+  Load load;
+  for (int i = 1; i <= 600; ++i) {
+    load.commit({1ms * (i == 305 ? worst : i % 10 == 0 ? tail : usual), {}, {}, Stage::device});
+  }
+  CHECK(load.explain().episodes.size() == stalls);
+  CHECK_THAT(output_of(run_orderfs({"explain", load.path()})),
+             Catch::StartsWith(stalls == 1 ? "1 stall" : "No stall"));
+}
+
 TEST_CASE("a load's start and the shutdown after it are no stalls") {
   Load load;
   load.commit({2s});
