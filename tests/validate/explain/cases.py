@@ -189,6 +189,84 @@ def second() -> dict[str, Keys]:
     return on_each(devices, plants, special)
 
 
+def third_parts() -> dict[str, tuple[Keys, Keys]]:
+    """Written after the second was scored. Each case is a load, and what is planted in it."""
+    def order(accounts: int) -> str:
+        return (f"\\set id random(1, {accounts})\nWITH paid AS (UPDATE pgbench_accounts SET "
+                "abalance = abalance - 1 WHERE aid = :id RETURNING aid) "
+                "INSERT INTO pgbench_history (aid, delta) SELECT aid, -1 FROM paid")
+
+    common: Keys = {"seed": 73, "workload.sql": order(1500), "measure.warmup": "2s",
+                    "measure.duration": "9s", "machine.queue.wbt": 0,
+                    "machine.cache.dirty_background": "16MB", "machine.cache.dirty_limit": "64MB"}
+    devices: dict[str, Keys] = {
+        "disk": {"machine.profile": "hdd-10k", "machine.layout.spread": 250, "workload.clients": 3},
+        "ssd": rated(50) | {"machine.profile": "intel-s3700", "machine.queue.size": 256,
+                            "machine.device.read_iops": 1500, "machine.device.write_iops": 1000,
+                            "workload.rate": 160, "workload.clients": 12, "pg_bin": "stock"},
+        "cloud": rated(30) | {"machine.profile": "cloud-gp3", "machine.queue.size": 192,
+                              "machine.device.read_iops": 750, "machine.device.write_iops": 750,
+                              "machine.device.read_latency": "2ms",
+                              "machine.device.write_latency": "2ms",
+                              "workload.clients": 5, "workload.think_time": "20ms"},
+    }
+    spread: Keys = {"workload.sql": order(400000), "server.full_page_writes": False,
+                    "machine.cache.dirty_background": "128MB", "machine.cache.dirty_limit": "256MB",
+                    "measure.duration": "14s"}
+    backup = at(9, "SELECT pg_backup_start('nightly', true)")
+    # Its checkpoint is spread over an hour and writes next to nothing, so the caller gives up.
+    slow_backup = at(4, """SET statement_timeout = '1s';
+DO $$ BEGIN PERFORM pg_backup_start('nightly'); EXCEPTION WHEN query_canceled THEN END $$""")
+    repricing = script("\\set id 4 * random(1, 8)\nUPDATE wide SET n = n + 1 WHERE id = ANY "
+                       "(ARRAY(SELECT :id + 32 * g FROM generate_series(0, 499) g))", 10)
+    browsing = ("\\set r random(1, 16000)\nSELECT sum(n) FROM wide WHERE id = ANY (ARRAY(SELECT "
+                "1 + (:r + g * 1237) % span FROM knob, generate_series(1, 90) g));\n")
+    editing = ("\\set id 20 * random(0, 199)\nUPDATE wide SET pad = "
+               "repeat(md5(random()::text), 28) WHERE id > :id AND id <= :id + 20")
+    plants: dict[str, tuple[Keys, Keys]] = {
+        "checkpoint-write": (spread, backup | {"server.checkpoint_flush_after": "1MB"}),
+        "checkpoint-sync": (spread, backup | {"server.checkpoint_flush_after": 0}),
+        "full-page-writes": (repricing | rated(20) | {
+            "workload.think_time": None, "measure.warmup": "6s"}, slow_backup),
+        "bulk-wal": ({}, at(4, "UPDATE pgbench_accounts SET filler = 'new' WHERE aid > 280000")),
+        "bulk-data": ({}, at(4, "CREATE UNLOGGED TABLE snapshot AS "
+                             "SELECT dead.* FROM dead, generate_series(1, 3)")),
+        "vacuum": ({}, at(4, "VACUUM (FULL, ANALYZE) dead, wide")),
+        "temp-files": ({}, at(4, f"DECLARE export CURSOR WITH HOLD FOR {rows(60000)}; "
+                              "SELECT pg_sleep(2);")),
+        "read-misses": ({"workload.sql": browsing + order(1500), "server.shared_buffers": "6MB",
+                         "machine.cache.size": "10MB", "measure.warmup": "4s"}, at(
+            4, "UPDATE knob SET span = 16000; SELECT pg_sleep(1.5); UPDATE knob SET span = 100;")),
+        "wal-segments": ({"workload.sql": editing}, {"data.reserve_wal": False}),
+        "writeback": (spread | {"server.shared_buffers": "3MB", "server.bgwriter_flush_after": 0}, {
+            "machine.cache.journal": "ordered", "machine.cache.journal_period": "8s"}),
+        "device": ({}, slowed(4, "device.write_latency=180ms", "device.write_latency=100us", 1.5)),
+        "not-io": ({}, at(4, "BEGIN; ALTER TABLE pgbench_history ADD note text; "
+                          "SELECT pg_sleep(0.7); COMMIT;")),
+    }
+    small_sort = f"SELECT count(*) FROM ({rows(5000)} ORDER BY 1) s"
+    special = {
+        "checkpoint-write_cloud": at(9.1, "VACUUM pgbench_tellers", "decoy"),
+        "checkpoint-sync_disk": at(9, small_sort, "decoy"),
+        "full-page-writes_ssd": at(4.1, f"INSERT INTO report {rows(100)}", "decoy"),
+        "bulk-wal_disk": at(3.8, "CHECKPOINT", "decoy"),
+        "bulk-data_cloud": at(4.1, "VACUUM pgbench_history", "decoy"),
+        "vacuum_ssd": at(4, small_sort, "decoy"),
+        "temp-files_cloud": at(4.1, "CHECKPOINT", "decoy"),
+        "read-misses_ssd": at(4.3, f"INSERT INTO staging {rows(200)}", "decoy"),
+        "device_disk": at(4.4, "VACUUM pgbench_tellers", "decoy"),
+        "device_cloud": slowed(4, "device.write_rate=64kB/s", "device.write_rate=30MB/s", 1.5),
+        "not-io_ssd": at(4.2, "CHECKPOINT", "decoy"),
+    }
+    return {f"{cause}_{device}": (common | machine | load,
+                                  plant | special.get(f"{cause}_{device}", {}))
+            for cause, (load, plant) in plants.items() for device, machine in devices.items()}
+
+
+def third() -> dict[str, Keys]:
+    return {name: load | plant for name, (load, plant) in third_parts().items()}
+
+
 def calm() -> dict[str, Keys]:
     """Ordinary loads, half of them through a whole checkpoint cycle."""
     cycle = {"server.checkpoint_timeout": "30s", "measure.duration": None,
@@ -228,4 +306,4 @@ def real() -> dict[str, Keys]:
     return on_each({"real": host}, plants, {})
 
 
-SUITES = {"first": first, "second": second, "calm": calm, "real": real}
+SUITES = {"first": first, "second": second, "third": third, "calm": calm, "real": real}

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Plants stalls, and scores what `orderfs explain` says of them (docs/evidence/explain.md).
 
-Usage: suite.py FOLDER SUITE [--advice] [--only PATTERN] [--work-dir DIR]
+Usage: suite.py FOLDER SUITE [--advice | --plants] [--only PATTERN] [--work-dir DIR]
 
 `orderfs` is taken from the PATH. Recordings stay in FOLDER and are made only once, so scoring a
 change of the rules takes seconds. --advice also runs each case with its first piece of advice.
+--plants asks `explain` nothing: it checks that each plant of `third` stalls its load.
 """
 import argparse
 import csv
@@ -15,7 +16,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cases import COMMON, SUITES, Keys
+from cases import COMMON, SUITES, Keys, third_parts
 
 
 def toml(keys: Keys) -> str:
@@ -45,13 +46,33 @@ def record(folder: Path, cases: dict[str, Keys],
     missing = {name: keys for name, keys in cases.items() if name not in done}
     if missing:
         results = folder / f"{len(list(folder.glob('*.toml'))):03}"
-        tables = [f"[cases.{name}]\n{toml(keys)}" for name, keys in missing.items()]
-        results.with_suffix(".toml").write_text("\n".join([toml(COMMON), "[arms.only]", *tables]))
+        (seed,) = {keys.get("seed") for keys in missing.values()}  # an experiment has only one
+        tables = [f"[cases.{name}]\n{toml(keys | {'seed': None})}"
+                  for name, keys in missing.items()]
+        results.with_suffix(".toml").write_text(
+            "\n".join([toml(COMMON | {"seed": seed}), "[arms.only]", *tables]))
         results.with_suffix(".json").write_text(json.dumps(missing))
         subprocess.run(["orderfs", "run", results.with_suffix(".toml"), "-o", results,
                         "--parallel", "1", "--work-dir", work],
                        stdout=subprocess.DEVNULL, check=False)
     return recorded()
+
+
+def check_plants(folder: Path, runs: dict[str, tuple[Path, float]], work: str) -> int:
+    """How many plants hold a transaction for over 100 ms, and five times the p99 without them."""
+    loads = {name: load for name, (load, _) in third_parts().items()}
+    twins = {name: next(one for one in loads if loads[one] == loads[name]) for name in runs}
+    unplanted = record(folder, {twin: loads[twin] for twin in twins.values()}, work)
+    strong = 0
+    for name, (_, worst) in runs.items():
+        with (unplanted[twins[name]][0].parents[1] / "runs.csv").open() as table:
+            row = next(row for row in csv.DictReader(table) if row["case"] == twins[name])
+        p99 = float(row["latency_p99_ms"])
+        stalls = worst > 100 and worst >= 5 * p99
+        strong += stalls
+        print(f"{name:32} {'' if stalls else 'WEAK':6} {worst:8.1f} ms; unplanted, p99 "
+              f"{p99:6.1f} ms and at most {float(row['latency_max_ms']):6.1f} ms")
+    return strong
 
 
 def first_episode(*source: Any) -> dict[str, Any]:
@@ -73,12 +94,19 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--advice", action="store_true")
+    parser.add_argument("--plants", action="store_true")
     parser.add_argument("--only", default="")
     parser.add_argument("--work-dir", default="/var/tmp")
     given = parser.parse_args()
+    if given.plants and given.suite != "third":
+        parser.error("only the suite third has its loads apart from its plants")
     cases = {name: keys for name, keys in SUITES[given.suite]().items()
              if re.search(given.only, name)}
     runs = record(given.folder / given.suite, cases, given.work_dir)
+    if given.plants:
+        strong = check_plants(given.folder / "third-unplanted", runs, given.work_dir)
+        print(f"{strong} of {len(cases)} plants stall their load")
+        return 0 if strong == len(cases) else 1
     episodes = {name: first_episode(runs[name][0]) for name in cases if name in runs}
     advised = {name: with_advice(cases[name], episode["advice"][0])
                for name, episode in episodes.items() if given.advice and episode["advice"]}
