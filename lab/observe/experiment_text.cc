@@ -152,7 +152,11 @@ std::string experiment_of(const Observation& seen) {
       fmt::arg("size", human_size(server.size)),
       fmt::arg("clients", std::max(1, seen.rates.clients)),
       fmt::arg("rate", std::max(0.1, seen.rates.per_second.at("commits"))));
-  text += "\n[measure]\ncheckpoints = 1\n\n[server]\n";
+  text += "\n[measure]\ncheckpoints = 1\n";
+  if (const auto cycle = seen.rates.figures.find("checkpoint_spacing_s");
+      cycle != seen.rates.figures.end())
+    text += fmt::format("expected_cycle = \"{:.0f}s\"\n", std::ceil(cycle->second));
+  text += "\n[server]\n";
   for (const auto& [name, value] : server.settings)
     text += fmt::format("{} = {}\n", name, json_string(value));
   for (const std::string& name : server.left_out)

@@ -15,20 +15,20 @@ Observation observe(std::optional<Duration> duration) {
   seen.host = WatchedHost::of(seen.server);
   const Duration limit =
       duration.value_or(std::max<Duration>(5 * seen.server.checkpoint_timeout / 2, 1min));
-  const Duration period =
-      std::clamp<Duration>(std::min(limit, seen.server.checkpoint_timeout) / 60, 1s, 10s);
   fmt::print(stderr, "Watching PostgreSQL {}{} for {}{}; Ctrl-C ends it early.\n",
              seen.server.version, seen.host ? " and its host" : ", by SQL alone,",
              duration ? "" : "a checkpoint cycle, and at most ", human_duration(limit));
   Clock& clock = wall_clock();
   const Duration began = clock.now();
   std::vector<Sample> samples;
+  // A cycle's ends are known to one period, so that is small beside the time that has passed.
+  const auto period = [&] { return std::clamp<Duration>((clock.now() - began) / 100, 1s, 10s); };
   const auto enough = [&] {
     const Duration passed = clock.now() - began;
     return passed >= limit || (!duration && passed >= 1min && hold_a_cycle(samples));
   };
   try {
-    for (bool last = false; !last; clock.wait_until([&] { return last; }, period)) {
+    for (bool last = false; !last; clock.wait_until([&] { return last; }, period())) {
       last = enough();
       try {
         Sample sample = sample_server(seen.server.version);

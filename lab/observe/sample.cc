@@ -25,7 +25,6 @@ constexpr Quotient kQuotients[] = {
     {"server_read_bytes_per_transaction", "read_bytes", "commits", false},
     {"server_read_mean_ms", "read_ms", "reads", false},
     {"commit_mean_ms", "wal_sync_ms", "wal_syncs", true},
-    {"checkpoint_buffers", "checkpoint_buffers", "cycles", true},
     {"checkpoint_spacing_s", "time", "cycles", true},
     {"device_read_bytes_per_transaction", "device_read_bytes", "commits", false},
     {"device_write_bytes_per_transaction", "device_write_bytes", "commits", true},
@@ -68,7 +67,11 @@ std::pair<Samples, int> whole_cycles(Samples samples) {
     };
     // The server counts a timed checkpoint even if it had nothing to do, and skipped it.
     if (rise("checkpoint_ms") == 0 || length_of(cycles) <= length_of(longest.first)) continue;
-    longest = {cycles, std::max<int>(std::ssize(steps) - 1, rise("checkpoints_begun") - 1)};
+    // Several may fall between two samples. From end to end, one more may have begun.
+    const auto begun = static_cast<int>(rise("checkpoints_begun"));
+    longest = {cycles, mark == std::string_view("checkpoint_ms")
+                           ? std::max<int>(std::ssize(steps) - 1, begun - 1)
+                           : begun};
   }
   return longest;
 }
@@ -130,6 +133,17 @@ Rates rates_of(const std::vector<Sample>& samples) {
   if (rise["device_read_bytes"] > kMostReadAhead * rise["read_bytes"]) {
     rates.figures.erase("device_read_bytes_per_transaction");
     rates.figures.erase("device_read_wait_ms");
+  }
+  // The server writes its WAL, a few pages for each flush, and those that leave its pool.
+  constexpr double kMostUnexplained = 3;
+  const double pages =
+      2 * std::max(rise["wal_syncs"], rise["commits"]) + rise["checkpoint_buffers"] + rise["reads"];
+  if (rise["device_write_bytes"] > kMostUnexplained * (rise["wal_bytes"] + pages * 8 * kKiB)) {
+    rates.notes.emplace_back(
+        "Other programs wrote far more to the device than the server did, so its writes are left "
+        "out.");
+    rates.figures.erase("device_write_bytes_per_transaction");
+    rates.figures.erase("device_write_wait_ms");
   }
   // So few reads may be those of a pool that is still filling.
   constexpr double kFewReads = 0.2;  // for each transaction

@@ -38,6 +38,14 @@ TEST_CASE("rates come from whole cycles, and never from across a reset") {
   CHECK(whole.figures.at("checkpoint_spacing_s") == Approx(10));
   CHECK(whole.notes.empty());
 
+  std::vector<Sample> shared = samples_of(26);
+  for (const double others : {1e6, 1e9}) {
+    for (Sample& sample : shared)
+      sample.counters["device_write_bytes"] = others * sample.counters["time"];
+    CHECK(rates_of(shared).figures.contains("device_write_bytes_per_transaction") ==
+          (others == 1e6));
+  }
+
   const Rates brief = rates_of(samples_of(9));
   CHECK(brief.figures == Counters{{"server_read_bytes_per_transaction", 8}});
   CHECK_THAT(brief.notes.at(0), Contains("No whole checkpoint cycle"));
