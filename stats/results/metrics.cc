@@ -183,7 +183,7 @@ std::optional<Metric> metric_of_whole_run(const std::string& name) {
     return metric;
   };
   if (lower(name) != name) return std::nullopt;  // "latency_pN_ms" itself is no figure
-  if (const auto row = row_named(name, "")) return row;
+  if (auto row = row_named(name, "")) return row;
   if (const std::string role = cpu_role_in(name); !role.empty())
     return row_named("cpu_ROLE_s", role);
   if (std::optional<Metric> amount = amount_in(name)) {

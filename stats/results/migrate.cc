@@ -36,7 +36,7 @@ void migrate_manifest(nlohmann::json& json, const std::filesystem::path& folder)
       json["verdicts"].push_back(pair);
     }
   }
-  if (json["/recipe/experiment"_json_pointer].is_null() || json["recipe"]["experiment"] == "") {
+  if (json.value("/recipe/experiment"_json_pointer, "").empty()) {
     json["recipe"] = {{"experiment", folder},
                       {"source", toml_of_keys(json)},
                       {"directory", std::filesystem::absolute(folder)}};

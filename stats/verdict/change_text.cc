@@ -52,7 +52,7 @@ std::string value_text(const Metric& metric, double value) {
 std::string figure_text(const ArmFigure& figure) {
   const Metric metric = metric_named(figure.metric);
   const bool share = metric.known && metric.name.ends_with("_share");
-  const std::string mean = share ? percent(figure.mean) : value_text(metric, figure.mean);
+  std::string mean = share ? percent(figure.mean) : value_text(metric, figure.mean);
   // Both ends are in the mean's unit.
   const double unit = metric.unit != "bytes" || figure.mean < 1
                           ? 1
