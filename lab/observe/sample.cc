@@ -156,7 +156,8 @@ Rates rates_of(const std::vector<Sample>& samples) {
   const auto has_dirty = [](const Sample& one) { return one.counters.contains("dirty_bytes"); };
   if (count > 0 && std::ranges::all_of(used, has_dirty))
     rates.figures["dirty_bytes"] = mean_level(used, "dirty_bytes");
-  rates.at_most.insert("dirty_bytes");
+  // The kernel times a write from before its queue, where a checkpoint's may wait for long.
+  rates.at_most.insert({"dirty_bytes", "device_write_wait_ms"});
   return rates;
 }
 

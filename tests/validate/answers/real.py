@@ -68,9 +68,7 @@ def running(data, options="", wrapper=(), mode="fast"):
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.kill(postmaster, 2 if mode == "fast" else 3)
-        while Path(f"/proc/{postmaster}/cwd").is_symlink() and os.path.exists(
-            f"/proc/{postmaster}/exe"
-        ):
+        while Path(f"/proc/{postmaster}").exists():
             time.sleep(0.1)
 
 
@@ -103,7 +101,7 @@ def recovery():
         figures = json.loads((WORK / profile / "results.json").read_text())["figures"]
         modelled = next(one["mean"] for one in figures if one["metric"] == "recovery_s")
         times = []
-        for _ in range(2):
+        for turn in range(2):
             data = WORK / "data"
             make_cluster(
                 data, "".join(f"{name} = {value}\n" for name, value in settings.items()), 5
@@ -118,11 +116,13 @@ def recovery():
                 "durability=backing-cache",
             )
             preload = ("env", f"LD_PRELOAD={shim}")
-            call(*mount)
+            call(*mount, "--trace", WORK / f"{profile}-{turn}.trace")
             with running(data, wrapper=preload, mode="immediate"), load("-c", "8", "-R", "150"):
                 time.sleep(50)  # into the second checkpoint
                 call(ORDERFS, "crash", data, "--at-checkpoint", "sync")
-            call(*mount, "--set", "cache.size=1TB")
+            call(
+                *mount, "--trace", WORK / f"{profile}-{turn}-again.trace", "--set", "cache.size=1TB"
+            )
             began = time.monotonic()
             with running(data, wrapper=preload, mode="immediate"):
                 times.append(time.monotonic() - began)
@@ -201,6 +201,8 @@ def loop():
             "mount",
             WORK / "images",
             WORK / "device",
+            "--trace",
+            WORK / "device.trace",
             "--profile",
             "sata-ssd",
             "--set",
