@@ -121,6 +121,8 @@ std::string ExperimentText::assumptions() const {
         "narrow this if you know the cap");
   range("machine.device.throughput", megabytes_a_second, 2000, "MB/s", "and this");
   range("cpu.statement", 15, 1000, "us", "the CPU time of a statement");
+  text += "# Without a rate, add the time of the clients themselves and of their network:\n# ";
+  range("workload.think_time", 10, 5000, "us", "for each transaction");
   if (queue("rotational") == "1" && write_ms > 2) {
     text +=
         "machine.device.kind = [\"cloud\", \"disk\"] # it says that it rotates, as virtual ones do "

@@ -153,6 +153,7 @@ def predict(data):
             call(ORDERFS, "observe", "-o", file, "--duration", "40s")
         call(BIN / "pg_basebackup", "-D", WORK / "backup", "--checkpoint=fast")
     text = re.sub(r"\nrate = .*", "", file.read_text()).replace("load.pgbench", "simple-update")
+    text = text.replace("# workload.think_time", "workload.think_time")
     for arm, (clients, settings) in list(WHAT_IFS.items())[1:]:
         text += f"[arms.{arm}]\nworkload.clients = {clients}\n"
         text += "".join(f'server.{name} = "{value}"\n' for name, value in settings.items())
