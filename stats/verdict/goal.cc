@@ -1,6 +1,7 @@
 #include "stats/verdict/goal.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/units.h"
