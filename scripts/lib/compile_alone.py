@@ -40,4 +40,4 @@ groups: dict[frozenset[str], list[str]] = {}
 for source in sys.stdin.read().split():
     groups.setdefault(slow_headers(source), []).append(source)
 with ThreadPoolExecutor(os.cpu_count()) as threads:
-    sys.exit(not all(threads.map(check, groups, groups.values())))
+    sys.exit(not all(list(threads.map(check, groups, groups.values()))))

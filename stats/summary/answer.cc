@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "postgres/config_file.h"
 #include "stats/summary/parts.h"
